@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+GENERATOR := .venv-generate
+
+.PHONY: run demo test lint generate check-protos lock clean
+
+run: $(VENV)/.ready  ## Serve. Pass flags as ARGS="--data-dir DIR".
+	@exec $(BIN)/rearview serve $(ARGS)
+
+demo: $(VENV)/.ready
+	$(BIN)/rearview demo
+
+test: $(VENV)/.ready
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generate: $(GENERATOR)/.ready
+	scripts/generate.sh $(abspath $(GENERATOR))
+
+check-protos: generate  ## Lint the protos, and fail if the committed stubs have drifted from them.
+	$(GENERATOR)/bin/buf lint
+	$(GENERATOR)/bin/buf format --diff --exit-code
+	@drift=$$(git status --porcelain -- '*_pb2*'); test -z "$$drift" || \
+		{ echo "$$drift"; echo "The stubs differ from the protos: commit what 'make generate' made."; exit 1; }
+
+lock:  ## Pin the dependencies again. Needs uv.
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml -o requirements/server.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml requirements/dev.in -c requirements/server.txt -o requirements/dev.txt
+
+clean:
+	rm -rf $(VENV) $(GENERATOR) dist
+
+$(VENV)/.ready: pyproject.toml requirements/dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rearview needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -r requirements/dev.txt -e .
+	touch $@
+
+$(GENERATOR)/.ready: requirements/generate.txt
+	$(PYTHON) -m venv $(GENERATOR)
+	$(GENERATOR)/bin/pip install --quiet -r requirements/generate.txt
+	touch $@

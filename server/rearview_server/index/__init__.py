@@ -1,0 +1,1 @@
+"""In-memory indexes, derived from storage, and the namespaces that own them."""

@@ -1,0 +1,1 @@
+"""Namespaces from creation to removal, and their upkeep."""

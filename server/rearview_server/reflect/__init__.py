@@ -1,0 +1,1 @@
+"""Reflect: durable jobs that distil turns."""

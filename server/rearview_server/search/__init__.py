@@ -1,0 +1,1 @@
+"""Search, Get and List: the operations that read memories."""

@@ -1,0 +1,1 @@
+"""RocksDB: the key layout, reads, and the one commit path."""

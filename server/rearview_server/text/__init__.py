@@ -1,0 +1,1 @@
+"""Pure functions over text: terms, entities, dates and chunks."""

@@ -1,0 +1,1 @@
+"""Write, Update and Delete: the operations that change memories."""
