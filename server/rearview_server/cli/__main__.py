@@ -1,0 +1,3 @@
+from rearview_server.cli.main import main
+
+main()

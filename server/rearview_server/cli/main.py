@@ -1,0 +1,51 @@
+"""The `rearview` command."""
+
+import importlib
+import io
+import sys
+
+import click
+
+# Each command lives in the module of its name, which is imported only when it is called:
+# `rearview search` should not wait for the libraries that `rearview serve` needs.
+COMMANDS = {
+    "serve": "Run the server.",
+    "demo": "Take a short tour, on a temporary server.",
+    "write": "Store memories.",
+    "search": "Find the memories that answer a query.",
+    "reflect": "Summarise a session.",
+    "list": "List memories, oldest first.",
+    "get": "Show one memory in full.",
+    "delete": "Erase memories, by id or by filter.",
+    "bench": "Measure the server's speed.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"rearview_server.cli.{cmd_name}")
+        commands = (value for value in vars(module).values() if isinstance(value, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="rearview-server", prog_name="rearview")
+def rearview() -> None:
+    """Long-term memory for LLM agents."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A console that cannot show Chinese gets escapes rather than a crash.
+            stream.reconfigure(errors="backslashreplace")
+    rearview(prog_name="rearview")
