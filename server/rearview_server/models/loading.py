@@ -4,7 +4,6 @@ Backends are imported only when chosen, as each costs start-up time and memory.
 """
 
 import math
-import os
 from dataclasses import dataclass, field
 
 from rearview_server.models.embedder import Embedder, EmbedderError
@@ -76,8 +75,6 @@ def _connect(settings: EmbedderSettings) -> Embedder:
 
 
 def _load_local(settings: EmbedderSettings) -> Embedder:
-    # Requests already run in parallel, and the tokenizer's own pool would compete with them.
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     from rearview_server.models.onnx_embedder import OnnxEmbedder
 
     files = find_model(settings.model)
