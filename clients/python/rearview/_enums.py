@@ -1,0 +1,79 @@
+"""The enums. Each member equals its short name, so `Kind.TURN == "turn"`.
+
+Those that come in replies have a member UNKNOWN, for a value that a newer server has added.
+"""
+
+from enum import StrEnum, auto
+
+
+class Kind(StrEnum):
+    """The sorts of memory, from raw to distilled."""
+
+    TURN = auto()
+    NOTE = auto()
+    SUMMARY = auto()
+    EXPERIENCE = auto()
+    FACT = auto()
+    PREFERENCE = auto()
+    PATTERN = auto()
+    CORE = auto()
+    UNKNOWN = auto()
+
+
+class Role(StrEnum):
+    """The parts in a conversation."""
+
+    USER = auto()
+    ASSISTANT = auto()
+    TOOL = auto()
+    SYSTEM = auto()
+    UNKNOWN = auto()
+
+
+class State(StrEnum):
+    """Whether a memory is current."""
+
+    ACTIVE = auto()
+    SUPERSEDED = auto()
+    ARCHIVED = auto()
+    UNKNOWN = auto()
+
+
+class Outcome(StrEnum):
+    """What a write did with a memory."""
+
+    STORED = auto()
+    REPLACED = auto()
+    DUPLICATE = auto()
+    BELOW_THRESHOLD = auto()
+    UNKNOWN = auto()
+
+
+class JobState(StrEnum):
+    """How far a job has come."""
+
+    PENDING = auto()
+    RUNNING = auto()
+    SUCCEEDED = auto()
+    FAILED = auto()
+    UNKNOWN = auto()
+
+
+class VectorSource(StrEnum):
+    """Who makes a namespace's vectors."""
+
+    SERVER = auto()
+    CALLER = auto()
+    UNKNOWN = auto()
+
+
+class Op(StrEnum):
+    """The comparisons of a Condition."""
+
+    EQ = "=="
+    NE = "!="
+    LT = "<"
+    LTE = "<="
+    GT = ">"
+    GTE = ">="
+    IN = "in"

@@ -1,0 +1,105 @@
+"""A memory, as it is written and as it is read back."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import date, datetime
+from typing import Any, SupportsFloat, TypeAlias
+
+from rearview._enums import Kind, Role, State
+
+# One string counts as a list of one.
+Strings: TypeAlias = str | Iterable[str]
+# A list of numbers, or an array of numpy, torch or the like.
+Vector: TypeAlias = Iterable[SupportsFloat]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """An assertion, such as Claim("alice", "city", "Beijing")."""
+
+    subject: str
+    attribute: str
+    value: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experience:
+    """A solved task, in a form that another agent can reuse."""
+
+    problem: str = ""
+    symptoms: Strings = field(default_factory=list)
+    decisions: Strings = field(default_factory=list)
+    solution: str = ""
+    pitfalls: Strings = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class DateRange:
+    """A run of calendar days, both ends included."""
+
+    first_day: date
+    last_day: date
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntityLink:
+    """An entity, and the ids of the memories that mention it."""
+
+    entity: str
+    source_ids: list[str]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Something to remember. Only the text is required."""
+
+    text: str
+    _: KW_ONLY
+    id: str | None = None
+    kind: Kind | str | None = None
+    session_id: str | None = None
+    speaker: str | None = None
+    role: Role | str | None = None
+    event_time: datetime | None = None
+    expire_time: datetime | None = None
+    tags: Strings | None = None
+    entities: Strings | None = None
+    metadata: Mapping[str, Any] | None = None
+    claim: Claim | None = None
+    experience: Experience | None = None
+    source_ids: Strings | None = None
+    importance: float | None = None
+    state: State | str | None = None
+    vector: Vector | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredMemory(Memory):
+    """A memory as the server holds it. Its times are in UTC. It can be written again as it is.
+
+    `vector`, `sources` and `history` are filled only on request. `truncated` says that some sources
+    or history did not fit in the reply.
+    """
+
+    # A bare field() drops the default that Memory gives: these are always present.
+    id: str = field()
+    kind: Kind = field()
+    role: Role | None = None
+    event_time: datetime = field()
+    tags: list[str] = field()
+    entities: list[str] = field()
+    metadata: dict[str, Any] = field()
+    source_ids: list[str] = field()
+    state: State = field()
+    vector: list[float] | None = field(default=None, repr=False)
+
+    create_time: datetime
+    update_time: datetime
+    version: int
+    time_zone: str | None
+    dates: list[DateRange]
+    entity_links: list[EntityLink]
+
+    sources: list["StoredMemory"] = field(default_factory=list, repr=False, compare=False)
+    history: list["StoredMemory"] = field(default_factory=list, repr=False, compare=False)
+    truncated: bool = field(default=False, repr=False, compare=False)

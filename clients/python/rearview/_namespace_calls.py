@@ -1,0 +1,103 @@
+"""The calls on namespaces. Each is written once here, and becomes a method of both clients."""
+
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from rearview import _decode as decode
+from rearview import _unset as unset
+from rearview import _values as values
+from rearview._base import BaseClient, Call
+from rearview._enums import VectorSource
+from rearview._results import DeleteNamespaceResult, Namespace, Page
+from rearview._unset import UNSET, Unset
+from rearview.v1 import admin_service_pb2 as pb
+
+
+def configure_namespace(
+    self: BaseClient,
+    namespace: str | None = None,
+    *,
+    time_zone: str | Unset | None = UNSET,
+    summary_max_tokens: int | Unset | None = UNSET,
+    vector_source: VectorSource | str | Unset | None = UNSET,
+    timeout: float | None = None,
+) -> Call[Namespace]:
+    """Change the settings that are given, creating the namespace if need be. None resets one."""
+    changes = unset.given(
+        time_zone=time_zone, summary_max_tokens=summary_max_tokens, vector_source=vector_source
+    )
+    settings = pb.NamespaceSettings(
+        time_zone=values.text(changes.get("time_zone"), "settings.time_zone"),
+        summary_max_tokens=values.integer(
+            changes.get("summary_max_tokens"), "settings.summary_max_tokens"
+        ),
+        vector_source=values.enum_name(
+            changes.get("vector_source"), VectorSource, "VECTOR_SOURCE_", "settings.vector_source"
+        ),
+    )
+    request = pb.ConfigureNamespaceRequest(
+        namespace=self._namespace_for(namespace),
+        settings=settings,
+        update_mask=FieldMask(paths=list(changes)),
+    )
+    return Call(
+        "AdminService/ConfigureNamespace",
+        request,
+        pb.ConfigureNamespaceResponse,
+        lambda reply: decode.namespace(reply.namespace),
+        self._timeout_for(timeout, slow=True),
+        repeatable=True,
+    )
+
+
+def get_namespace(
+    self: BaseClient, namespace: str | None = None, *, timeout: float | None = None
+) -> Call[Namespace]:
+    """Describe a namespace. Raises NotFoundError if there is none."""
+    return Call(
+        "AdminService/GetNamespace",
+        pb.GetNamespaceRequest(namespace=self._namespace_for(namespace)),
+        pb.GetNamespaceResponse,
+        lambda reply: decode.namespace(reply.namespace),
+        self._timeout_for(timeout),
+        repeatable=True,
+    )
+
+
+def list_namespaces(
+    self: BaseClient,
+    *,
+    prefix: str | None = None,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    timeout: float | None = None,
+) -> Call[Page[Namespace]]:
+    """Iterate over namespaces in the order of their names. `timeout` is for each page."""
+    request = pb.ListNamespacesRequest(
+        prefix=values.text(prefix, "prefix"),
+        page_size=values.integer(page_size, "page_size"),
+        page_token=values.text(page_token, "page_token"),
+    )
+    return Call(
+        "AdminService/ListNamespaces",
+        request,
+        pb.ListNamespacesResponse,
+        decode.namespace_page,
+        self._timeout_for(timeout),
+        repeatable=True,
+    )
+
+
+def delete_namespace(
+    self: BaseClient, namespace: str, *, timeout: float | None = None
+) -> Call[DeleteNamespaceResult]:
+    """Remove a namespace and all that it holds. It must be named: the client's is no default.
+
+    This call is never retried, since a second try could remove what was written after the first.
+    """
+    return Call(
+        "AdminService/DeleteNamespace",
+        pb.DeleteNamespaceRequest(namespace=values.text(namespace, "namespace")),
+        pb.DeleteNamespaceResponse,
+        lambda reply: DeleteNamespaceResult(deleted_count=reply.deleted_count),
+        self._timeout_for(timeout, slow=True),
+    )

@@ -1,0 +1,71 @@
+"""What to look for: sub-queries and filters."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
+from typing import Any, TypeAlias
+
+from rearview._enums import Kind, Op
+from rearview._memory import Strings, Vector
+
+
+@dataclass(frozen=True)
+class VectorQuery:
+    """Matches by meaning. Give a text, or an embedding of your own."""
+
+    query: str | Vector
+    _: KW_ONLY
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class KeywordQuery:
+    """Matches by words, with BM25."""
+
+    text: str
+    _: KW_ONLY
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class EntityQuery:
+    """Matches by entities. Give the name of one, or `text=` for the server to find them in."""
+
+    entity: str | None = None
+    _: KW_ONLY
+    text: str | None = None
+    weight: float = 1.0
+
+
+SubQuery: TypeAlias = VectorQuery | KeywordQuery | EntityQuery
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Compares one metadata value, as in Condition("order.total", ">=", 100)."""
+
+    key: str
+    op: Op | str
+    value: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """Chooses memories. Every condition that is set must hold.
+
+    `metadata` takes conditions, or a dict of the values that keys must equal. `start_time` is
+    inclusive and `end_time` is not.
+    """
+
+    kinds: Kind | str | Iterable[Kind | str] | None = None
+    session_id: str | None = None
+    tags_any: Strings | None = None
+    tags_all: Strings | None = None
+    tags_none: Strings | None = None
+    entities_all: Strings | None = None
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+    metadata: Mapping[str, Any] | Condition | Iterable[Condition] | None = None
+    include_archived: bool = False
+    include_superseded: bool = False
+    include_expired: bool = False
