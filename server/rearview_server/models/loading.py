@@ -53,6 +53,8 @@ def load_embedder(settings: EmbedderSettings) -> Embedder | None:
 
 
 def _check(settings: EmbedderSettings) -> None:
+    if not settings.model:
+        raise EmbedderError("--embedder is empty. Name a model, or pass 'none'.")
     if settings.backend not in BACKENDS:
         raise EmbedderError(
             f"--embedder-backend is {settings.backend!r}. Choose one of {', '.join(BACKENDS)}."
@@ -71,11 +73,27 @@ def _check(settings: EmbedderSettings) -> None:
 
 
 def _connect(settings: EmbedderSettings) -> Embedder:
-    raise EmbedderError("Endpoints are not supported yet.")
+    from rearview_server.models.endpoint_client import EndpointClient
+    from rearview_server.models.endpoint_embedder import EndpointEmbedder
+
+    return EndpointEmbedder(
+        EndpointClient(settings.base_url, settings.api_key, settings.model),
+        model=settings.model,
+        dimensions=settings.dimensions,
+        timeout_seconds=settings.timeout_seconds,
+        query_prefix=settings.query_prefix,
+        passage_prefix=settings.passage_prefix,
+    )
 
 
 def _load_local(settings: EmbedderSettings) -> Embedder:
-    from rearview_server.models.onnx_embedder import OnnxEmbedder
-
     files = find_model(settings.model)
-    return OnnxEmbedder(files, settings.query_prefix, settings.passage_prefix)
+    has_graph = any(path.endswith(".onnx") for path in files.paths)
+    if settings.backend == "onnx" or (settings.backend == "auto" and has_graph):
+        from rearview_server.models.onnx_embedder import OnnxEmbedder
+
+        return OnnxEmbedder(files, settings.query_prefix, settings.passage_prefix)
+
+    from rearview_server.models.sentence_transformers_embedder import SentenceTransformersEmbedder
+
+    return SentenceTransformersEmbedder(files, settings.query_prefix, settings.passage_prefix)

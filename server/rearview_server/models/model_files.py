@@ -32,7 +32,7 @@ class ModelFiles(Protocol):
 def find_model(model: str) -> ModelFiles:
     """Takes `model` as a folder if there is one, and otherwise as a name on the Hub."""
     folder = Path(os.path.expanduser(model))  # noqa: PTH111 - Path's raises on "~nobody".
-    if model and folder.is_dir():
+    if folder.is_dir():
         return FolderFiles(folder)
     if not _HUB_NAME.fullmatch(model):
         raise EmbedderError(

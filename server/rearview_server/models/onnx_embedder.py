@@ -30,7 +30,7 @@ _POOLING: dict[str, Callable[[NDArray[np.float32]], Vector]] = {
 }
 
 
-def find_graph(paths: Collection[str]) -> str | None:
+def _find_graph(paths: Collection[str]) -> str | None:
     """Returns the best ONNX file among a model's files, if it has one."""
     usual = [folder + name for name in _GRAPH_NAMES for folder in ("onnx/", "")]
     others = sorted(path for path in paths if path.endswith(".onnx"))
@@ -41,7 +41,7 @@ class OnnxEmbedder(LocalEmbedder):
     """An empty prefix means the model's own prompt, if it has one."""
 
     def __init__(self, files: ModelFiles, query_prefix: str = "", passage_prefix: str = "") -> None:
-        graph = find_graph(files.paths)
+        graph = _find_graph(files.paths)
         if graph is None or _TOKENIZER not in files.paths:
             raise EmbedderError(
                 f"The model {files.label} has no {_TOKENIZER if graph else 'ONNX file'}. Choose an "
