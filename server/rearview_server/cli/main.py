@@ -3,8 +3,12 @@
 import importlib
 import io
 import sys
+from difflib import get_close_matches
+from typing import Any
 
 import click
+
+from rearview_server.cli.output import safe_line
 
 # Each command lives in the module of its name, which is imported only when it is called:
 # `rearview search` should not wait for the libraries that `rearview serve` needs.
@@ -31,6 +35,26 @@ class LazyGroup(click.Group):
         module = importlib.import_module(f"rearview_server.cli.{cmd_name}")
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
         return next(command for command in commands if command.name == cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and (near := get_close_matches(args[0], COMMANDS, n=1)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:
+            # Without its context, click prints the one line that matters and not the usage too.
+            raise click.UsageError(safe_line(error.format_message())) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has gone.
+        except OSError as error:
+            raise click.ClickException(safe_line(str(error))) from error
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
