@@ -14,9 +14,9 @@ _HAN = "CJK"
 _KANA = "KANA"
 _SCRIPT_ALIASES = {"HIRAGANA": _KANA, "KATAKANA": _KANA, "KATAKANA-HIRAGANA": _KANA}
 
-# English BERT has at most a dozen pieces of several letters in any script but Latin.
+# English BERT has fewer than ten pieces of several letters in any script but Latin.
 _MIN_WORD_PIECES = 100
-# Chinese models may hold single characters only. English BERT has 486; reading takes thousands.
+# Chinese models may hold single characters only. English BERT has 244; reading takes thousands.
 _MIN_HAN_CHARACTERS = 2000
 # Roughly how many Latin letters say as much as one character of these scripts.
 _WEIGHTS = {_HAN: 3, _KANA: 2, "HANGUL": 2}

@@ -1,6 +1,8 @@
 """Runs an ONNX model on onnxruntime, with no torch."""
 
+import threading
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,8 @@ _TOKENIZER = "tokenizer.json"
 _POOLED_OUTPUT = "sentence_embedding"
 _TOKEN_OUTPUTS = ("last_hidden_state", "token_embeddings")
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
+# Longer texts take turns, as the arena keeps for good the most memory that was in use at once.
+_LONG_TOKENS = 256
 
 # Sums stand in for means, as the result is scaled to length 1.
 _POOLING: dict[str, Callable[[NDArray[np.float32]], Vector]] = {
@@ -53,6 +57,7 @@ class OnnxEmbedder(LocalEmbedder):
         config = read_model_config(folder)
 
         self._session = _open_session(folder / graph)
+        self._long_run = threading.Lock()
         self._inputs = {
             node.name: np.int32 if node.type == "tensor(int32)" else np.int64
             for node in self._session.get_inputs()
@@ -85,7 +90,8 @@ class OnnxEmbedder(LocalEmbedder):
             "position_ids": np.arange(ids.size)[np.newaxis],
         }
         feed = {name: values[name].astype(kind, copy=False) for name, kind in self._inputs.items()}
-        (output,) = self._session.run([self._output], feed)
+        with self._long_run if ids.size > _LONG_TOKENS else nullcontext():
+            (output,) = self._session.run([self._output], feed)
         return np.atleast_2d(np.asarray(output[0], dtype=np.float32))
 
     def _run(self, prefix: str, text: str) -> Vector:
@@ -117,8 +123,9 @@ def _open_session(graph: Path) -> onnxruntime.InferenceSession:
     # Callers run concurrently. With one thread there is no pool, so nothing spins while idle.
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
-    # The arena would keep for good the memory of the longest texts that ever ran at once.
-    options.enable_cpu_mem_arena = False
+    # The arena never shrinks, but threads share it. Without it malloc keeps a heap for each
+    # thread, which is slower and holds about twice the memory.
+    options.enable_cpu_mem_arena = True
     # Memory plans are cached for each input shape, and nearly every text has its own.
     options.enable_mem_pattern = False
     options.log_severity_level = 3

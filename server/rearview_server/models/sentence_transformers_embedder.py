@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import PurePosixPath
 from typing import Any
@@ -41,8 +42,11 @@ class SentenceTransformersEmbedder(LocalEmbedder):
 
         from sentence_transformers import SentenceTransformer
 
+        # Torch's threads spin while they wait for each other: on a busy machine, two were
+        # measured at over 30 times slower than one. It comes with the extra, hence import_module.
+        import_module("torch").set_num_threads(1)
         self._model = SentenceTransformer(str(folder), local_files_only=True)
-        # Each call reconfigures the model's tokenizer, which is not safe from two threads.
+        # A call may reconfigure the model's tokenizer, which is not safe from two threads.
         self._lock = threading.Lock()
         window = self._model.max_seq_length or config.window
         if MAX_WINDOW_TOKENS < window < np.inf:
