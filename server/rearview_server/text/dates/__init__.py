@@ -1,14 +1,27 @@
-"""Find the days that a text refers to, in English and Chinese."""
+"""Find the days that a text refers to, in English and Chinese.
+
+Small rules find simple phrases ("May", "last year", "4th"); `assembly` joins them into longer ones.
+"""
 
 import re
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
+
+from rearview_server.text.dates import chinese, english, numeric
+from rearview_server.text.dates.assembly import assemble, settle
+from rearview_server.text.dates.questions import asks_when
+from rearview_server.text.dates.reading import Reading
 
 __all__ = ["DateMention", "asks_when", "find_dates"]
+
+_WORD = re.compile("[a-z]+")
+_TWO_DIGITS = re.compile("[0-9][0-9]")
 
 
 @dataclass(frozen=True, slots=True)
 class DateMention:
+    """The days from `first` to `last` inclusive, named by the characters `text[start:end]`."""
+
     first: date
     last: date
     start: int
@@ -16,9 +29,17 @@ class DateMention:
 
 
 def find_dates(text: str, today: date) -> list[DateMention]:
-    day = max(today, date(1, 1, 2)) - timedelta(1)
-    return [DateMention(day, day, *m.span()) for m in re.finditer("(?i)yesterday|昨天", text)]
-
-
-def asks_when(text: str) -> bool:
-    return re.search(r"(?i)\bwhen\b|how long|什么时候|哪天|多久", text) is not None
+    """The dates in a text that was written on `today`, in order and not overlapping."""
+    reading = Reading(text, today)
+    simple = list(english.GRAMMAR.phrases(reading, _WORD.findall(reading.text)))
+    if _TWO_DIGITS.search(reading.text):
+        simple += numeric.GRAMMAR.phrases(reading, reading.text)
+    if not text.isascii():
+        simple += chinese.GRAMMAR.phrases(reading, reading.text)
+    if not simple:
+        return []
+    return [
+        DateMention(period.first, period.last, phrase.start, phrase.end)
+        for phrase in assemble(simple, reading)
+        if not phrase.meaning.weak and (period := settle(phrase, reading))
+    ]
