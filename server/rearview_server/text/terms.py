@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from operator import add
 
 from rearview_server.text.folding import fold
@@ -32,32 +33,50 @@ _TOKEN = re.compile(
     rf"|([{UNSPACED}]+)"
     rf"|([{FLAG_LETTERS}]{{2}}|[{EMOJI}])"
 )
+_CLAUSE_MARK = re.compile(r"，|[—―](?!\d)")
+_MAX_CACHED_LENGTH = 32
 
 
 def index_terms(text: str) -> list[str]:
     """The BM25 terms of a text, in order and with repeats."""
-    tokens = _TOKEN.findall(fold(text))
+    folded = _fold_clauses(text)
     terms: list[str] = []
-    for token, run, emoji in tokens:
-        if token:
-            word = analyse(token)
-            terms += word.terms
-            terms += word.parts
-        elif run:
-            terms += _characters_and_bigrams(run)
-        else:
-            terms.append(emoji)
-    return terms or _stop_terms(tokens)
+    for piece in folded.split():
+        # Most pieces are everyday words, so looking them up beats reading them again.
+        is_word = len(piece) <= _MAX_CACHED_LENGTH and piece.isascii()
+        terms += _cached_piece_terms(piece) if is_word else _piece_terms(piece)
+    return terms or _stop_terms(folded)
 
 
 def query_terms(text: str) -> dict[str, float]:
     """The distinct terms of a query, each with a weight above 0 and at most 1."""
-    tokens = _TOKEN.findall(fold(text))
+    folded = _fold_clauses(text)
     weights: dict[str, float] = {}
-    for term, weight in _weighted_terms(tokens):
+    for term, weight in _weighted_terms(folded):
         if weight > weights.get(term, 0.0):
             weights[term] = weight
-    return weights or dict.fromkeys(_stop_terms(tokens), 1.0)
+    return weights or dict.fromkeys(_stop_terms(folded), 1.0)
+
+
+def _fold_clauses(text: str) -> str:
+    # Once folded, these marks would look like the joiners inside "1,000" and "ZX-4417".
+    return fold(text if text.isascii() else _CLAUSE_MARK.sub(" ", text))
+
+
+def _piece_terms(piece: str) -> tuple[str, ...]:
+    terms: list[str] = []
+    for token, run, emoji in _TOKEN.findall(piece):
+        if token:
+            word = analyse(token)
+            terms += word.terms + word.parts
+        elif run:
+            terms += _characters_and_bigrams(run)
+        else:
+            terms.append(emoji)
+    return tuple(terms)
+
+
+_cached_piece_terms = lru_cache(maxsize=20_000)(_piece_terms)
 
 
 def _characters_and_bigrams(run: str) -> list[str]:
@@ -67,13 +86,14 @@ def _characters_and_bigrams(run: str) -> list[str]:
     return terms
 
 
-def _stop_terms(tokens: list[tuple[str, str, str]]) -> list[str]:
+def _stop_terms(folded: str) -> list[str]:
+    tokens = _TOKEN.findall(folded)
     words = (word for token, _, _ in tokens for word in token.replace("'", "").split("-"))
     return [stem(word) for word in words]
 
 
-def _weighted_terms(tokens: list[tuple[str, str, str]]) -> Iterator[tuple[str, float]]:
-    for token, run, emoji in tokens:
+def _weighted_terms(folded: str) -> Iterator[tuple[str, float]]:
+    for token, run, emoji in _TOKEN.findall(folded):
         if token:
             word = analyse(token)
             for term in word.terms:
@@ -89,7 +109,7 @@ def _weighted_terms(tokens: list[tuple[str, str, str]]) -> Iterator[tuple[str, f
 def _weighted_run(run: str) -> Iterator[tuple[str, float]]:
     masked = _MASK + _LISTED_WORD.sub(_mask_function_word, run) + _MASK
     for position, character in enumerate(run):
-        before, own, after = masked[position : position + 3]
+        before, own, after = masked[position], masked[position + 1], masked[position + 2]
         if own == _MASK:
             yield character, _FUNCTION_CHARACTER_WEIGHT
         elif before == after == _MASK:

@@ -3,6 +3,7 @@
 import re
 import threading
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import Stemmer
@@ -56,10 +57,12 @@ def _analyse(token: str) -> Word:
     if parts == [token] or not (_IDENTIFIER_SIGN.search(token) or _is_split_word(parts)):
         return Word(terms)
     whole = _whole(token)
+    # "ZX-4417" must be found inside "ZX-4417-rev2".
+    terms += tuple(_whole(a + b) for a, b in pairwise(parts) if a.isalpha() and b.isdigit())
     return Word((whole,), tuple(term for term in terms if term != whole))
 
 
-_analyse_cached = lru_cache(maxsize=20_000)(_analyse)
+_analyse_cached = lru_cache(maxsize=10_000)(_analyse)
 
 
 def _without_clitics(token: str) -> str:

@@ -45,7 +45,8 @@ _LUNAR = compile_lead(rf"{_RULES.pattern('lunar')}的?")
 _NOT_A_MONTH = compile_phrase(
     rf"{_RULES.pattern('false_months')}|天(?!气)|初[一二三四五六七八九十]"
 )
-_ON_THE_DAY = compile_phrase("那天|当天|期间|的时候")
+_ON_THE_DAY = compile_phrase(_RULES.pattern("on_the_day"))
+_AFTER_A_DAY = compile_phrase(_RULES.pattern("on_the_day", "after_days"))
 
 
 def _word(words: Collection[str]) -> str:
@@ -164,7 +165,9 @@ def _month_and_day(match: re.Match[str], reading: Reading) -> Meaning | None:
 
 @GRAMMAR.rule("日号號", rf"({_NUMBER}) ?[日号號](?!{_RULES.pattern('labelled')})")
 def _day_of_month(match: re.Match[str], reading: Reading) -> Meaning:
-    weak = not reading.after(match.end(), _ON_THE_DAY)
+    if reading.before(match.start(), _HABITUAL):
+        return Meaning(None)
+    weak = not reading.after(match.end(), _AFTER_A_DAY)
     return Meaning(cycles.day_of_month(chinese_number(match[1])), Unit.DAY, weak)
 
 

@@ -3,10 +3,10 @@
 import re
 from datetime import date
 
-from rearview_server.text.dates import periods
+from rearview_server.text.dates import cycles, periods
 from rearview_server.text.dates.periods import Unit
 from rearview_server.text.dates.phrases import Grammar, Meaning
-from rearview_server.text.dates.reading import Reading, compile_lead
+from rearview_server.text.dates.reading import Reading, compile_lead, compile_phrase
 from rearview_server.text.rules import Rules
 
 GRAMMAR = Grammar()
@@ -16,6 +16,10 @@ _LABEL = compile_lead(
     rf"(?:\b{_ENGLISH.pattern('labels')}|{Rules('dates_zh').pattern('labels')})[:是为]? ?"
 )
 _YEAR_PREPOSITION = compile_lead(rf"\b{_ENGLISH.pattern('year_prepositions')} ")
+_LOOSE_YEAR_PREPOSITION = compile_lead(rf"\b{_ENGLISH.pattern('loose_year_prepositions')} ")
+_NO_NOUN = compile_phrase(rf"(?! [a-z])| {_ENGLISH.pattern('after_months')}\b")
+_DAY_PREPOSITION = compile_lead(rf"\b{_ENGLISH.pattern('day_prepositions')} ")
+_RECENT_YEARS = range(1950, 2040)
 _LIKELY_YEARS = range(1500, 2100)
 
 # Neither end may be inside a longer number, an amount or an identifier.
@@ -41,6 +45,16 @@ def _year_last(match: re.Match[str], reading: Reading) -> Meaning:
     return Meaning(periods.one_day(date(int(match[4]), month, day)), Unit.DAY)
 
 
+@GRAMMAR.rule("/", rf"{_START}(\d\d?)/(\d\d?){_END}")
+def _day_and_month(match: re.Match[str], reading: Reading) -> Meaning | None:
+    month, day = sorted((int(match[1]), int(match[2])))
+    # Without "on" it may be a score or a fraction, and 24/7 is no day even then.
+    if not 1 <= month <= 12 < day or match[0] == "24/7":
+        return None
+    weak = not reading.before(match.start(), _DAY_PREPOSITION)
+    return Meaning(cycles.days_of_year(month, day, day), Unit.DAY, weak)
+
+
 @GRAMMAR.rule("-/", rf"{_START}((?:19|20)\d\d)[-/](0[1-9]|1[0-2]){_END}")
 def _year_and_month(match: re.Match[str], reading: Reading) -> Meaning:
     weak = not reading.before(match.start(), _YEAR_PREPOSITION)
@@ -53,7 +67,11 @@ def _year_and_month(match: re.Match[str], reading: Reading) -> Meaning:
 )
 def _year(match: re.Match[str], reading: Reading) -> Meaning:
     year = int(match[0])
-    sure = year in _LIKELY_YEARS and reading.before(match.start(), _YEAR_PREPOSITION)
+    sure = (year in _LIKELY_YEARS and reading.before(match.start(), _YEAR_PREPOSITION)) or (
+        year in _RECENT_YEARS
+        and reading.before(match.start(), _LOOSE_YEAR_PREPOSITION)
+        and reading.after(match.end(), _NO_NOUN)
+    )
     return Meaning(periods.months(year, 1, 12), Unit.YEAR, not sure)
 
 

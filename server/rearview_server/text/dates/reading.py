@@ -22,6 +22,12 @@ _PAST = re.compile(
 _PAST_VERB = re.compile(rf"\b(?!{_ENGLISH.pattern('not_past')}\b)[a-z]{{2,}}ed\b", re.ASCII)
 # "What was she planning in May?" looks back, whatever was planned.
 _PAST_AUXILIARY = re.compile(r"\b(?:did|was|were)\b", re.ASCII)
+# The present tense of a diary: "it is on Friday", "I have a flight on", "booked it for".
+_APPOINTMENT = re.compile(
+    rf"\b(?:(?:is|are|starts|opens|ends) on|(?:have|has) an?(?: \w+){{1,3}} on"
+    rf"|{_ENGLISH.pattern('booking_verbs')}(?: \w+){{0,4}} (?:for|until)) \Z",
+    re.ASCII,
+)
 
 
 def compile_phrase(pattern: str) -> re.Pattern[str]:
@@ -59,6 +65,8 @@ class Reading:
         before = _CLAUSE_BREAK.split(self.text[max(start - _CLAUSE_REACH, 0) : start])[-1]
         after = _CLAUSE_BREAK.split(self.text[end : end + _CLAUSE_REACH], maxsplit=1)[0]
         clause = f"{before} {after}"
+        if _APPOINTMENT.search(before) and not _PAST_AUXILIARY.search(before):
+            return Tense.FUTURE
         if not _FUTURE.search(clause):
             return (
                 Tense.PAST if _PAST.search(clause) or _PAST_VERB.search(clause) else Tense.UNKNOWN

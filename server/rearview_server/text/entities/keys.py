@@ -4,52 +4,65 @@ import re
 from operator import add
 
 from rearview_server.text.folding import fold
+from rearview_server.text.rules import Rules
 from rearview_server.text.scripts import EMOJI, UNSPACED, WORD
 from rearview_server.text.words import STOP_WORDS
 
-_MAX_CHARACTERS = 8
-_MAX_PHRASE_KEYS = 400
-_MAX_QUERY_LENGTH = 2000
+MAX_QUERY_LENGTH = 1000
+# In CJK characters. A word counts as two, so that one limit serves mixed text too.
+_MAX_PHRASE_SIZE = 8
+_NOT_NAMES = STOP_WORDS | Rules("terms").words("function_words")
 
 _EMAIL = r"[a-z0-9][-a-z0-9._+]{0,63}+@[a-z0-9][-a-z0-9]*+(?:\.[a-z0-9][-a-z0-9]*+)+"
 _LANGUAGE_SIGN = r"\++(?![a-z])|(?<=[a-z])#(?![a-z\d])"
+_CHARACTER = re.compile(f"[{UNSPACED}{EMOJI}]")
 # What a key is made of. Everything between the units is layout, and is left out.
 _UNIT = re.compile(
-    rf"{_EMAIL}|{WORD}(?:(?<=\d)\.(?=\d){WORD})*(?:{_LANGUAGE_SIGN})?|[{UNSPACED}{EMOJI}]"
+    rf"{_CHARACTER.pattern}|{_EMAIL}|{WORD}(?:(?<=\d)\.(?=\d){WORD})*(?:{_LANGUAGE_SIGN})?"
 )
+# A possessive, any other apostrophe, the stops of "U.S." and the v of "v1.2".
+_NOISE = re.compile(r"'(?<=\w')(?:s\b)?|\.(?<=\b[a-z]\.)(?=[a-z]\.)|v(?<!\wv)(?=\d+\.\d)", re.ASCII)
 
 
 def entity_key(name: str) -> str:
-    """The key that all spellings of a name share, whatever their case, width and spacing."""
+    """The key that all spellings of a name share, whatever their case, width and punctuation."""
     folded = fold(name)
-    key = ""
-    if units := _UNIT.findall(folded):
-        key = "".join([units[0], *map(_joined, units, units[1:])])
-    return key or "".join(folded.split()) or name.strip()
+    if folded.isascii() and folded.isalnum():
+        return folded
+    if units := _units(folded):
+        return "".join([units[0], *map(_joined, units, units[1:])])
+    return "".join(folded.split()) or name.strip()
 
 
-def phrase_keys(text: str) -> list[str]:
-    """The keys of the short phrases in a text. If there are too many, the longest are left out."""
-    units = _UNIT.findall(fold(text[:_MAX_QUERY_LENGTH]))
+def phrase_keys(text: str, limit: int) -> list[str]:
+    """The keys of the short phrases in a text. Beyond `limit`, the longest are left out."""
+    units = _units(fold(text)[:MAX_QUERY_LENGTH])
     tails = list(map(_joined, units, units[1:]))
-    # A word takes the room of two characters, so one limit serves mixed text too.
-    sizes = [1 if len(unit) == 1 and unit >= "\u0e00" else 2 for unit in units]
-    keys = dict.fromkeys(unit for unit in units if unit not in STOP_WORDS)
-    phrases, lengths = units, sizes
-    for extra in range(1, _MAX_CHARACTERS):
-        if len(keys) >= _MAX_PHRASE_KEYS:
+    unit_sizes = [1 if _CHARACTER.match(unit) else 2 for unit in units]
+    keys = dict.fromkeys(unit for unit in units if unit not in _NOT_NAMES)
+    phrases, sizes = units, unit_sizes
+    for added in range(1, _MAX_PHRASE_SIZE):
+        phrases = list(map(add, phrases, tails[added - 1 :]))
+        sizes = list(map(add, sizes, unit_sizes[added:]))
+        short = [key for key, size in zip(phrases, sizes, strict=True) if size <= _MAX_PHRASE_SIZE]
+        if not short or len(keys) >= limit:
             break
-        phrases = list(map(add, phrases, tails[extra - 1 :]))
-        lengths = list(map(add, lengths, sizes[extra:]))
-        fitting = [
-            key for key, size in zip(phrases, lengths, strict=True) if size <= _MAX_CHARACTERS
-        ]
-        if not fitting:
-            break
-        keys.update(dict.fromkeys(fitting))
-    return list(keys)[:_MAX_PHRASE_KEYS]
+        keys.update(dict.fromkeys(short))
+    return list(keys)[:limit]
+
+
+def _units(folded: str) -> list[str]:
+    return _UNIT.findall(_NOISE.sub("", folded))
 
 
 def _joined(previous: str, unit: str) -> str:
-    """A unit as it follows another: numbers are kept apart, since 1-12 is not 11-2."""
-    return "-" + unit if previous[-1].isdigit() and unit[0].isdigit() else unit
+    """A unit as it follows another.
+
+    A space stays only where leaving it out would run two words or two numbers together:
+    "Gate 31" is "gate31", but "a lice" is not "Alice", nor 1-12 11-2.
+    """
+    if previous[-1].isdigit() != unit[0].isdigit():
+        return unit
+    if not unit.isascii() or not previous.isascii():
+        return unit if _CHARACTER.match(unit) or _CHARACTER.match(previous) else " " + unit
+    return " " + unit
