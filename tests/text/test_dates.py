@@ -190,6 +190,7 @@ NOT_DATES = [
     "order 2023",
     "in 2000 words",
     "after 2024 retries",
+    "a budget of 2000",
     "we won 3/15, and are on 24/7",
     "v2023.5.4, version 2023.5.4 and 3.11.2",
     "ZX-2023-05-04",

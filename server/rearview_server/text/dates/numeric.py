@@ -19,7 +19,8 @@ _YEAR_PREPOSITION = compile_lead(rf"\b{_ENGLISH.pattern('year_prepositions')} ")
 _LOOSE_YEAR_PREPOSITION = compile_lead(rf"\b{_ENGLISH.pattern('loose_year_prepositions')} ")
 _NO_NOUN = compile_phrase(rf"(?! [a-z])| {_ENGLISH.pattern('after_months')}\b")
 _DAY_PREPOSITION = compile_lead(rf"\b{_ENGLISH.pattern('day_prepositions')} ")
-_RECENT_YEARS = range(1950, 2040)
+# "A budget of 2000" is an amount far more often than a year.
+_RECENT_YEARS = frozenset(range(1950, 2040)) - {2000}
 _LIKELY_YEARS = range(1500, 2100)
 
 # Neither end may be inside a longer number, an amount or an identifier.
