@@ -50,6 +50,6 @@ def print_json(reply: Message) -> None:
         reply, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
     )
     # JSON is UTF-8. On any other stream only JSON's own escapes keep it valid.
-    is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
+    is_utf8 = codecs.lookup(getattr(sys.stdout, "encoding", None) or "utf-8").name == "utf-8"
     text = json.dumps(fields, indent=2, ensure_ascii=not is_utf8)
     click.echo(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
