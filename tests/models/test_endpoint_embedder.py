@@ -9,6 +9,7 @@ import pytest
 from rearview_server.models.embedder import EmbedderError
 from rearview_server.models.loading import EmbedderSettings, load_embedder
 from tests.embeddings_endpoint import EmbeddingsEndpoint, bag_of_words
+from tests.models.vectors import vectors_of
 
 TEXTS = [f"note number {number}" for number in range(70)]
 
@@ -31,7 +32,9 @@ def connect(endpoint):
 
 
 def assert_embedded(results, texts, dimension=64):
-    np.testing.assert_allclose(results, [bag_of_words(t, dimension) for t in texts], atol=1e-6)
+    np.testing.assert_allclose(
+        vectors_of(results), [bag_of_words(t, dimension) for t in texts], atol=1e-6
+    )
 
 
 def failures(results):
@@ -41,7 +44,7 @@ def failures(results):
 def test_loading_makes_no_request_and_the_first_answer_gives_the_dimension(endpoint, connect):
     embedder = connect()
     assert (embedder.dimension, endpoint.requests) == (None, [])
-    assert embedder.embed_query("hello").dtype == np.float32
+    assert embedder.embed_query("hello").vector.dtype == np.float32
     assert embedder.dimension == 64
     assert embedder.coverage("你好") == 1
 

@@ -69,7 +69,7 @@ def test_a_hub_model_goes_by_its_hub_name(default_embedder):
 def test_a_folder_may_be_under_home_and_have_any_name(model_folder, default_embedder, monkeypatch):
     monkeypatch.setenv("HOME", str(model_folder(name="记忆 库").parent))
     np.testing.assert_array_equal(
-        load("~/记忆 库").embed_query("tea"), default_embedder.embed_query("tea")
+        load("~/记忆 库").embed_query("tea").vector, default_embedder.embed_query("tea").vector
     )
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from rearview_server.models.embedder import EmbedderError
 from rearview_server.models.loading import EmbedderSettings, load_embedder
+from rearview_server.models.word_vectors import code_cosines
+from tests.models.vectors import vectors_of
 
 TEXTS = ["I adopted a puppy last spring.", "The invoice is due on Friday.", "Rain again. " * 20]
 
@@ -15,17 +17,17 @@ def load(folder, **settings):
 
 
 def test_a_query_is_nearest_to_the_passage_that_answers_it(default_embedder):
-    query = default_embedder.embed_query("Do I have a dog?")
+    query = default_embedder.embed_query("Do I have a dog?").vector
     assert (query.dtype, query.shape, default_embedder.dimension) == (np.float32, (384,), 384)
     assert np.linalg.norm(query) == pytest.approx(1)
-    assert np.argmax(np.array(default_embedder.embed_passages(TEXTS)) @ query) == 0
+    assert np.argmax(vectors_of(default_embedder.embed_passages(TEXTS)) @ query) == 0
 
 
 def test_a_vector_depends_on_neither_its_batch_nor_other_threads(default_embedder):
-    alone = [default_embedder.embed_passages([text])[0] for text in TEXTS]
+    alone = [vectors_of(default_embedder.embed_passages([text]))[0] for text in TEXTS]
     with ThreadPoolExecutor(4) as pool:
         for together in pool.map(default_embedder.embed_passages, [TEXTS] * 4):
-            np.testing.assert_array_equal(together, alone)
+            np.testing.assert_array_equal(vectors_of(together), alone)
 
 
 @pytest.mark.parametrize(
@@ -41,35 +43,38 @@ def test_a_vector_depends_on_neither_its_batch_nor_other_threads(default_embedde
     ids=ascii,
 )
 def test_odd_text_is_read_as_plain_text(default_embedder, text, reading):
-    expected = default_embedder.embed_query(reading)
-    np.testing.assert_array_equal(default_embedder.embed_query(text), expected)
-    np.testing.assert_array_equal(default_embedder.embed_passages([text])[0], expected)
+    expected = default_embedder.embed_query(reading).vector
+    np.testing.assert_array_equal(default_embedder.embed_query(text).vector, expected)
+    np.testing.assert_array_equal(vectors_of(default_embedder.embed_passages([text]))[0], expected)
 
 
 def test_a_huge_query_is_cut_to_the_window(default_embedder):
-    huge = default_embedder.embed_query("good " * 60_000)
-    np.testing.assert_array_equal(huge, default_embedder.embed_query("good " * 510))
+    huge = default_embedder.embed_query("good " * 60_000).vector
+    np.testing.assert_array_equal(huge, default_embedder.embed_query("good " * 510).vector)
 
 
 def test_a_passage_longer_than_the_window_keeps_its_end(model_folder):
     embedder = load(model_folder({"sentence_bert_config.json": {"max_seq_length": 32}}))
     start = "We went through the quarterly budget line by line. " * 4
     text = start + "Then my cat had five kittens."
-    np.testing.assert_array_equal(embedder.embed_query(text), embedder.embed_query(start))
-    with_end, without = embedder.embed_passages([text, start])
-    query = embedder.embed_query("kittens")
+    np.testing.assert_array_equal(
+        embedder.embed_query(text).vector, embedder.embed_query(start).vector
+    )
+    with_end, without = vectors_of(embedder.embed_passages([text, start]))
+    query = embedder.embed_query("kittens").vector
     assert with_end @ query > without @ query + 0.1
 
 
 def test_a_failing_text_fails_alone_and_is_not_quoted(default_embedder, monkeypatch):
-    run = default_embedder.token_vectors
+    run = default_embedder._run
 
-    def faulty(text):
+    def faulty(prefix, text, encoding):
         if text == "secret":
             raise RuntimeError(text)
-        return run(text) * (np.nan if text == "nan" else 1)
+        pooled, tokens = run(prefix, text, encoding)
+        return pooled * (np.nan if text == "nan" else 1), tokens
 
-    monkeypatch.setattr(default_embedder, "token_vectors", faulty)
+    monkeypatch.setattr(default_embedder, "_run", faulty)
     results = default_embedder.embed_passages(["one", "secret", "nan", "four"])
     assert [isinstance(result, EmbedderError) for result in results] == [False, True, True, False]
     assert "secret" not in str(results[1])
@@ -90,20 +95,22 @@ def test_a_closed_embedder_fails_cleanly():
 @pytest.mark.parametrize("pooling", [{"pooling_mode_cls_token": True}, {"pooling_mode": "cls"}])
 def test_the_pooling_config_is_honoured(model_folder, pooling):
     embedder = load(model_folder({"1_Pooling/config.json": pooling}))
-    tokens = embedder.token_vectors("hello world")
+    _, tokens = embedder._run("", "hello world", embedder._tokenizer.encode("hello world"))
     assert tokens.shape == (4, 384)
     expected = tokens[0] / np.linalg.norm(tokens[0])
-    np.testing.assert_allclose(embedder.embed_query("hello world"), expected, atol=1e-6)
+    np.testing.assert_allclose(embedder.embed_query("hello world").vector, expected, atol=1e-6)
 
 
 def test_the_models_prompts_apply_unless_a_prefix_replaces_them(model_folder, default_embedder):
     prompts = {"prompts": {"query": "question: ", "document": "note: "}}
     folder = model_folder({"config_sentence_transformers.json": prompts})
     embedder, plain = load(folder), default_embedder.embed_query
-    np.testing.assert_array_equal(embedder.embed_query("tea"), plain("question: tea"))
-    np.testing.assert_array_equal(embedder.embed_passages(["tea"])[0], plain("note: tea"))
+    np.testing.assert_array_equal(embedder.embed_query("tea").vector, plain("question: tea").vector)
+    np.testing.assert_array_equal(
+        vectors_of(embedder.embed_passages(["tea"]))[0], plain("note: tea").vector
+    )
     replaced = load(folder, query_prefix="find: ")
-    np.testing.assert_array_equal(replaced.embed_query("tea"), plain("find: tea"))
+    np.testing.assert_array_equal(replaced.embed_query("tea").vector, plain("find: tea").vector)
 
 
 @pytest.mark.parametrize(
@@ -116,3 +123,14 @@ def test_the_models_prompts_apply_unless_a_prefix_replaces_them(model_folder, de
 def test_a_model_that_would_be_run_wrongly_is_refused(model_folder, configs):
     with pytest.raises(EmbedderError, match="--embedder-backend sentence-transformers"):
         load(model_folder(configs))
+
+
+def test_word_codes_match_each_query_word_to_the_passage_word_like_it(model_folder):
+    embedder = load(model_folder(), query_prefix="query: ", passage_prefix="passage: ")
+    query = embedder.embed_query("Which instruments and dogs? 12345 杭州")
+    assert list(query.words) == ["instrument", "dog"]
+    (passage,) = embedder.embed_passages(["The poodle is by the clarinet"])
+    words = np.array([word / np.linalg.norm(word) for word in query.words.values()])
+    cosines = code_cosines(words, passage.word_codes)
+    assert cosines.shape == (2, 2)
+    assert cosines.argmax(axis=0).tolist() == [1, 0]

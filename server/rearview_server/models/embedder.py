@@ -1,6 +1,7 @@
 """What the server asks of any embedder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +12,20 @@ Vector = NDArray[np.float32]
 
 class EmbedderError(Exception):
     """A failure whose message is fit for a user: it holds no API key and none of their text."""
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddedQuery:
+    vector: Vector
+    words: Mapping[str, Vector] = field(default_factory=dict)
+    """A vector for each content word, by its term. Only a model in this process gives them."""
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddedPassage:
+    vector: Vector
+    word_codes: bytes = b""
+    """As word_vectors.py encodes them."""
 
 
 class Embedder(Protocol):
@@ -24,13 +39,13 @@ class Embedder(Protocol):
     def dimension(self) -> int | None:
         """The length of each vector, or None until an endpoint has answered."""
 
-    def embed_query(self, text: str) -> Vector:
-        """Returns the vector of a search query, or raises EmbedderError."""
+    def embed_query(self, text: str) -> EmbeddedQuery:
+        """Embeds a search query, or raises EmbedderError."""
 
     def embed_passages(
         self, texts: Sequence[str], deadline: float | None = None
-    ) -> list[Vector | EmbedderError]:
-        """Returns a vector or an error for each text, and never raises.
+    ) -> list[EmbeddedPassage | EmbedderError]:
+        """Returns a result or an error for each text, and never raises.
 
         Texts not reached by `deadline`, a reading of `time.monotonic()`, get an error.
         """

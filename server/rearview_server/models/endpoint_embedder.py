@@ -13,6 +13,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 
 from rearview_server.models.embedder import (
+    EmbeddedPassage,
+    EmbeddedQuery,
     EmbedderError,
     Vector,
     closed_error,
@@ -62,15 +64,20 @@ class EndpointEmbedder:
         self._lock = threading.Lock()
         self._closed = threading.Event()
 
-    def embed_query(self, text: str) -> Vector:
+    def embed_query(self, text: str) -> EmbeddedQuery:
         deadline = time.monotonic() + self._query_seconds
         (result,) = self._embed(self._query_prefix, [text], deadline)
         if isinstance(result, EmbedderError):
             raise result
-        return result
+        return EmbeddedQuery(result)
 
-    def embed_passages(self, texts: Sequence[str], deadline: float | None = None) -> list[_Result]:
-        return self._embed(self._passage_prefix, texts, math.inf if deadline is None else deadline)
+    def embed_passages(
+        self, texts: Sequence[str], deadline: float | None = None
+    ) -> list[EmbeddedPassage | EmbedderError]:
+        results = self._embed(
+            self._passage_prefix, texts, math.inf if deadline is None else deadline
+        )
+        return [it if isinstance(it, EmbedderError) else EmbeddedPassage(it) for it in results]
 
     def coverage(self, text: str) -> float:
         return 1.0

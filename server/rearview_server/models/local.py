@@ -5,19 +5,24 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
-from tokenizers import Tokenizer
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
 
 from rearview_server.models.coverage import ScriptCoverage
 from rearview_server.models.embedder import (
+    EmbeddedPassage,
+    EmbeddedQuery,
     EmbedderError,
     Vector,
     closed_error,
     deadline_error,
     unit_vector,
 )
+from rearview_server.models.word_vectors import encode_words, pool_words
+from rearview_server.text.content_words import content_words
 
 # Attention's memory grows with the square of the window, and one long query must not take it all.
 MAX_WINDOW_TOKENS = 1024
@@ -34,6 +39,10 @@ _REPLACEMENTS = {
     **dict.fromkeys(range(0xD800, 0xE000), " "),
     **{0xFEE0 + code: chr(code) for code in range(128) if chr(code).isalnum()},
 }
+
+
+ModelOutput = tuple[Vector, NDArray[np.float32] | None]
+"""The pooled vector, and a row for each token if the model gives them."""
 
 
 class LocalEmbedder(ABC):
@@ -60,15 +69,15 @@ class LocalEmbedder(ABC):
         self._coverage = ScriptCoverage(tokenizer)
         self._closed = False
         # This also shows at the start, and not at the first Write, that the model runs.
-        self.dimension = len(self.embed_query("dimension"))
+        self.dimension = len(self.embed_query("dimension").vector)
 
-    def embed_query(self, text: str) -> Vector:
+    def embed_query(self, text: str) -> EmbeddedQuery:
         return self._embed_window(self._query_prefix, self._plain(text))
 
     def embed_passages(
         self, texts: Sequence[str], deadline: float | None = None
-    ) -> list[Vector | EmbedderError]:
-        results: list[Vector | EmbedderError] = []
+    ) -> list[EmbeddedPassage | EmbedderError]:
+        results: list[EmbeddedPassage | EmbedderError] = []
         for text in texts:
             if deadline is not None and time.monotonic() >= deadline:
                 results.append(deadline_error())
@@ -88,22 +97,38 @@ class LocalEmbedder(ABC):
         self._closed = True
 
     @abstractmethod
-    def _run(self, prefix: str, text: str) -> Vector:
-        """Returns the model's pooled output for as much of the text as fits in its window."""
+    def _run(self, prefix: str, text: str, encoding: Encoding) -> ModelOutput:
+        """Runs the model on as much of the text as fits in its window, which `encoding` holds."""
 
-    def _embed_passage(self, text: str) -> Vector:
+    def _embed_passage(self, text: str) -> EmbeddedPassage:
         windows = self._windows(self._plain(text))
-        vectors = [self._embed_window(self._passage_prefix, window) for window in windows]
-        return vectors[0] if len(vectors) == 1 else unit_vector(np.sum(vectors, axis=0))
+        parts = [self._embed_window(self._passage_prefix, window) for window in windows]
+        vectors = [part.vector for part in parts]
+        return EmbeddedPassage(
+            vectors[0] if len(vectors) == 1 else unit_vector(np.sum(vectors, axis=0)),
+            b"".join(encode_words(part.words) for part in parts),
+        )
 
-    def _embed_window(self, prefix: str, text: str) -> Vector:
+    def _embed_window(self, prefix: str, text: str) -> EmbeddedQuery:
         if self._closed:
             raise closed_error()
         try:
-            output = self._run(prefix, text)
+            encoding = self._tokenizer.encode(prefix + text, add_special_tokens=False)
+            encoding.truncate(self._window - self._tokenizer.num_special_tokens_to_add(False))
+            encoding = self._tokenizer.post_process(encoding)
+            pooled, tokens = self._run(prefix, text, encoding)
         except Exception as error:
             raise self._failure(error) from error
-        return unit_vector(output)
+        vector = unit_vector(pooled)
+        # Words are compared with whole texts too, so a model that projects the one is of no use.
+        if tokens is None or tokens.shape != (len(encoding), len(vector)):
+            return EmbeddedQuery(vector)
+        # Control tokens have an empty span, which no word reaches.
+        ends = list(accumulate((end - len(prefix) for _, end in encoding.offsets), max))
+        words = content_words(text[: max(ends[-1], 0)])
+        if not text.isascii():
+            words = [it for it in words if self.coverage(text[it.start : it.end]) > 0.5]
+        return EmbeddedQuery(vector, pool_words(words, tokens, ends))
 
     def _windows(self, text: str) -> list[str]:
         """Cuts a text into the fewest parts that fit the model, equal so that they weigh alike."""

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from rearview_server.models.embedder import EmbedderError, Vector
-from rearview_server.models.local import MAX_WINDOW_TOKENS, LocalEmbedder
+from rearview_server.models.local import MAX_WINDOW_TOKENS, LocalEmbedder, ModelOutput
 from rearview_server.models.model_config import CONFIG_FILES, ModelConfig, read_model_config
 from rearview_server.models.model_files import ModelFiles
 
@@ -75,14 +75,8 @@ class OnnxEmbedder(LocalEmbedder):
             passage_prefix=passage_prefix,
         )
 
-    def token_vectors(self, text: str) -> NDArray[np.float32]:
-        """Returns the raw output: a row for each token that fits, control tokens included.
-
-        A graph that does its own pooling gives a single row.
-        """
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        encoding.truncate(self._window - self._tokenizer.num_special_tokens_to_add(False))
-        ids = np.array([self._tokenizer.post_process(encoding).ids])
+    def _run(self, prefix: str, text: str, encoding: Encoding) -> ModelOutput:
+        ids = np.array([encoding.ids])
         values = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
@@ -92,11 +86,9 @@ class OnnxEmbedder(LocalEmbedder):
         feed = {name: values[name].astype(kind, copy=False) for name, kind in self._inputs.items()}
         with self._long_run if ids.size > _LONG_TOKENS else nullcontext():
             (output,) = self._session.run([self._output], feed)
-        return np.atleast_2d(np.asarray(output[0], dtype=np.float32))
-
-    def _run(self, prefix: str, text: str) -> Vector:
-        rows = self.token_vectors(prefix + text)
-        return rows[0] if len(rows) == 1 else _POOLING[self._pooling](rows)
+        rows = np.asarray(output[0], dtype=np.float32)
+        # A graph that does its own pooling gives a single vector.
+        return (rows, None) if rows.ndim == 1 else (_POOLING[self._pooling](rows), rows)
 
     def _check_supported(self, label: str, config: ModelConfig, prompted: bool) -> None:
         """Refuses a model whose vectors would come out wrong with no other sign."""

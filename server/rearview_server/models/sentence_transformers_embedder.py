@@ -8,10 +8,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
 
-from rearview_server.models.embedder import EmbedderError, Vector
-from rearview_server.models.local import MAX_WINDOW_TOKENS, LocalEmbedder
+from rearview_server.models.embedder import EmbedderError
+from rearview_server.models.local import MAX_WINDOW_TOKENS, LocalEmbedder, ModelOutput
 from rearview_server.models.model_config import read_model_config
 from rearview_server.models.model_files import ModelFiles
 
@@ -59,10 +60,17 @@ class SentenceTransformersEmbedder(LocalEmbedder):
             passage_prefix=passage_prefix or config.passage_prompt,
         )
 
-    def _run(self, prefix: str, text: str) -> Vector:
+    def _run(self, prefix: str, text: str, encoding: Encoding) -> ModelOutput:
         with self._lock:
-            output = self._model.encode(text, prompt=prefix, show_progress_bar=False)
-        return np.asarray(output, dtype=np.float32)
+            output = self._model.encode(
+                text, prompt=prefix, output_value=None, show_progress_bar=False
+            )
+        tokens = output.get("token_embeddings")
+        return _array(output["sentence_embedding"]), None if tokens is None else _array(tokens)
+
+
+def _array(tensor: Any) -> NDArray[np.float32]:
+    return np.asarray(tensor.float().cpu())
 
 
 def _weights(paths: Collection[str]) -> list[str]:

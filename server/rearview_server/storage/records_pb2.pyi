@@ -81,6 +81,7 @@ class MemoryRecord(google.protobuf.message.Message):
     FINGERPRINT_FIELD_NUMBER: builtins.int
     VECTOR_STATE_FIELD_NUMBER: builtins.int
     REFLECTED_FROM_FIELD_NUMBER: builtins.int
+    VECTOR_COUNT_FIELD_NUMBER: builtins.int
     sequence: builtins.int
     """The memory's place in the order of writing. A new version keeps it."""
     given_entity_count: builtins.int
@@ -91,6 +92,7 @@ class MemoryRecord(google.protobuf.message.Message):
     vector_state: global___VectorState.ValueType
     reflected_from: builtins.bytes
     """Set on a summary that Reflect made: a digest of the turns and settings that it was made from."""
+    vector_count: builtins.int
     @property
     def memory(self) -> rearview.v1.memory_pb2.Memory:
         """Without its vector."""
@@ -105,9 +107,10 @@ class MemoryRecord(google.protobuf.message.Message):
         fingerprint: builtins.bytes = ...,
         vector_state: global___VectorState.ValueType = ...,
         reflected_from: builtins.bytes = ...,
+        vector_count: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["memory", b"memory"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["event_time_given", b"event_time_given", "fingerprint", b"fingerprint", "given_entity_count", b"given_entity_count", "memory", b"memory", "reflected_from", b"reflected_from", "sequence", b"sequence", "vector_state", b"vector_state"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["event_time_given", b"event_time_given", "fingerprint", b"fingerprint", "given_entity_count", b"given_entity_count", "memory", b"memory", "reflected_from", b"reflected_from", "sequence", b"sequence", "vector_count", b"vector_count", "vector_state", b"vector_state"]) -> None: ...
 
 global___MemoryRecord = MemoryRecord
 
@@ -156,3 +159,78 @@ class Receipt(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["reply", b"reply", "request_digest", b"request_digest"]) -> None: ...
 
 global___Receipt = Receipt
+
+@typing.final
+class IndexEntry(google.protobuf.message.Message):
+    """All that the indexes need of one memory, so that loading a namespace reads no text. A `bytes`
+    field is a packed array, of the type that storage/entries.py gives it.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
+    STATE_FIELD_NUMBER: builtins.int
+    ROLE_FIELD_NUMBER: builtins.int
+    SESSION_FIELD_NUMBER: builtins.int
+    SPEAKER_FIELD_NUMBER: builtins.int
+    EVENT_MICROS_FIELD_NUMBER: builtins.int
+    EXPIRE_MICROS_FIELD_NUMBER: builtins.int
+    EVENT_DAY_FIELD_NUMBER: builtins.int
+    VECTOR_COUNT_FIELD_NUMBER: builtins.int
+    PASSAGE_LENGTHS_FIELD_NUMBER: builtins.int
+    TERMS_FIELD_NUMBER: builtins.int
+    ENTITIES_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
+    NUMBERS_FIELD_NUMBER: builtins.int
+    DAY_RANGES_FIELD_NUMBER: builtins.int
+    TRAITS_FIELD_NUMBER: builtins.int
+    version: builtins.int
+    kind: builtins.int
+    state: builtins.int
+    role: builtins.int
+    session: builtins.int
+    """A hash. 0 means none."""
+    speaker: builtins.str
+    event_micros: builtins.int
+    expire_micros: builtins.int
+    event_day: builtins.int
+    """The day of the event in the writer's time zone, counted from 0001-01-01."""
+    vector_count: builtins.int
+    passage_lengths: builtins.bytes
+    """The number of terms in each passage."""
+    terms: builtins.bytes
+    """Keyword postings, kept by memory and inverted at load: a Write puts one key, not one a word."""
+    entities: builtins.bytes
+    labels: builtins.bytes
+    """Tags, and metadata values to match exactly."""
+    numbers: builtins.bytes
+    """Metadata values to compare."""
+    day_ranges: builtins.bytes
+    """The runs of days that the text speaks of."""
+    traits: builtins.int
+    """The bits of a Trait, in storage/entries.py."""
+    def __init__(
+        self,
+        *,
+        version: builtins.int = ...,
+        kind: builtins.int = ...,
+        state: builtins.int = ...,
+        role: builtins.int = ...,
+        session: builtins.int = ...,
+        speaker: builtins.str = ...,
+        event_micros: builtins.int = ...,
+        expire_micros: builtins.int = ...,
+        event_day: builtins.int = ...,
+        vector_count: builtins.int = ...,
+        passage_lengths: builtins.bytes = ...,
+        terms: builtins.bytes = ...,
+        entities: builtins.bytes = ...,
+        labels: builtins.bytes = ...,
+        numbers: builtins.bytes = ...,
+        day_ranges: builtins.bytes = ...,
+        traits: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "kind", b"kind", "labels", b"labels", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "role", b"role", "session", b"session", "speaker", b"speaker", "state", b"state", "terms", b"terms", "traits", b"traits", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
+
+global___IndexEntry = IndexEntry

@@ -146,8 +146,8 @@ class MemoryServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Delete(self, request, context):
-        """Removes memories with their history, all or none. The summary that Reflect made from a removed
-        turn's session goes too, since it may quote the turn.
+        """Removes memories with their history, all or none. A summary that Reflect made from a removed
+        memory goes too, since it may quote it. Reflect again for a new one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

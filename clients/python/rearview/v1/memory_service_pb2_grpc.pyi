@@ -81,8 +81,8 @@ class MemoryServiceStub:
         rearview.v1.memory_service_pb2.DeleteRequest,
         rearview.v1.memory_service_pb2.DeleteResponse,
     ]
-    """Removes memories with their history, all or none. The summary that Reflect made from a removed
-    turn's session goes too, since it may quote the turn.
+    """Removes memories with their history, all or none. A summary that Reflect made from a removed
+    memory goes too, since it may quote it. Reflect again for a new one.
     """
 
 class MemoryServiceAsyncStub:
@@ -147,8 +147,8 @@ class MemoryServiceAsyncStub:
         rearview.v1.memory_service_pb2.DeleteRequest,
         rearview.v1.memory_service_pb2.DeleteResponse,
     ]
-    """Removes memories with their history, all or none. The summary that Reflect made from a removed
-    turn's session goes too, since it may quote the turn.
+    """Removes memories with their history, all or none. A summary that Reflect made from a removed
+    memory goes too, since it may quote it. Reflect again for a new one.
     """
 
 class MemoryServiceServicer(metaclass=abc.ABCMeta):
@@ -229,8 +229,8 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         request: rearview.v1.memory_service_pb2.DeleteRequest,
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.memory_service_pb2.DeleteResponse, collections.abc.Awaitable[rearview.v1.memory_service_pb2.DeleteResponse]]:
-        """Removes memories with their history, all or none. The summary that Reflect made from a removed
-        turn's session goes too, since it may quote the turn.
+        """Removes memories with their history, all or none. A summary that Reflect made from a removed
+        memory goes too, since it may quote it. Reflect again for a new one.
         """
 
 def add_MemoryServiceServicer_to_server(servicer: MemoryServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -1,0 +1,38 @@
+"""Translates a CallError into a gRPC status with google.rpc details."""
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+from grpc_status import rpc_status
+
+from rearview.v1 import errors_pb2 as reasons
+from rearview_server.errors import CallError
+
+_DOMAIN = "rearview"
+
+_CODES = {
+    reasons.ERROR_REASON_INVALID_FIELD: grpc.StatusCode.INVALID_ARGUMENT,
+    reasons.ERROR_REASON_LIMIT_EXCEEDED: grpc.StatusCode.INVALID_ARGUMENT,
+    reasons.ERROR_REASON_DIMENSION_MISMATCH: grpc.StatusCode.INVALID_ARGUMENT,
+    reasons.ERROR_REASON_EMBEDDER_MISMATCH: grpc.StatusCode.FAILED_PRECONDITION,
+    reasons.ERROR_REASON_MEMORY_NOT_FOUND: grpc.StatusCode.NOT_FOUND,
+    reasons.ERROR_REASON_NAMESPACE_NOT_FOUND: grpc.StatusCode.NOT_FOUND,
+    reasons.ERROR_REASON_JOB_NOT_FOUND: grpc.StatusCode.NOT_FOUND,
+    reasons.ERROR_REASON_VERSION_CONFLICT: grpc.StatusCode.ABORTED,
+    reasons.ERROR_REASON_IDEMPOTENCY_KEY_REUSED: grpc.StatusCode.ALREADY_EXISTS,
+    reasons.ERROR_REASON_NAMESPACE_NOT_EMPTY: grpc.StatusCode.FAILED_PRECONDITION,
+    reasons.ERROR_REASON_EMBEDDER_UNAVAILABLE: grpc.StatusCode.UNAVAILABLE,
+    reasons.ERROR_REASON_STORAGE_UNAVAILABLE: grpc.StatusCode.UNAVAILABLE,
+    reasons.ERROR_REASON_INTERNAL: grpc.StatusCode.INTERNAL,
+}
+
+
+def status_of(error: CallError) -> grpc.Status:
+    message = str(error)
+    status = status_pb2.Status(code=_CODES[error.reason].value[0], message=message)
+    reason = reasons.ErrorReason.Name(error.reason).removeprefix("ERROR_REASON_")
+    status.details.add().Pack(error_details_pb2.ErrorInfo(reason=reason, domain=_DOMAIN))
+    if error.field:
+        bad_request = error_details_pb2.BadRequest()
+        bad_request.field_violations.add(field=error.field, description=message)
+        status.details.add().Pack(bad_request)
+    return rpc_status.to_status(status)

@@ -1,0 +1,125 @@
+"""The table of RPCs that every front door calls, and the threads on which each one runs."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import faiss
+
+from rearview.v1.job_pb2 import Job
+from rearview.v1.memory_service_pb2 import (
+    GetJobRequest,
+    GetJobResponse,
+    ReflectRequest,
+    ReflectResponse,
+)
+from rearview_server.engine import Engine
+from rearview_server.lifecycle import namespaces
+from rearview_server.reflect.requests import get_job, reflect
+from rearview_server.search.browse import get_memory, list_memories
+from rearview_server.search.search import search
+from rearview_server.write.delete import delete
+from rearview_server.write.update import update
+from rearview_server.write.write import write
+
+Operation = Callable[[Any, float | None], Awaitable[Any]]
+"""Takes a request and the seconds left until its deadline, and gives the reply."""
+
+_Reply = TypeVar("_Reply")
+
+# A wait ends this long before the deadline, or after this share of it, so that the reply arrives.
+_REPLY_MARGIN_SECONDS = 1.0
+_LEAST_WAITING_SHARE = 0.8
+
+
+class Operations:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._draining = asyncio.Event()
+        # Changes wait on the disk and on the embedder. They must not use up the readers' threads.
+        self._readers = _pool("read", max(16, 2 * (os.cpu_count() or 1)))
+        self._writers = _pool("write", 32)
+        self.by_rpc: dict[str, Operation] = {
+            "Write": self._on(self._writers, write),
+            "Update": self._on(self._writers, update),
+            "Delete": self._on(self._writers, delete),
+            "Search": self._on(self._readers, search),
+            "Get": self._on(self._readers, get_memory),
+            "List": self._on(self._readers, list_memories),
+            "Reflect": self._reflect,
+            "GetJob": self._get_job,
+            "ConfigureNamespace": self._on(self._writers, namespaces.configure_namespace),
+            "DeleteNamespace": self._on(self._writers, namespaces.delete_namespace),
+            "GetNamespace": self._on(self._readers, namespaces.get_namespace),
+            "ListNamespaces": self._on(self._readers, namespaces.list_namespaces),
+        }
+
+    def release_waiters(self) -> None:
+        self._draining.set()
+
+    def close(self) -> None:
+        for pool in (self._readers, self._writers):
+            pool.shutdown(cancel_futures=True)
+
+    def _on(self, pool: ThreadPoolExecutor, operation: Callable[..., Any]) -> Operation:
+        return lambda request, _seconds_left: self._run(pool, operation, request)
+
+    def _run(
+        self, pool: ThreadPoolExecutor, operation: Callable[..., _Reply], request: object
+    ) -> Awaitable[_Reply]:
+        loop = asyncio.get_running_loop()
+        return loop.run_in_executor(pool, operation, self._engine.resources, request)
+
+    async def _reflect(
+        self, request: ReflectRequest, seconds_left: float | None
+    ) -> ReflectResponse:
+        end = _end_of_wait(seconds_left)
+        reply = await self._run(self._writers, reflect, request)
+        job = GetJobRequest(namespace=request.namespace, id=reply.job.id, wait=request.wait)
+        reply.job.CopyFrom(await self._job(job, end))
+        return reply
+
+    async def _get_job(self, request: GetJobRequest, seconds_left: float | None) -> GetJobResponse:
+        return GetJobResponse(job=await self._job(request, _end_of_wait(seconds_left)))
+
+    async def _job(self, request: GetJobRequest, end_of_wait: float | None) -> Job:
+        """Waits on the event loop, so that any number of waiting callers hold no thread."""
+        runner = self._engine.jobs
+        read = partial(self._run, self._readers, partial(get_job, runner=runner), request)
+        if not request.wait:
+            return await read()
+        finished = asyncio.Event()
+        notify = partial(asyncio.get_running_loop().call_soon_threadsafe, finished.set)
+        with runner.watching(request.namespace, request.id, notify):
+            job = await read()
+            if job.HasField("finish_time"):
+                return job
+            await _first_of([finished, self._draining], end_of_wait)
+        return await read()
+
+
+def _pool(name: str, threads: int) -> ThreadPoolExecutor:
+    # FAISS keeps its thread count for each calling thread.
+    return ThreadPoolExecutor(threads, name, faiss.omp_set_num_threads, (1,))
+
+
+def _end_of_wait(seconds_left: float | None) -> float | None:
+    if seconds_left is None:
+        return None
+    seconds = max(seconds_left - _REPLY_MARGIN_SECONDS, seconds_left * _LEAST_WAITING_SHARE)
+    return asyncio.get_running_loop().time() + seconds
+
+
+async def _first_of(events: list[asyncio.Event], end: float | None) -> None:
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(end):
+                await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()

@@ -1,0 +1,136 @@
+"""The life of the server process: listen, serve, and drain on a signal."""
+
+import asyncio
+import gc
+import ipaddress
+import logging
+import signal
+import socket
+import sys
+from contextlib import ExitStack, closing
+
+import grpc
+from google.rpc import error_details_pb2  # noqa: F401  Lets reflection describe our error details.
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from rearview_server.api.grpc_services import SERVICES, add_services
+from rearview_server.api.http_health import HttpHealth
+from rearview_server.api.operations import Operations
+from rearview_server.engine import Engine
+from rearview_server.errors import StartupError
+from rearview_server.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def run_server(settings: Settings) -> None:
+    if sys.platform == "win32":
+        run = asyncio.run
+    else:
+        from uvloop import run
+
+    with ExitStack() as resources:
+        # The ports are tried first: a taken one should not wait for a model to download.
+        _check_port(settings.host, settings.grpc_port, "--grpc-port")
+        http = None
+        if settings.http_port >= 0:
+            _check_port(settings.host, settings.http_port, "--http-port")
+            http = resources.enter_context(closing(HttpHealth(settings.host, settings.http_port)))
+        engine = resources.enter_context(closing(Engine(settings)))
+        run(_serve(settings, engine, http))
+    log.info("Stopped")
+
+
+async def _serve(settings: Settings, engine: Engine, http: HttpHealth | None) -> None:
+    stop = _stop_on_signal()
+    server = _new_server(settings)
+    with closing(Operations(engine)) as operations:
+        add_services(server, operations, settings.limits)
+        health_service = await _add_health_and_reflection(server)
+        banner = f"Rearview is serving gRPC on {_listen(server, settings)}"
+        await server.start()
+        if http is not None:
+            http.serving = True
+            banner += f" and HTTP on {_address(settings.host, http.server_address[1])}"
+        gc.freeze()  # What start-up made lives for good. The collector need not walk it again.
+        if not _is_loopback(settings.host):
+            log.warning("Anyone who can reach %s can read and change every memory", settings.host)
+        print(banner, flush=True)
+
+        await stop.wait()
+        log.info("Draining")
+        if http is not None:
+            http.serving = False
+        await health_service.enter_graceful_shutdown()
+        operations.release_waiters()
+        await server.stop(settings.drain_seconds)
+
+
+def _new_server(settings: Settings) -> grpc.aio.Server:
+    return grpc.aio.server(
+        maximum_concurrent_rpcs=settings.max_concurrent_calls,
+        options=[
+            # By default a second server would silently share the port.
+            ("grpc.so_reuseport", 0),
+            # Above our own limit, so that a request just past it gets our clearer error.
+            ("grpc.max_receive_message_length", 2 * settings.max_request_bytes),
+            # Go and Java clients ping as often as every 10 seconds, and while idle.
+            ("grpc.keepalive_permit_without_calls", 1),
+            ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+        ],
+    )
+
+
+async def _add_health_and_reflection(server: grpc.aio.Server) -> health.aio.HealthServicer:
+    names = [service.full_name for service in SERVICES]
+    service = health.aio.HealthServicer()
+    for name in names:
+        await service.set(name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(service, server)
+    reflection.enable_server_reflection(
+        [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    )
+    return service
+
+
+def _stop_on_signal() -> asyncio.Event:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        if sys.platform == "win32":
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        else:
+            loop.add_signal_handler(number, stop.set)
+    return stop
+
+
+def _listen(server: grpc.aio.Server, settings: Settings) -> str:
+    wanted = _address(settings.host, settings.grpc_port)
+    try:
+        return _address(settings.host, server.add_insecure_port(wanted))
+    except RuntimeError:
+        raise StartupError(f"cannot listen on {wanted}: is the port in use?") from None
+
+
+def _check_port(host: str, port: int, flag: str) -> None:
+    """gRPC does not say why it could not bind. A plain socket does."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        socket.create_server(address, family=family).close()
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise StartupError(
+            f"cannot listen on {_address(host, port)}: {cause}. Check --host and {flag},"
+            " and whether another server is running"
+        ) from None
+
+
+def _address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,43 @@
+"""A thread that does one kind of background work, a step at a time."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+log = logging.getLogger(__name__)
+
+_PAUSE_AFTER_FAULT_SECONDS = 5.0
+
+
+class BackgroundLoop:
+    """Calls `step`, which returns the seconds until it is due again, or None to wait for `wake`."""
+
+    def __init__(self, name: str, step: Callable[[], float | None]) -> None:
+        self._step = step
+        self._woken = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self.stopping = False
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        """Returns when the current step has ended."""
+        self.stopping = True
+        self.wake()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while True:
+            self._woken.clear()
+            if self.stopping:
+                return
+            try:
+                pause = self._step()
+            except Exception:
+                log.exception("%s failed, and will try again", self._thread.name)
+                pause = _PAUSE_AFTER_FAULT_SECONDS
+            self._woken.wait(pause)

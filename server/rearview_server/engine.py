@@ -1,0 +1,69 @@
+"""Opens the store and the model, and runs the background work. It knows no operation."""
+
+import logging
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from rearview_server.errors import StartupError
+from rearview_server.index.graph_builder import GraphBuilder
+from rearview_server.index.graph_files import GraphFiles
+from rearview_server.index.namespaces import Namespaces
+from rearview_server.lifecycle.backfill import Backfill
+from rearview_server.lifecycle.retention import retention_loop
+from rearview_server.limits import MIB
+from rearview_server.models.embedder import Embedder, EmbedderError
+from rearview_server.models.loading import EmbedderSettings, load_embedder
+from rearview_server.reflect.runner import JobRunner
+from rearview_server.resources import Resources
+from rearview_server.settings import Settings
+from rearview_server.storage.database import Database
+
+log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, settings: Settings) -> None:
+        data_dir = Path(settings.data_dir).expanduser().absolute()
+        with ExitStack() as opened:
+            database = opened.enter_context(closing(Database(data_dir)))
+            embedder = _load_embedder(settings)
+            if embedder is not None:
+                opened.callback(embedder.close)
+            graph_files = GraphFiles(data_dir / "indexes")
+            namespaces = Namespaces(database, graph_files, settings.index_cache_mib * MIB)
+            self.resources = Resources(
+                namespaces, embedder, settings.limits, settings.embedding_wait_seconds
+            )
+
+            self.jobs = JobRunner(self.resources)
+            backfill = Backfill(self.resources)
+            graphs = GraphBuilder(graph_files, settings.graph_threshold)
+            namespaces.on_commit += [self.jobs.notice, backfill.notice]
+            namespaces.on_index_change.append(graphs.notice)
+            retention = retention_loop(database, settings.retention_seconds)
+            for loop in (self.jobs.loop, backfill.loop, graphs.loop, retention):
+                loop.start()
+                opened.callback(loop.stop)
+            self._opened = opened.pop_all()
+        log.info("Data folder: %s. Embedder: %s", data_dir, embedder.name if embedder else "none")
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+def _load_embedder(settings: Settings) -> Embedder | None:
+    try:
+        return load_embedder(
+            EmbedderSettings(
+                model=settings.embedder,
+                backend=settings.embedder_backend,
+                base_url=settings.embedder_base_url,
+                api_key=settings.embedder_api_key,
+                dimensions=settings.embedder_dimensions,
+                timeout_seconds=settings.embedder_timeout_seconds,
+                query_prefix=settings.embedder_query_prefix,
+                passage_prefix=settings.embedder_passage_prefix,
+            )
+        )
+    except EmbedderError as error:
+        raise StartupError(str(error)) from None

@@ -1,0 +1,42 @@
+"""The failures that a caller or an operator is told about."""
+
+from rearview.v1 import errors_pb2
+
+_LONGEST_QUOTE = 80
+
+
+class CallError(Exception):
+    """A call failed for a documented reason. Each front door translates it."""
+
+    def __init__(
+        self, reason: errors_pb2.ErrorReason.ValueType, message: str, field: str = ""
+    ) -> None:
+        super().__init__(f"{field}: {message}" if field else message)
+        self.reason = reason
+        self.field = field
+
+
+class StartupError(Exception):
+    """The server cannot start, for a cause that its operator can mend."""
+
+
+def invalid(field: str, message: str) -> CallError:
+    return CallError(errors_pb2.ERROR_REASON_INVALID_FIELD, message, field)
+
+
+def quote(text: str) -> str:
+    """A caller's text, escaped and short enough for a log line or a gRPC trailer."""
+    return repr(text[:_LONGEST_QUOTE]) + ("..." if len(text) > _LONGEST_QUOTE else "")
+
+
+def memory_not_found(namespace: str, memory_id: str) -> CallError:
+    return CallError(
+        errors_pb2.ERROR_REASON_MEMORY_NOT_FOUND,
+        f"namespace {quote(namespace)} has no memory {quote(memory_id)}",
+    )
+
+
+def namespace_not_found(namespace: str) -> CallError:
+    return CallError(
+        errors_pb2.ERROR_REASON_NAMESPACE_NOT_FOUND, f"there is no namespace {quote(namespace)}"
+    )

@@ -1,0 +1,95 @@
+"""Evaluates a filter to the rows that pass it."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from rearview.v1 import filter_pb2
+from rearview.v1.filter_pb2 import Filter, MetadataCondition
+from rearview.v1.memory_pb2 import KIND_NOTE, STATE_ARCHIVED, STATE_SUPERSEDED, Kind
+from rearview_server.clock import micros_of
+from rearview_server.index import labels
+from rearview_server.index.arrays import Mask, hashes
+from rearview_server.index.entries import entity_hash
+from rearview_server.index.namespace_index import NamespaceIndex
+from rearview_server.storage.entries import hash_of
+from rearview_server.storage.reader import NamespaceReader
+
+_ORDERINGS: dict[int, Callable[[Any, Any], Any]] = {
+    filter_pb2.OP_LT: operator.lt,
+    filter_pb2.OP_LTE: operator.le,
+    filter_pb2.OP_GT: operator.gt,
+    filter_pb2.OP_GTE: operator.ge,
+}
+
+
+def matching_rows(
+    index: NamespaceIndex, stored: NamespaceReader, conditions: Filter, now_micros: int
+) -> Mask:
+    rows = _visible(index, conditions, now_micros)
+    if conditions.kinds:
+        wanted = np.zeros(len(Kind.values()), np.bool_)
+        wanted[[kind or KIND_NOTE for kind in conditions.kinds]] = True
+        rows &= wanted[index.kind.values]
+    if conditions.session_id:
+        rows &= index.in_session(hash_of(conditions.session_id))
+    if conditions.HasField("start_time"):
+        rows &= index.event_micros.values >= micros_of(conditions.start_time)
+    if conditions.HasField("end_time"):
+        rows &= index.event_micros.values < micros_of(conditions.end_time)
+    if conditions.tags_any:
+        rows &= _labelled(index, map(labels.tag_label, conditions.tags_any))
+    if conditions.tags_none:
+        rows &= ~_labelled(index, map(labels.tag_label, conditions.tags_none))
+    for tag in conditions.tags_all:
+        rows &= _labelled(index, [labels.tag_label(tag)])
+    for name in conditions.entities_all:
+        rows &= index.mask_of(index.find(index.entities, hashes([entity_hash(name)])).documents)
+    # Ordering strings reads records, so it comes last, when the fewest rows are left.
+    for condition in sorted(conditions.metadata, key=_orders_strings):
+        rows &= _metadata_matches(index, stored, condition, rows)
+    return rows
+
+
+def _visible(index: NamespaceIndex, conditions: Filter, now_micros: int) -> Mask:
+    rows: Mask = index.is_live.values.copy()
+    if not conditions.include_archived:
+        rows &= index.state.values != STATE_ARCHIVED
+    if not conditions.include_superseded:
+        rows &= index.state.values != STATE_SUPERSEDED
+    if not conditions.include_expired:
+        rows &= index.expire_micros.values > now_micros
+    return rows
+
+
+def _labelled(index: NamespaceIndex, wanted: Iterable[int]) -> Mask:
+    return index.mask_of(index.find(index.labels, hashes(wanted)).documents)
+
+
+def _orders_strings(condition: MetadataCondition) -> bool:
+    return condition.op in _ORDERINGS and condition.value.HasField("string_value")
+
+
+def _metadata_matches(
+    index: NamespaceIndex, stored: NamespaceReader, condition: MetadataCondition, among: Mask
+) -> Mask:
+    path, value = condition.key, condition.value
+    compare = _ORDERINGS.get(condition.op)
+    if compare is None:
+        equal = _labelled(index, (labels.value_label(*it) for it in labels.scalars_in(value, path)))
+        return ~equal if condition.op == filter_pb2.OP_NE else equal
+    if not _orders_strings(condition):
+        numbers = index.find(index.numbers, hashes([labels.number_key(path)]))
+        return index.mask_of(numbers.documents[compare(numbers.values, value.number_value)])
+
+    rows = np.flatnonzero(among & _labelled(index, [labels.string_label(path)]))
+    passes = [
+        any(
+            at == path and isinstance(scalar, str) and compare(scalar, value.string_value)
+            for at, scalar in labels.scalars(record.memory.metadata)
+        )
+        for record in stored.records(index.sequence.values[rows].tolist())
+    ]
+    return index.mask_of(rows[np.array(passes, np.bool_)])

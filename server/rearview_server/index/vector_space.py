@@ -1,0 +1,63 @@
+"""Keeps a namespace's vectors to one model and one dimension."""
+
+from rearview.v1 import errors_pb2
+from rearview.v1.admin_service_pb2 import VECTOR_SOURCE_CALLER, VECTOR_SOURCE_SERVER, Namespace
+from rearview_server.errors import CallError, quote
+from rearview_server.models.embedder import Embedder
+
+CALLER = "caller"
+
+
+def choose_embedder(info: Namespace, embedder: Embedder | None, brings_vectors: bool) -> None:
+    """Records who makes the namespace's vectors, unless that is settled."""
+    if info.embedder:
+        return
+    source = info.settings.vector_source
+    if source == VECTOR_SOURCE_CALLER:
+        info.embedder = CALLER
+    elif source == VECTOR_SOURCE_SERVER:
+        if embedder is None:
+            raise mismatch(info, embedder)
+        info.embedder, info.dimension = embedder.name, embedder.dimension or 0
+    elif brings_vectors or embedder is None:
+        info.embedder = CALLER
+    else:
+        info.embedder, info.dimension = embedder.name, embedder.dimension or 0
+
+
+def is_embedded_by(info: Namespace, embedder: Embedder | None) -> bool:
+    return embedder is not None and info.embedder == embedder.name
+
+
+def check_embedder(info: Namespace, embedder: Embedder | None) -> None:
+    """Refuses a namespace that another model embedded."""
+    if info.embedder not in ("", CALLER) and not is_embedded_by(info, embedder):
+        raise mismatch(info, embedder)
+
+
+def mismatch(info: Namespace, embedder: Embedder | None) -> CallError:
+    ours = f"embeds with {embedder.name}" if embedder else "has no embedder"
+    if info.embedder == CALLER:
+        theirs, remedy = "holds the caller's own vectors", "send a vector in place of text"
+    elif info.embedder:
+        theirs = f"holds vectors from {info.embedder}"
+        remedy = "start the server with the namespace's model, or use another namespace"
+    else:
+        theirs, remedy = "is set to VECTOR_SOURCE_SERVER", "start the server with an --embedder"
+    return CallError(
+        errors_pb2.ERROR_REASON_EMBEDDER_MISMATCH,
+        f"namespace {quote(info.name)} {theirs}, but this server {ours}: {remedy}",
+    )
+
+
+def check_dimension(info: Namespace, length: int, field: str) -> None:
+    """`field` is empty for a vector that the server's embedder made."""
+    if not info.dimension or length == info.dimension:
+        return
+    origin = "the caller" if info.embedder == CALLER else info.embedder
+    theirs = f"namespace {quote(info.name)} holds vectors of {info.dimension} from {origin}"
+    if field:
+        reason = errors_pb2.ERROR_REASON_DIMENSION_MISMATCH
+        raise CallError(reason, f"has {length} dimensions, but {theirs}", field)
+    reason = errors_pb2.ERROR_REASON_EMBEDDER_MISMATCH
+    raise CallError(reason, f"the embedder now gives {length} dimensions, but {theirs}")

@@ -1,0 +1,33 @@
+"""The bounds on requests and replies."""
+
+from dataclasses import dataclass
+
+KIB = 1024
+MIB = 1024 * KIB
+
+MAX_NAME_BYTES = 256
+"""For a namespace, id, session, speaker, tag, entity or idempotency key."""
+MAX_LIST_ITEMS = 256
+MAX_SOURCE_IDS = 1000
+MAX_DIMENSION = 16_384
+DEFAULT_HITS = 10
+DEFAULT_SUMMARY_TOKENS = 300
+DEFAULT_PAGE_SIZE = 100
+MAX_PAGE_SIZE = 1000
+REPLY_BUDGET_BYTES = 4 * MIB - 64 * KIB
+"""What a stock gRPC client accepts, less room for a reply's small fields."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """The bounds that an operator can set. settings.py gives their defaults and meaning."""
+
+    max_text_bytes: int
+    max_memories: int
+    max_request_bytes: int
+    max_metadata_bytes: int
+    max_metadata_depth: int
+    max_sub_queries: int
+    max_query_bytes: int
+    max_hits: int
+    max_shared_namespaces: int

@@ -1,0 +1,20 @@
+"""Keeps a reply within what a stock gRPC client accepts."""
+
+from google.protobuf.message import Message
+
+from rearview_server.limits import REPLY_BUDGET_BYTES
+
+_FRAMING_BYTES = 8
+
+
+class ReplyBudget:
+    def __init__(self) -> None:
+        self._bytes_left = REPLY_BUDGET_BYTES
+
+    def admits(self, part: Message) -> bool:
+        """Counts the part, if there is room for it."""
+        size = part.ByteSize() + _FRAMING_BYTES
+        if size > self._bytes_left:
+            return False
+        self._bytes_left -= size
+        return True

@@ -1,0 +1,105 @@
+"""Search: check the request, plan, rank, and read the hits."""
+
+import numpy as np
+
+from rearview.v1.admin_service_pb2 import Namespace
+from rearview.v1.search_pb2 import Hit, SearchRequest, SearchResponse
+from rearview_server.clock import micros_of, now_micros
+from rearview_server.limits import DEFAULT_HITS
+from rearview_server.replies import ReplyBudget
+from rearview_server.resources import Resources
+from rearview_server.search.browse import memory_of
+from rearview_server.search.corpus import Corpus
+from rearview_server.search.default_plan import DefaultPlan
+from rearview_server.search.query_vectors import QueryEmbedder
+from rearview_server.search.ranking import Ranking
+from rearview_server.search.weighted_plan import WeightedPlan
+from rearview_server.text.token_count import estimate_tokens
+from rearview_server.validation.searches import check_search
+
+_NOT_OFFERED = ("rewrite", "rerank")
+_SCORE_DECIMALS = 5  # Closer scores than this tie, whatever rounding did to them.
+
+
+def search(resources: Resources, request: SearchRequest) -> SearchResponse:
+    check_search(request, resources.limits)
+    names = list(dict.fromkeys([request.namespace, *request.shared_namespaces]))
+    now = now_micros()
+    as_of = micros_of(request.as_of) if request.HasField("as_of") else None
+
+    records = [resources.namespaces.open(name).record for name in names]
+    embedder = QueryEmbedder(resources.embedder, [record.info for record in records if record])
+    plan = _plan(request, embedder, now if as_of is None else as_of)
+
+    reply = SearchResponse()
+    with resources.namespaces.searching(*names) as views:
+        if views:
+            corpus = Corpus(views, request.filter, now, as_of)
+            limit = request.limit or min(DEFAULT_HITS, resources.limits.max_hits)
+            _add_hits(reply, request, corpus, plan.rank(corpus, limit), limit)
+            first = views[0].record.info
+            reply.revision = first.revision if first.name == request.namespace else 0
+    reply.warnings.extend(embedder.warnings)
+    reply.warnings.extend(
+        f"This server does not {option}, so the query was searched without it."
+        for option in _NOT_OFFERED
+        if getattr(request, option)
+    )
+    return reply
+
+
+def _plan(request: SearchRequest, embedder: QueryEmbedder, now: int) -> WeightedPlan | DefaultPlan:
+    if request.queries:
+        return WeightedPlan(request.queries, embedder)
+    reference = micros_of(request.reference_time) if request.HasField("reference_time") else now
+    first = next(iter(embedder.namespaces), Namespace())
+    time_zone = request.time_zone or first.settings.time_zone
+    return DefaultPlan(request.query, reference, time_zone, embedder)
+
+
+def _add_hits(
+    reply: SearchResponse, request: SearchRequest, corpus: Corpus, ranking: Ranking, limit: int
+) -> None:
+    if request.explain:
+        for first, last in ranking.query_dates:
+            reply.query_dates.add(first_day=str(first), last_day=str(last))
+    if not len(ranking.rows):
+        return
+    totals = np.array([share.values for share in ranking.shares], np.float64).sum(axis=0)
+    scores = totals.round(_SCORE_DECIMALS)
+    event_times = corpus.values(lambda index: index.event_micros, ranking.rows)
+    # The sort is stable, so of equal scores the latest event comes first, then the last written.
+    order = np.lexsort((event_times, scores))[::-1][:limit]
+
+    budget, tokens_left = ReplyBudget(), request.max_tokens
+    for place in order.tolist():
+        part, row = corpus.locate(int(ranking.rows[place]))
+        record = part.view.stored.record(int(part.index.sequence.values[row]))
+        assert record is not None
+        hit = Hit(
+            memory=memory_of(part.view.stored, record, request.include_vectors),
+            score=scores[place],
+            namespace=part.view.record.info.name,
+            tokens=estimate_tokens(record.memory.text),
+        )
+        if request.explain:
+            _explain(hit, ranking, place)
+        if request.max_tokens and hit.tokens > tokens_left:
+            reply.truncated = True
+        elif budget.admits(hit):
+            reply.hits.append(hit)
+            tokens_left -= hit.tokens
+        else:
+            reply.truncated = True
+            return
+
+
+def _explain(hit: Hit, ranking: Ranking, place: int) -> None:
+    for share in ranking.shares:
+        if share.values[place] or share.query_index is not None:
+            hit.signals.add(
+                name=share.name,
+                share=share.values[place],
+                query_index=share.query_index,
+                raw_score=None if share.raw_scores is None else share.raw_scores[place],
+            )

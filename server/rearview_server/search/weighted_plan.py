@@ -1,0 +1,124 @@
+"""The plan for `queries`: a weighted mean of sub-queries, each scaled from 0 to 1."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rearview.v1 import errors_pb2
+from rearview.v1.search_pb2 import QUERY_TYPE_KEYWORD, QUERY_TYPE_VECTOR, QueryType, SubQuery
+from rearview_server.errors import CallError
+from rearview_server.index.arrays import Floats, Ints
+from rearview_server.index.vector_rows import unit_rows
+from rearview_server.index.vector_space import CALLER, check_dimension, mismatch
+from rearview_server.models.embedder import EmbeddedQuery
+from rearview_server.search.corpus import Corpus
+from rearview_server.search.entities import entity_scores
+from rearview_server.search.keywords import KeywordScores
+from rearview_server.search.query_vectors import QueryEmbedder
+from rearview_server.search.ranking import Ranking, Share, best_rows, candidates, scaled
+from rearview_server.search.similarity import Similarity
+from rearview_server.text.entities import entity_candidates, entity_key
+from rearview_server.text.terms import query_terms
+from rearview_server.validation.searches import weight_of
+
+# Cosines are stretched to span 0 to 1, but no further than this, lest a hair's difference
+# between two memories count for everything.
+_LEAST_COSINE_SPAN = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class _Step:
+    position: int
+    query: SubQuery
+    embedded: EmbeddedQuery | None
+
+
+class WeightedPlan:
+    def __init__(self, queries: Sequence[SubQuery], embedder: QueryEmbedder) -> None:
+        self._embedder = embedder
+        self._steps: list[_Step] = []
+        for position, query in enumerate(queries):
+            if not weight_of(query):
+                continue
+            if query.type != QUERY_TYPE_VECTOR or query.vector:
+                self._steps.append(_Step(position, query, None))
+            elif embedded := self._embed(query.text):
+                self._steps.append(_Step(position, query, embedded))
+        if embedder.failure is not None and not self._steps:
+            raise CallError(errors_pb2.ERROR_REASON_EMBEDDER_UNAVAILABLE, str(embedder.failure))
+
+    def rank(self, corpus: Corpus, limit: int) -> Ranking:
+        measures = [self._measure(corpus, step) for step in self._steps]
+
+        def nominate(count: int) -> Iterator[Ints]:
+            for measure in measures:
+                if isinstance(measure, Similarity):
+                    yield measure.nearest(count, corpus.allowed)
+                else:
+                    yield best_rows(measure, count, corpus.allowed)
+
+        rows = candidates(corpus, limit, nominate)
+        matched = np.zeros(len(rows), np.bool_)
+        columns = []
+        for measure in measures:
+            if isinstance(measure, Similarity):
+                cosines = measure.scores(rows)
+                matched |= ~np.isnan(cosines)
+                columns.append((_stretched(cosines), np.nan_to_num(cosines)))
+            else:
+                matched |= measure[rows] > 0
+                columns.append((scaled(measure[rows]), measure[rows]))
+
+        # Scaled before they are summed, since the sum of finite weights may not be finite.
+        weights = scaled(np.array([weight_of(step.query) for step in self._steps]))
+        shares = [
+            Share(_name(step), weight / weights.sum() * unit[matched], step.position, raw[matched])
+            for step, weight, (unit, raw) in zip(self._steps, weights, columns, strict=True)
+        ]
+        return Ranking(rows[matched], shares)
+
+    def _embed(self, text: str) -> EmbeddedQuery | None:
+        for info in self._embedder.namespaces:
+            if info.embedder == CALLER:
+                raise mismatch(info, self._embedder.embedder)
+        return self._embedder.embed(text)
+
+    def _measure(self, corpus: Corpus, step: _Step) -> Similarity | Floats:
+        query = step.query
+        if step.embedded is not None:
+            namespaces = self._embedder.comparable(corpus, step.embedded)
+            return Similarity(corpus, step.embedded.vector, namespaces)
+        if query.type == QUERY_TYPE_VECTOR:
+            return self._callers_vector(corpus, step)
+        if query.type == QUERY_TYPE_KEYWORD:
+            return KeywordScores(corpus, query_terms(query.text)).by_row
+        if query.entity:
+            return entity_scores(corpus, [entity_key(query.entity)])
+        keys = dict.fromkeys([entity_key(query.text), *entity_candidates(query.text)])
+        return entity_scores(corpus, list(keys))
+
+    def _callers_vector(self, corpus: Corpus, step: _Step) -> Similarity:
+        infos = [part.view.record.info for part in corpus.parts if part.view.record.info.dimension]
+        for info in infos:
+            check_dimension(info, len(step.query.vector), f"queries[{step.position}].vector")
+        if len(models := {info.embedder for info in infos} - {CALLER}) > 1:
+            raise CallError(
+                errors_pb2.ERROR_REASON_EMBEDDER_MISMATCH,
+                f"one vector cannot be compared with those of {' and '.join(sorted(models))}",
+            )
+        vector = unit_rows(np.array([step.query.vector], np.float32))[0]
+        return Similarity(corpus, vector, {info.name for info in infos})
+
+
+def _name(step: _Step) -> str:
+    return QueryType.Name(step.query.type).removeprefix("QUERY_TYPE_").lower()
+
+
+def _stretched(cosines: Floats) -> Floats:
+    known = cosines[~np.isnan(cosines)]
+    if not len(known):
+        return np.zeros_like(cosines)
+    span = max(known.max() - known.min(), _LEAST_COSINE_SPAN)
+    stretched: Floats = np.nan_to_num(1 - (known.max() - cosines) / span)
+    return stretched

@@ -1,0 +1,79 @@
+"""The server's settings. Each is a flag, a REARVIEW_ variable and a key of the YAML file."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from rearview_server.limits import KIB, MIB, Limits
+
+
+def _setting(default: Any, meaning: str, **rules: Any) -> Any:
+    """`rules` are `least` and `most` for a number, `choices` for a word, and `secret`."""
+    return field(default=default, repr="secret" not in rules, metadata={"help": meaning, **rules})
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    data_dir: str = _setting("~/.rearview", "The folder that holds the memories.")
+    host: str = _setting("127.0.0.1", "The address to listen on.")
+    grpc_port: int = _setting(50051, "The gRPC port. 0 picks a free one.", least=0, most=65535)
+    http_port: int = _setting(
+        -1,
+        "A port on which GET /healthz answers. 0 picks a free one, and -1 opens none.",
+        least=-1,
+        most=65535,
+    )
+    log_level: str = _setting(
+        "info", "How much to log.", choices=("debug", "info", "warning", "error")
+    )
+
+    embedder: str = _setting(
+        "Xenova/all-MiniLM-L6-v2",
+        "A Hugging Face name, a local folder, the model of an endpoint, or 'none'.",
+    )
+    embedder_backend: str = _setting(
+        "auto", "What runs the model.", choices=("auto", "onnx", "sentence-transformers", "openai")
+    )
+    embedder_base_url: str = _setting("", "An OpenAI-compatible endpoint to embed with.")
+    embedder_api_key: str = _setting("", "The endpoint's key.", secret=True)
+    embedder_dimensions: int = _setting(
+        0, "The vector length to ask the endpoint for. 0 leaves it to the model.", least=0
+    )
+    embedder_timeout_seconds: float = _setting(
+        20.0, "How long one request to the endpoint may take.", least=0.01
+    )
+    embedder_query_prefix: str = _setting("", "Text that the model wants before a query.")
+    embedder_passage_prefix: str = _setting("", "Text that the model wants before a memory.")
+    embedding_wait_seconds: float = _setting(
+        20.0, "How long a Write embeds before it leaves the rest to the background.", least=0
+    )
+
+    index_cache_mib: int = _setting(
+        1024, "The memory for loaded indexes. The least recently used leave first.", least=0
+    )
+    graph_threshold: int = _setting(
+        20_000, "The vectors in a namespace from which search is approximate.", least=1
+    )
+    max_concurrent_calls: int = _setting(
+        2048, "Calls in progress, beyond which more get RESOURCE_EXHAUSTED.", least=1
+    )
+    retention_seconds: float = _setting(
+        604_800.0, "How long idempotency keys and finished jobs are kept.", least=1
+    )
+    drain_seconds: float = _setting(
+        25.0, "How long calls in progress may go on after SIGTERM.", least=0
+    )
+
+    # The two upper bounds on bytes keep any one memory within a reply of 4 MiB.
+    max_text_bytes: int = _setting(MIB, "The text of one memory.", least=1, most=2 * MIB)
+    max_metadata_bytes: int = _setting(64 * KIB, "The metadata of one memory.", least=0, most=MIB)
+    max_metadata_depth: int = _setting(16, "Levels of nesting in metadata.", least=1, most=30)
+    max_memories: int = _setting(1000, "Memories or ids in one request.", least=1, most=10_000)
+    max_request_bytes: int = _setting(16 * MIB, "One request.", least=KIB, most=512 * MIB)
+    max_sub_queries: int = _setting(16, "Sub-queries in one search.", least=1)
+    max_query_bytes: int = _setting(32 * KIB, "The text of one query.", least=1)
+    max_hits: int = _setting(1000, "The limit of one search.", least=1)
+    max_shared_namespaces: int = _setting(16, "Shared namespaces in one search.", least=0)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**{limit.name: getattr(self, limit.name) for limit in fields(Limits)})

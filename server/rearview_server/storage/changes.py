@@ -1,0 +1,59 @@
+"""A change set: all that one call changes in one namespace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rearview_server.storage.records_pb2 import (
+    IndexEntry,
+    JobRecord,
+    MemoryRecord,
+    NamespaceRecord,
+    Receipt,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Embedding:
+    """What a model, or the caller, made of one memory."""
+
+    vectors: NDArray[np.float32]
+    """One row for each passage. The caller's vector is kept as given, whatever its length."""
+    word_codes: Sequence[bytes] = ()
+    """For each passage, the signs of its words' vectors, if the model gives them."""
+
+
+@dataclass(slots=True)
+class Put:
+    """A memory to store, with all that is derived from it."""
+
+    record: MemoryRecord
+    entry: IndexEntry
+    embedding: Embedding | None
+    previous: MemoryRecord | None
+
+
+@dataclass(slots=True)
+class ChangeSet:
+    """Plain data that needs no model to apply. A memory appears in it at most once."""
+
+    namespace: NamespaceRecord
+    """The namespace as it will stand."""
+    micros: int
+    puts: list[Put] = field(default_factory=list)
+    removals: list[MemoryRecord] = field(default_factory=list)
+    jobs: list[JobRecord] = field(default_factory=list)
+    receipts: dict[str, Receipt] = field(default_factory=dict)
+    reconfigures: bool = False
+    erases: bool = False
+
+    @property
+    def advances_revision(self) -> bool:
+        """Jobs and receipts are bookkeeping, which no revision counts."""
+        return bool(self.puts or self.removals or self.reconfigures or self.erases)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.advances_revision or self.jobs or self.receipts)

@@ -1,0 +1,100 @@
+"""Turns a change set into one atomic RocksDB batch."""
+
+from rocksdict import WriteBatch
+
+from rearview_server.storage import keys
+from rearview_server.storage.changes import ChangeSet, Put
+from rearview_server.storage.database import Database, new_batch
+from rearview_server.storage.records_pb2 import VECTOR_STATE_PENDING, JobRecord, MemoryRecord
+
+
+def write_changes(database: Database, changes: ChangeSet) -> None:
+    """The caller holds the namespace's write lock, and syncs before it acknowledges."""
+    batch = _Batch(database, changes)
+    if changes.erases:
+        batch.erase_namespace()
+    else:
+        batch.apply()
+    database.write(batch.operations)
+
+
+class _Batch:
+    def __init__(self, database: Database, changes: ChangeSet) -> None:
+        self.operations: WriteBatch = new_batch()
+        self._database = database
+        self._changes = changes
+        self._name = changes.namespace.info.name
+        self._keys = keys.NamespaceKeys(changes.namespace.incarnation)
+
+    def erase_namespace(self) -> None:
+        self.operations.delete(keys.namespace(self._name))
+        for start, end in self._keys.ranges():
+            self.operations.delete_range(start, end)
+
+    def apply(self) -> None:
+        changes = self._changes
+        self.operations.put(keys.namespace(self._name), changes.namespace.SerializeToString())
+        for record in changes.removals:
+            self._remove(record)
+        # Retiring comes first, as one memory may take over the fingerprint that another gives up.
+        for put in changes.puts:
+            if put.previous is not None:
+                self._retire(put.previous)
+        for put in changes.puts:
+            self._put(put)
+        for job in changes.jobs:
+            self._put_job(job)
+        for idempotency_key, receipt in changes.receipts.items():
+            self._put_expiring(self._keys.receipt(idempotency_key), receipt.SerializeToString())
+
+    def _put(self, put: Put) -> None:
+        record, sequence = put.record, put.record.sequence
+        self.operations.put(self._keys.by_id(record.memory.id), keys.pack(sequence))
+        self.operations.put(self._keys.record(sequence), record.SerializeToString())
+        self.operations.put(self._keys.entry(sequence), put.entry.SerializeToString())
+        self.operations.put(self._keys.by_fingerprint(record.fingerprint), keys.pack(sequence))
+        if put.embedding is not None:
+            vectors = put.embedding.vectors.astype("<f4").tobytes()
+            self.operations.put(self._keys.vectors(sequence), vectors)
+            for passage, codes in enumerate(put.embedding.word_codes):
+                if codes:
+                    self.operations.put(self._keys.word_codes(sequence, passage), codes)
+        if record.vector_state == VECTOR_STATE_PENDING:
+            self.operations.put(self._keys.pending_vector(sequence), b"")
+        if put.previous is not None and put.previous.memory.version != record.memory.version:
+            earlier = put.previous.memory
+            self.operations.put(
+                self._keys.history(sequence, earlier.version), earlier.SerializeToString()
+            )
+
+    def _retire(self, record: MemoryRecord) -> None:
+        """Removes the keys of a version that the next version might not overwrite."""
+        self.operations.delete(self._keys.vectors(record.sequence))
+        for passage in range(record.vector_count):
+            self.operations.delete(self._keys.word_codes(record.sequence, passage))
+        if record.vector_state == VECTOR_STATE_PENDING:
+            self.operations.delete(self._keys.pending_vector(record.sequence))
+        fingerprint = self._keys.by_fingerprint(record.fingerprint)
+        if self._database.get(fingerprint) == keys.pack(record.sequence):
+            self.operations.delete(fingerprint)
+
+    def _remove(self, record: MemoryRecord) -> None:
+        self._retire(record)
+        self.operations.delete(self._keys.by_id(record.memory.id))
+        self.operations.delete(self._keys.record(record.sequence))
+        self.operations.delete(self._keys.entry(record.sequence))
+        for version in range(1, record.memory.version):
+            self.operations.delete(self._keys.history(record.sequence, version))
+
+    def _put_job(self, record: JobRecord) -> None:
+        key, marker = self._keys.job(record.job.id), self._keys.unfinished_job(record.job.id)
+        if record.job.HasField("finish_time"):
+            self._put_expiring(key, record.SerializeToString())
+            self.operations.delete(marker)
+        else:
+            self.operations.put(key, record.SerializeToString())
+            self.operations.put(marker, b"")
+
+    def _put_expiring(self, key: bytes, value: bytes) -> None:
+        self.operations.put(key, value)
+        self.operations.put(keys.expiry(self._changes.micros, key), b"")

@@ -1,0 +1,109 @@
+"""The layout of keys in RocksDB.
+
+No key holds a user's words: RocksDB copies keys into its manifest, where they can outlive a
+delete. A namespace's keys start with its random incarnation, so one range holds them all and no
+name can be the prefix of another.
+"""
+
+import struct
+from hashlib import blake2b
+
+INCARNATION_BYTES = 12
+
+FORMAT_VERSION = b"\x00format"
+NAMESPACES = b"\x01"  # + hash(name) -> NamespaceRecord
+UNFINISHED_JOBS = b"\x02"  # + incarnation + hash(job id) -> nothing
+PENDING_VECTORS = b"\x03"  # + incarnation + sequence -> nothing
+EXPIRIES = b"\x04"  # + time + the key of a receipt or of a finished job -> nothing
+CONTENTS = b"\x10"  # + incarnation + one of the tables below
+
+_SEQUENCES_BY_ID = b"i"  # + hash(id) -> sequence
+_SEQUENCES_BY_FINGERPRINT = b"f"  # + fingerprint -> sequence
+_RECORDS = b"r"  # + sequence -> MemoryRecord
+_ENTRIES = b"e"  # + sequence -> IndexEntry
+_VECTORS = b"v"  # + sequence -> rows of float32
+_WORD_CODES = b"w"  # + sequence + passage -> rows of sign bits
+_HISTORY = b"h"  # + sequence + version -> Memory
+_JOBS = b"j"  # + hash(job id) -> JobRecord
+_RECEIPTS = b"k"  # + hash(idempotency key) -> Receipt
+
+NUMBER_BYTES = 8
+DIGEST_BYTES = 16
+_PAIR = struct.Struct(">QQ")
+
+
+def digest(data: bytes) -> bytes:
+    return blake2b(data, digest_size=DIGEST_BYTES).digest()
+
+
+def pack(number: int) -> bytes:
+    return number.to_bytes(NUMBER_BYTES, "big")
+
+
+def unpack(data: bytes) -> int:
+    """The number at the end of a key or value."""
+    return int.from_bytes(data[-NUMBER_BYTES:], "big")
+
+
+def namespace(name: str) -> bytes:
+    return NAMESPACES + digest(name.encode())
+
+
+def expiry(stored_micros: int, key: bytes) -> bytes:
+    return EXPIRIES + pack(stored_micros) + key
+
+
+def expiring_key(expiry_key: bytes) -> bytes:
+    return expiry_key[len(EXPIRIES) + NUMBER_BYTES :]
+
+
+class NamespaceKeys:
+    """The keys of one incarnation of a namespace."""
+
+    def __init__(self, incarnation: bytes) -> None:
+        self._contents = CONTENTS + incarnation
+        self.unfinished_jobs = UNFINISHED_JOBS + incarnation
+        self.pending_vectors = PENDING_VECTORS + incarnation
+        self.entries = self._contents + _ENTRIES
+
+    def ranges(self) -> list[tuple[bytes, bytes]]:
+        """The start and end of each range that holds the namespace's keys."""
+        past_any_suffix = b"\xff" * (DIGEST_BYTES + 1)
+        prefixes = (self._contents, self.unfinished_jobs, self.pending_vectors)
+        return [(prefix, prefix + past_any_suffix) for prefix in prefixes]
+
+    def by_id(self, memory_id: str) -> bytes:
+        return self._contents + _SEQUENCES_BY_ID + digest(memory_id.encode())
+
+    def by_fingerprint(self, fingerprint: bytes) -> bytes:
+        return self._contents + _SEQUENCES_BY_FINGERPRINT + fingerprint
+
+    def record(self, sequence: int) -> bytes:
+        return self._contents + _RECORDS + pack(sequence)
+
+    def entry(self, sequence: int) -> bytes:
+        return self.entries + pack(sequence)
+
+    def vectors(self, sequence: int) -> bytes:
+        return self._contents + _VECTORS + pack(sequence)
+
+    def word_codes(self, sequence: int, passage: int) -> bytes:
+        return self._contents + _WORD_CODES + _PAIR.pack(sequence, passage)
+
+    def history(self, sequence: int, version: int) -> bytes:
+        return self._contents + _HISTORY + _PAIR.pack(sequence, version)
+
+    def job(self, job_id: str) -> bytes:
+        return self.job_by_digest(digest(job_id.encode()))
+
+    def job_by_digest(self, job_digest: bytes) -> bytes:
+        return self._contents + _JOBS + job_digest
+
+    def unfinished_job(self, job_id: str) -> bytes:
+        return self.unfinished_jobs + digest(job_id.encode())
+
+    def pending_vector(self, sequence: int) -> bytes:
+        return self.pending_vectors + pack(sequence)
+
+    def receipt(self, idempotency_key: str) -> bytes:
+        return self._contents + _RECEIPTS + digest(idempotency_key.encode())

@@ -1,0 +1,113 @@
+"""Typed reads of what is stored."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice, starmap
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rearview.v1.memory_pb2 import Memory
+from rearview_server.storage import keys
+from rearview_server.storage.changes import Embedding
+from rearview_server.storage.database import Database
+from rearview_server.storage.records_pb2 import (
+    IndexEntry,
+    JobRecord,
+    MemoryRecord,
+    NamespaceRecord,
+    Receipt,
+)
+
+
+def read_namespace(database: Database, name: str) -> NamespaceRecord | None:
+    value = database.get(keys.namespace(name))
+    return None if value is None else NamespaceRecord.FromString(value)
+
+
+def read_namespaces(database: Database) -> Iterator[NamespaceRecord]:
+    for _, value in database.scan(keys.NAMESPACES):
+        yield NamespaceRecord.FromString(value)
+
+
+def read_namespaces_with(database: Database, queue: bytes) -> list[NamespaceRecord]:
+    """The namespaces that have keys under UNFINISHED_JOBS or PENDING_VECTORS."""
+    owner = slice(len(queue), len(queue) + keys.INCARNATION_BYTES)
+    incarnations = {key[owner] for key, _ in database.scan(queue)}
+    if not incarnations:
+        return []
+    return [record for record in read_namespaces(database) if record.incarnation in incarnations]
+
+
+class NamespaceReader:
+    """Reads one namespace. Two reads agree with each other only under one of its locks."""
+
+    def __init__(self, database: Database, namespace: NamespaceRecord) -> None:
+        self._database = database
+        self._keys = keys.NamespaceKeys(namespace.incarnation)
+        self._dimension = namespace.info.dimension
+
+    def record(self, sequence: int) -> MemoryRecord | None:
+        value = self._database.get(self._keys.record(sequence))
+        return None if value is None else MemoryRecord.FromString(value)
+
+    def records(self, sequences: Iterable[int]) -> Iterator[MemoryRecord]:
+        """Those that exist, read one at a time, so that a caller who stops early reads no more."""
+        return filter(None, map(self.record, sequences))
+
+    def record_by_id(self, memory_id: str) -> MemoryRecord | None:
+        return self._follow(self._keys.by_id(memory_id))
+
+    def record_by_fingerprint(self, fingerprint: bytes) -> MemoryRecord | None:
+        return self._follow(self._keys.by_fingerprint(fingerprint))
+
+    def history(self, sequence: int, before_version: int) -> Iterator[Memory]:
+        """Earlier versions, newest first."""
+        for version in range(before_version - 1, 0, -1):
+            if (value := self._database.get(self._keys.history(sequence, version))) is not None:
+                yield Memory.FromString(value)
+
+    def entry(self, sequence: int) -> IndexEntry:
+        return IndexEntry.FromString(self._database.get(self._keys.entry(sequence)) or b"")
+
+    def entries(self) -> Iterator[tuple[int, IndexEntry]]:
+        for key, value in self._database.scan(self._keys.entries):
+            yield keys.unpack(key), IndexEntry.FromString(value)
+
+    def vectors(self, sequences: Iterable[int]) -> NDArray[np.float32] | None:
+        """The vectors of these memories, one after another, or None if they have none."""
+        values = self._database.get_many([self._keys.vectors(sequence) for sequence in sequences])
+        data = b"".join(filter(None, values))
+        return np.frombuffer(data, "<f4").reshape(-1, self._dimension) if data else None
+
+    def word_codes(self, passages: Iterable[tuple[int, int]]) -> list[bytes]:
+        """Each passage is a memory's sequence, and a number counted from 0."""
+        wanted = list(starmap(self._keys.word_codes, passages))
+        return [value or b"" for value in self._database.get_many(wanted)]
+
+    def embedding(self, sequence: int) -> Embedding | None:
+        vectors = self.vectors([sequence])
+        if vectors is None:
+            return None
+        return Embedding(vectors, self.word_codes((sequence, n) for n in range(len(vectors))))
+
+    def pending_vectors(self, after_sequence: int, limit: int) -> list[int]:
+        start = self._keys.pending_vector(after_sequence + 1)
+        markers = self._database.scan(self._keys.pending_vectors, start)
+        return [keys.unpack(key) for key, _ in islice(markers, limit)]
+
+    def job(self, job_id: str) -> JobRecord | None:
+        value = self._database.get(self._keys.job(job_id))
+        return None if value is None else JobRecord.FromString(value)
+
+    def unfinished_jobs(self) -> Iterator[JobRecord]:
+        for key, _ in self._database.scan(self._keys.unfinished_jobs):
+            if value := self._database.get(self._keys.job_by_digest(key[-keys.DIGEST_BYTES :])):
+                yield JobRecord.FromString(value)
+
+    def receipt(self, idempotency_key: str) -> Receipt | None:
+        value = self._database.get(self._keys.receipt(idempotency_key))
+        return None if value is None else Receipt.FromString(value)
+
+    def _follow(self, key: bytes) -> MemoryRecord | None:
+        value = self._database.get(key)
+        return None if value is None else self.record(keys.unpack(value))

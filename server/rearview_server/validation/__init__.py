@@ -1,0 +1,1 @@
+"""Checks on requests. Each refusal names the field and the cause."""

@@ -1,0 +1,72 @@
+"""Checks on a filter."""
+
+import math
+
+from google.protobuf.struct_pb2 import Value
+
+from rearview.v1.filter_pb2 import (
+    OP_EQ,
+    OP_IN,
+    OP_NE,
+    OP_UNSPECIFIED,
+    Filter,
+    MetadataCondition,
+    Op,
+)
+from rearview.v1.memory_pb2 import Kind
+from rearview_server.clock import micros_of
+from rearview_server.errors import invalid
+from rearview_server.limits import MAX_LIST_ITEMS
+from rearview_server.validation import fields
+
+_ORDERED = ("number_value", "string_value")
+_SCALARS = (*_ORDERED, "bool_value", "null_value")
+
+
+def check_filter(conditions: Filter) -> None:
+    fields.check_at_most("filter.kinds", len(conditions.kinds), MAX_LIST_ITEMS, "items")
+    for position, kind in enumerate(conditions.kinds):
+        fields.check_enum(f"filter.kinds[{position}]", kind, Kind)
+    fields.check_optional_name("filter.session_id", conditions.session_id)
+    for name in ("tags_any", "tags_all", "tags_none", "entities_all"):
+        fields.check_names(f"filter.{name}", getattr(conditions, name))
+    fields.check_timestamp("filter.start_time", conditions.start_time)
+    fields.check_timestamp("filter.end_time", conditions.end_time)
+    if (
+        conditions.HasField("start_time")
+        and conditions.HasField("end_time")
+        and micros_of(conditions.start_time) > micros_of(conditions.end_time)
+    ):
+        raise invalid("filter.start_time", "is after filter.end_time")
+    fields.check_at_most("filter.metadata", len(conditions.metadata), MAX_LIST_ITEMS, "items")
+    for position, condition in enumerate(conditions.metadata):
+        _check_condition(f"filter.metadata[{position}]", condition)
+
+
+def has_condition(conditions: Filter) -> bool:
+    return any(not field.name.startswith("include_") for field, _ in conditions.ListFields())
+
+
+def _check_condition(field: str, condition: MetadataCondition) -> None:
+    if not condition.key:
+        raise invalid(f"{field}.key", "must not be empty")
+    fields.check_enum(f"{field}.op", condition.op, Op)
+    field, value = f"{field}.value", condition.value
+    if condition.op == OP_IN:
+        if not value.HasField("list_value"):
+            raise invalid(field, "must be a list for OP_IN")
+        fields.check_at_most(field, len(value.list_value.values), MAX_LIST_ITEMS, "items")
+        for position, item in enumerate(value.list_value.values):
+            _check_operand(f"{field}[{position}]", item, _SCALARS)
+    elif condition.op in (OP_UNSPECIFIED, OP_EQ, OP_NE):
+        _check_operand(field, value, _SCALARS)
+    else:
+        _check_operand(field, value, _ORDERED)
+
+
+def _check_operand(field: str, value: Value, kinds: tuple[str, ...]) -> None:
+    if value.WhichOneof("kind") not in kinds:
+        names = " or ".join(kind.removesuffix("_value") for kind in kinds)
+        raise invalid(field, f"must be a {names} for this op")
+    if not math.isfinite(value.number_value):
+        raise invalid(field, f"must be finite, but is {value.number_value}")

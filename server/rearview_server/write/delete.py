@@ -1,0 +1,56 @@
+"""Delete."""
+
+from rearview.v1.memory_service_pb2 import DeleteRequest, DeleteResponse
+from rearview_server.errors import invalid
+from rearview_server.index.filtering import matching_rows
+from rearview_server.resources import Resources
+from rearview_server.storage.records_pb2 import MemoryRecord
+from rearview_server.validation.fields import check_name, check_names
+from rearview_server.validation.filters import check_filter, has_condition
+from rearview_server.write.derived import derived_from
+from rearview_server.write.idempotency import Attempt
+from rearview_server.write.transaction import Transaction, changing
+
+
+def delete(resources: Resources, request: DeleteRequest) -> DeleteResponse:
+    _check(resources, request)
+    attempt = Attempt.of(request, request.idempotency_key)
+    with changing(resources.namespaces, request.namespace) as transaction:
+        if not transaction.existed:
+            return DeleteResponse()
+        if earlier := attempt.earlier_reply(transaction.stored, DeleteResponse):
+            return earlier
+        chosen = _choose(transaction, request)
+        derived = derived_from(transaction.stored, chosen)
+        for record in chosen + derived:
+            transaction.remove(record)
+        reply = DeleteResponse(
+            deleted_count=len(chosen),
+            derived_deleted_count=len(derived),
+            revision=transaction.revision,
+        )
+        transaction.remember(attempt, reply)
+        return reply
+
+
+def _check(resources: Resources, request: DeleteRequest) -> None:
+    check_name("namespace", request.namespace)
+    check_names("ids", request.ids, resources.limits.max_memories)
+    check_filter(request.filter)
+    if request.ids and has_condition(request.filter):
+        raise invalid("ids", "set ids or filter, not both")
+    if not request.ids and not has_condition(request.filter):
+        raise invalid(
+            "ids", "set ids or a filter with a condition; to remove everything, use DeleteNamespace"
+        )
+
+
+def _choose(transaction: Transaction, request: DeleteRequest) -> list[MemoryRecord]:
+    stored = transaction.stored
+    if request.ids:
+        return list(filter(None, map(stored.record_by_id, dict.fromkeys(request.ids))))
+    index = transaction.index()
+    assert index is not None
+    request.filter.include_expired = True
+    rows = matching_rows(index, stored, request.filter, transaction.changes.micros)
+    return list(stored.records(index.sequence.values[rows].tolist()))

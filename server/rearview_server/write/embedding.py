@@ -1,0 +1,92 @@
+"""Gives drafts their vectors. When the embedder fails, the memory is stored all the same."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from rearview.v1.admin_service_pb2 import Namespace
+from rearview_server.errors import quote
+from rearview_server.index.vector_space import CALLER, check_dimension, is_embedded_by
+from rearview_server.models.embedder import Embedder, EmbedderError
+from rearview_server.resources import Resources
+from rearview_server.storage.changes import Embedding
+from rearview_server.storage.records_pb2 import (
+    VECTOR_STATE_EMBEDDED,
+    VECTOR_STATE_GIVEN,
+    VECTOR_STATE_NONE,
+    VECTOR_STATE_PENDING,
+)
+from rearview_server.write.drafts import Draft
+
+_MOST_NAMED_IN_WARNING = 3
+
+
+def embed_memories(
+    embedder: Embedder, memories: Sequence[list[str]], deadline: float | None
+) -> list[Embedding | EmbedderError]:
+    """Takes the passages of each memory. A passage that repeats is embedded once."""
+    texts = list(dict.fromkeys(passage for passages in memories for passage in passages))
+    results = dict(zip(texts, embedder.embed_passages(texts, deadline), strict=True))
+
+    def gather(passages: list[str]) -> Embedding | EmbedderError:
+        readings = []
+        for passage in passages:
+            if isinstance(result := results[passage], EmbedderError):
+                return result
+            readings.append(result)
+        codes = [reading.word_codes for reading in readings]
+        return Embedding(np.stack([reading.vector for reading in readings]), codes)
+
+    return [gather(passages) for passages in memories]
+
+
+def embed_drafts(resources: Resources, info: Namespace, drafts: Sequence[Draft]) -> None:
+    """The slow step, before the lock is taken."""
+    if resources.embedder is None or not is_embedded_by(info, resources.embedder):
+        return
+    wanting = [draft for draft in drafts if draft.embedding is None]
+    deadline = time.monotonic() + resources.embedding_wait_seconds
+    results = embed_memories(resources.embedder, [draft.passages for draft in wanting], deadline)
+    for draft, result in zip(wanting, results, strict=True):
+        if isinstance(result, EmbedderError):
+            draft.embedding_error = str(result)
+        else:
+            draft.embedding = result
+
+
+def admit_vectors(info: Namespace, draft: Draft, field: str) -> None:
+    """Fits a draft to the namespace as it is under the lock, and records the dimension."""
+    record = draft.record
+    is_given = record.vector_state == VECTOR_STATE_GIVEN
+    if not is_given:
+        if info.embedder == CALLER:
+            draft.embedding, record.vector_state = None, VECTOR_STATE_NONE
+        elif draft.embedding is None:
+            record.vector_state = VECTOR_STATE_PENDING
+        else:
+            record.vector_state = VECTOR_STATE_EMBEDDED
+    if draft.embedding is not None:
+        length = draft.embedding.vectors.shape[1]
+        check_dimension(info, length, f"{field}.vector" if is_given else "")
+        info.dimension = length
+
+
+def vector_warnings(info: Namespace, stored: dict[str, Draft]) -> list[str]:
+    """`stored` holds the drafts that were stored, each under its field's name."""
+    missing = {field: draft for field, draft in stored.items() if draft.embedding is None}
+    if not missing or (info.embedder == CALLER and not info.dimension):
+        return []
+    fields = ", ".join(list(missing)[:_MOST_NAMED_IN_WARNING])
+    if (more := len(missing) - _MOST_NAMED_IN_WARNING) > 0:
+        fields += f" and {more} more"
+    if info.embedder == CALLER:
+        return [
+            f"{fields}: stored with no vector, as namespace {quote(info.name)} takes its vectors"
+            " from the caller. Keywords and entities still match."
+        ]
+    cause = next((draft.embedding_error for draft in missing.values() if draft.embedding_error), "")
+    return [
+        f"{fields}: stored with no vector for now. Keywords and entities match at once, and the"
+        f" vector will be filled in later. {cause}".rstrip()
+    ]

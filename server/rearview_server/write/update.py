@@ -1,0 +1,173 @@
+"""Update."""
+
+from collections.abc import Sequence
+
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from rearview.v1 import errors_pb2
+from rearview.v1.memory_pb2 import Memory
+from rearview.v1.memory_service_pb2 import UpdateRequest, UpdateResponse
+from rearview_server.clock import micros_of
+from rearview_server.errors import CallError, invalid, memory_not_found, quote
+from rearview_server.index.namespaces import View
+from rearview_server.index.passages import passages_of
+from rearview_server.index.vector_space import CALLER, check_embedder
+from rearview_server.resources import Resources
+from rearview_server.storage.changes import Embedding
+from rearview_server.storage.reader import NamespaceReader
+from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN, MemoryRecord
+from rearview_server.validation.fields import check_name, check_not_negative
+from rearview_server.validation.memories import check_memory
+from rearview_server.write.drafts import OUTPUT_ONLY, Draft, draft_memory
+from rearview_server.write.embedding import admit_vectors, embed_drafts, vector_warnings
+from rearview_server.write.idempotency import Attempt
+from rearview_server.write.transaction import changing
+
+_UPDATABLE = [name for name in Memory.DESCRIPTOR.fields_by_name if name not in ("id", *OUTPUT_ONLY)]
+_METADATA_KEY = "metadata."
+
+
+def update(resources: Resources, request: UpdateRequest) -> UpdateResponse:
+    check_name("namespace", request.namespace)
+    check_name("memory.id", request.memory.id)
+    check_not_negative("expected_version", request.expected_version)
+    paths = _paths(request)
+    attempt = Attempt.of(request, request.idempotency_key)
+    # The new version is prepared with no lock held. If another change lands meanwhile, start over.
+    while (reply := _try_update(resources, request, paths, attempt)) is None:
+        pass
+    return reply
+
+
+def _try_update(
+    resources: Resources, request: UpdateRequest, paths: Sequence[str], attempt: Attempt
+) -> UpdateResponse | None:
+    with resources.namespaces.reading(request.namespace) as view:
+        current = view.stored.record_by_id(request.memory.id) if view else None
+        if view is None or current is None:
+            raise memory_not_found(request.namespace, request.memory.id)
+        earlier = _earlier_reply(attempt, view.stored, current)
+        embedding = view.stored.embedding(current.sequence)
+    if earlier is not None:
+        resources.namespaces.database.sync()
+        return earlier
+    _check_version(request, current.memory)
+
+    draft = _next_version(resources, view, current, embedding, request.memory, paths)
+    with changing(resources.namespaces, request.namespace) as transaction:
+        if transaction.stored.record_by_id(request.memory.id) != current:
+            return None
+        if earlier := _earlier_reply(attempt, transaction.stored, current):
+            return earlier
+        admit_vectors(transaction.info, draft, "memory")
+        memory = transaction.put(draft, current).memory
+        # The receipt names the version. A copy of the text there would outlive a Delete.
+        reply = UpdateResponse(
+            memory=Memory(version=memory.version),
+            revision=transaction.revision,
+            warnings=vector_warnings(transaction.info, {"memory": draft}),
+        )
+        transaction.remember(attempt, reply)
+        reply.memory.CopyFrom(memory)
+        return reply
+
+
+def _next_version(
+    resources: Resources,
+    view: View,
+    current: MemoryRecord,
+    embedding: Embedding | None,
+    changes: Memory,
+    paths: Sequence[str],
+) -> Draft:
+    info, before = view.record.info, current.memory
+    given = _as_given(current)
+    _apply(changes, paths, given)
+    if given.entities == before.entities:  # Sent back as it was read, extracted ones included.
+        del given.entities[current.given_entity_count :]
+    check_memory("memory", given, resources.limits)
+
+    reads_the_same = passages_of(given) == passages_of(before)
+    was_given = current.vector_state == VECTOR_STATE_GIVEN
+    keeps_vector = "vector" not in paths and (reads_the_same or info.embedder == CALLER)
+    if keeps_vector and was_given and embedding is not None:
+        given.vector.extend(embedding.vectors[0].tolist())
+    default_time = before.create_time if "event_time" in paths else before.event_time
+    draft = draft_memory(given, before.time_zone, micros_of(default_time))
+    draft.record.reflected_from = current.reflected_from
+    draft.record.memory.entity_links.extend(
+        link for link in before.entity_links if link.entity in draft.record.memory.entities
+    )
+    if keeps_vector and not was_given:
+        draft.embedding = embedding
+    elif draft.embedding is None:
+        check_embedder(info, resources.embedder)
+        embed_drafts(resources, info, [draft])
+    return draft
+
+
+def _as_given(record: MemoryRecord) -> Memory:
+    """The stored memory, less what the server added to it."""
+    given = Memory()
+    given.CopyFrom(record.memory)
+    del given.entities[record.given_entity_count :]
+    if not record.event_time_given:
+        given.ClearField("event_time")
+    return given
+
+
+def _apply(changes: Memory, paths: Sequence[str], target: Memory) -> None:
+    for path in paths:
+        if not path.startswith(_METADATA_KEY):
+            name = path.partition(".")[0]
+            if name == path:
+                target.ClearField(name)  # type: ignore[arg-type]
+            if name != path or _is_set(changes, name):
+                FieldMask(paths=[path]).MergeMessage(changes, target, replace_repeated_field=True)
+        elif (key := path.removeprefix(_METADATA_KEY)) in changes.metadata.fields:
+            target.metadata.fields[key].CopyFrom(changes.metadata.fields[key])
+        elif key in target.metadata.fields:
+            del target.metadata.fields[key]
+
+
+def _is_set(memory: Memory, name: str) -> bool:
+    return any(field.name == name for field, _ in memory.ListFields())
+
+
+def _paths(request: UpdateRequest) -> list[str]:
+    if not request.update_mask.paths:
+        if paths := [name for name in _UPDATABLE if _is_set(request.memory, name)]:
+            return paths
+        raise invalid("update_mask", "is empty, and memory sets no field to change")
+    for position, path in enumerate(request.update_mask.paths):
+        name = path.partition(".")[0]
+        is_part = name in ("claim", "experience") and FieldMask(paths=[path]).IsValidForDescriptor(
+            Memory.DESCRIPTOR
+        )
+        if not (path in _UPDATABLE or is_part or path.startswith(_METADATA_KEY)):
+            raise invalid(
+                f"update_mask.paths[{position}]",
+                f"{quote(path)} cannot be updated; choose from {', '.join(_UPDATABLE)}",
+            )
+    return list(dict.fromkeys(request.update_mask.paths))
+
+
+def _check_version(request: UpdateRequest, current: Memory) -> None:
+    if request.expected_version not in (0, current.version):
+        raise CallError(
+            errors_pb2.ERROR_REASON_VERSION_CONFLICT,
+            f"is {request.expected_version}, but memory {quote(current.id)} is at version"
+            f" {current.version}: read it again, and retry",
+            "expected_version",
+        )
+
+
+def _earlier_reply(
+    attempt: Attempt, stored: NamespaceReader, current: MemoryRecord
+) -> UpdateResponse | None:
+    reply = attempt.earlier_reply(stored, UpdateResponse)
+    if reply is not None:
+        versions = stored.history(current.sequence, reply.memory.version + 1)
+        is_latest = reply.memory.version == current.memory.version
+        reply.memory.CopyFrom(current.memory if is_latest else next(versions, current.memory))
+    return reply

@@ -1,0 +1,56 @@
+import urllib.request
+
+import pytest
+from google.protobuf.descriptor_pool import DescriptorPool
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+from rearview.v1.errors_pb2 import ErrorReason
+from rearview_server.api.errors import status_of
+from rearview_server.errors import CallError
+from tests.calls import METHODS, refused
+
+
+@pytest.mark.parametrize("service", ["", "rearview.v1.MemoryService", "rearview.v1.AdminService"])
+def test_health_checks_answer(api, service):
+    reply = health_pb2_grpc.HealthStub(api.channel).Check(
+        health_pb2.HealthCheckRequest(service=service)
+    )
+    assert reply.status == health_pb2.HealthCheckResponse.SERVING
+
+
+def test_http_health_answers_on_its_port(own_server):
+    server = own_server("--http-port", "0", "--embedder", "none").server
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(f"http://{server.http_address}/healthz") as reply:
+        assert reply.status == 200
+
+
+def test_reflection_describes_every_rpc_and_the_error_details(api):
+    database = ProtoReflectionDescriptorDatabase(api.channel)
+    pool = DescriptorPool(database)
+    ours = [name for name in database.get_services() if name.startswith("rearview.")]
+    methods = {method.name for name in ours for method in pool.FindServiceByName(name).methods}
+    assert methods == set(METHODS)
+    assert pool.FindMessageTypeByName("google.rpc.ErrorInfo").fields_by_name["reason"]
+
+
+@pytest.mark.parametrize("name", sorted(set(METHODS) - {"ListNamespaces"}))
+def test_every_rpc_refuses_an_empty_namespace(api, name):
+    with refused() as refusal:
+        getattr(api, name)(namespace="")
+    assert (refusal.field, refusal.reason) == ("namespace", "INVALID_FIELD")
+
+
+def test_a_lone_surrogate_on_the_wire_is_refused(api):
+    data = api.request("Write", memories=[{"text": "好"}]).SerializeToString()
+    with refused() as refusal:
+        api.rpc("Write")(data.replace("好".encode(), "\ud800".encode(errors="surrogatepass")))
+    assert "surrogate" in refusal.message
+
+
+def test_every_reason_has_a_status():
+    codes = {status_of(CallError(reason, "why")).code.name for reason in ErrorReason.values()[1:]}
+    assert "UNKNOWN" not in codes

@@ -1,0 +1,144 @@
+"""Calls a real server through the generated stubs, as a program in any language would."""
+
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import grpc
+import pytest
+from google.protobuf.json_format import ParseDict
+from google.protobuf.message_factory import GetMessageClass
+from google.rpc import error_details_pb2
+from grpc_status import rpc_status
+
+from rearview.v1 import admin_service_pb2, memory_service_pb2
+
+METHODS = {
+    method.name: method
+    for module in (memory_service_pb2, admin_service_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+}
+
+
+class Calls:
+    """`calls.Search(query="tea")` takes the request's fields in their JSON form."""
+
+    def __init__(self, server, namespace):
+        self.server = server
+        self.namespace = namespace
+        options = [
+            ("grpc.enable_http_proxy", 0),
+            ("grpc.initial_reconnect_backoff_ms", 100),
+            ("grpc.max_reconnect_backoff_ms", 100),
+        ]
+        self.channel = grpc.insecure_channel(server.address, options)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def __getattr__(self, name):
+        if name not in METHODS:
+            raise AttributeError(name)
+        return lambda timeout=120, **fields: self.rpc(name)(
+            self.request(name, **fields), timeout=timeout, wait_for_ready=True
+        )
+
+    def close(self):
+        self.channel.close()
+
+    def request(self, name, **fields):
+        request = GetMessageClass(METHODS[name].input_type)()
+        if name != "ListNamespaces":
+            fields.setdefault("namespace", self.namespace)
+        return ParseDict(fields, request)
+
+    def rpc(self, name):
+        method = METHODS[name]
+        return self.channel.unary_unary(
+            f"/{method.containing_service.full_name}/{name}",
+            lambda request: request if isinstance(request, bytes) else request.SerializeToString(),
+            GetMessageClass(method.output_type).FromString,
+        )
+
+    def write(self, *memories, **fields):
+        """Takes texts or dictionaries, and returns the ids."""
+        memories = [{"text": each} if isinstance(each, str) else each for each in memories]
+        return [result.id for result in self.Write(memories=memories, **fields).results]
+
+    def found(self, query=None, **fields):
+        """The texts of a search's hits, best first."""
+        return [hit.memory.text for hit in self.Search(query=query, **fields).hits]
+
+    def listed(self, **fields):
+        """The memories on every page of a listing."""
+        page = self.List(**fields)
+        memories = list(page.memories)
+        while page.next_page_token:
+            page = self.List(page_token=page.next_page_token, **fields)
+            memories += page.memories
+        return memories
+
+    def texts(self, **conditions):
+        return [memory.text for memory in self.listed(filter=conditions)]
+
+    def info(self):
+        return self.GetNamespace().namespace
+
+    def restart(self, crash=False):
+        if crash:
+            self.server.kill()
+        else:
+            assert self.server.stop() == 0
+        self.server.start()
+
+
+def turn(text, speaker="", session="chat", **fields):
+    return {"text": text, "kind": "KIND_TURN", "speaker": speaker, "session_id": session, **fields}
+
+
+def keyword(text, **fields):
+    return {"type": "QUERY_TYPE_KEYWORD", "text": text, **fields}
+
+
+def entity(name, **fields):
+    return {"type": "QUERY_TYPE_ENTITY", "entity": name, **fields}
+
+
+def vector(text_or_numbers, **fields):
+    name = "text" if isinstance(text_or_numbers, str) else "vector"
+    return {"type": "QUERY_TYPE_VECTOR", name: text_or_numbers, **fields}
+
+
+@dataclass
+class Refusal:
+    message: str = ""
+    reason: str = ""
+    field: str = ""
+
+
+@contextmanager
+def refused(code="INVALID_ARGUMENT"):
+    refusal = Refusal()
+    with pytest.raises(grpc.RpcError) as caught:
+        yield refusal
+    assert caught.value.code().name == code, caught.value.details()
+    refusal.message = caught.value.details()
+    info, bad_request = error_details_pb2.ErrorInfo(), error_details_pb2.BadRequest()
+    for detail in rpc_status.from_call(caught.value).details:
+        if detail.Unpack(info):
+            refusal.reason = info.reason
+        elif detail.Unpack(bad_request):
+            refusal.field = bad_request.field_violations[0].field
+
+
+def eventually(condition, seconds=120):
+    """Waits for background work. The bound only ends a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result

@@ -1,0 +1,52 @@
+import uuid
+
+import pytest
+
+from rearview_server.testing import LocalServer
+from tests.calls import Calls
+from tests.embeddings_endpoint import EmbeddingsEndpoint
+
+
+@pytest.fixture(scope="session")
+def server():
+    with LocalServer() as running:
+        yield running
+    assert "Traceback" not in running.log, running.log
+
+
+@pytest.fixture
+def namespace():
+    return f"test/{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def api(server, namespace):
+    with Calls(server, namespace) as calls:
+        yield calls
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """Starts a server that the test may stop and restart, and gives calls to it."""
+    started = []
+
+    def start(*flags, **options):
+        server = LocalServer(tmp_path / "data", *flags, **options).start()
+        started.append(Calls(server, "test"))
+        return started[-1]
+
+    yield start
+    for calls in started:
+        calls.close()
+        calls.server.stop()
+        assert "Traceback" not in calls.server.log, calls.server.log
+
+
+@pytest.fixture
+def endpoint_api(own_server):
+    """Calls to a server that embeds through a scripted endpoint, which is `.endpoint`."""
+    with EmbeddingsEndpoint() as endpoint:
+        calls = own_server("--embedder", "scripted", "--embedder-base-url", endpoint.url)
+        calls.endpoint = endpoint
+        yield calls
+        endpoint.release()

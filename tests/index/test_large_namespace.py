@@ -1,0 +1,105 @@
+"""A namespace past the sizes at which search nominates candidates and walks a graph."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from rearview_server.testing import LocalServer
+from tests.calls import Calls, eventually, keyword, turn, vector
+
+COUNT = 6000
+FLAGS = ("--graph-threshold", "5000", "--embedder", "none")
+
+
+def clustered(count, seed):
+    centres = np.random.default_rng(0).normal(size=(40, 32))
+    chance = np.random.default_rng(seed)
+    points = centres[chance.integers(40, size=count)] + chance.normal(size=(count, 32))
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+VECTORS = clustered(COUNT, 1)
+
+
+def memory(n):
+    return turn(f"item{n}", id=str(n), vector=VECTORS[n].tolist(), metadata={"n": n})
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("large")
+    with LocalServer(folder, *FLAGS) as server, Calls(server, "test") as api:
+        for start in range(0, COUNT, 1000):
+            api.write(*map(memory, range(start, start + 1000)))
+        api.found("load the index")
+        eventually(lambda: f"Saved a graph of {COUNT}" in server.log)
+    return folder
+
+
+@pytest.fixture
+def api(built, own_server, tmp_path):
+    shutil.copytree(built, tmp_path / "data")
+    return own_server(*FLAGS)
+
+
+def nearest(api, query, **fields):
+    return [int(hit.memory.id) for hit in api.Search(queries=[vector(list(query))], **fields).hits]
+
+
+def recall(api, below=COUNT):
+    conditions = {"metadata": [{"key": "n", "op": "OP_LT", "value": below}]}
+    queries, found = clustered(30, 2), 0
+    for query in queries:
+        exact = np.argsort(-VECTORS[:below] @ query)[:10]
+        found += len(set(exact) & set(nearest(api, query, filter=conditions)))
+    return found / (10 * len(queries))
+
+
+def test_recall_holds_with_no_filter_a_broad_one_and_a_selective_one(api):
+    assert recall(api) >= 0.97
+    assert recall(api, below=4500) >= 0.97
+    assert recall(api, below=60) >= 0.99
+    assert api.found("item4321")[0] == api.found(queries=[keyword("item4321")])[0] == "item4321"
+    assert "Saved a graph" not in api.server.log
+
+
+@pytest.mark.parametrize("damage", ["none", "emptied", "halved", "flipped", "removed"])
+def test_changes_since_the_graph_was_saved_hold_whatever_befalls_its_file(api, damage):
+    api.found("load the index")
+    moved, added = clustered(2, 3)
+    api.Delete(ids=["1"])
+    api.write(
+        {"id": "2", "text": "moved", "vector": moved.tolist()},
+        {"id": "9999", "text": "added", "vector": added.tolist()},
+    )
+    api.server.kill()
+    (file,) = (api.server.data_dir / "indexes").iterdir()
+    data = file.read_bytes()
+    if damage == "removed":
+        file.unlink()
+    elif damage != "none":
+        flipped = data[:-999] + bytes([data[-999] ^ 1]) + data[-998:]
+        file.write_bytes({"emptied": b"", "halved": data[: len(data) // 2]}.get(damage, flipped))
+    api.server.start()
+
+    def check():
+        assert [nearest(api, it)[0] for it in (VECTORS[0], moved, added)] == [0, 2, 9999]
+        assert 1 not in nearest(api, VECTORS[1])
+        assert nearest(api, VECTORS[2])[0] != 2
+
+    check()
+    if damage != "none":
+        eventually(lambda: "Saved a graph" in api.server.log)
+        check()
+
+
+def test_deleting_the_namespace_removes_its_graph(api):
+    api.DeleteNamespace()
+    assert list((api.server.data_dir / "indexes").iterdir()) == []
+
+
+def test_after_most_is_deleted_the_rest_is_found(api):
+    assert api.Delete(filter={"metadata": [{"key": "n", "op": "OP_GTE", "value": 500}]})
+    assert recall(api, below=500) == 1
+    assert list((api.server.data_dir / "indexes").iterdir()) == []
