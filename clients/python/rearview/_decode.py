@@ -139,7 +139,7 @@ def _hit(message: search_pb2.Hit) -> results.Hit:
                 name=signal.name,
                 share=signal.share,
                 query_index=signal.query_index if signal.HasField("query_index") else None,
-                raw_score=signal.raw_score if signal.HasField("raw_score") else None,
+                raw_score=signal.raw_score,
             )
             for signal in message.signals
         ],

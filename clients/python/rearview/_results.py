@@ -61,12 +61,12 @@ class DeleteNamespaceResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Signal:
-    """One part of a score. `query_index` and `raw_score` are set for a sub-query."""
+    """One part of a score. `raw_score` is before scaling, and `query_index` names a sub-query."""
 
     name: str
     share: float
     query_index: int | None
-    raw_score: float | None
+    raw_score: float
 
 
 @dataclass(frozen=True, kw_only=True)

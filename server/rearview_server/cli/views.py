@@ -112,9 +112,9 @@ def _indented(text: str) -> str:
 def _explanation(hit: Hit) -> str:
     parts = []
     for signal in hit.signals:
-        raw = "" if signal.raw_score is None else f" (raw {signal.raw_score:.3f})"
+        raw = "" if signal.query_index is None else f" (raw {signal.raw_score:.3f})"
         parts.append(f"{safe_line(signal.name)} {signal.share:.3f}{raw}")
-    return f"{hit.score:.3f} = {' + '.join(parts)}"
+    return f"{hit.score:.3f}: {', '.join(parts)}"
 
 
 def _moment(moment: datetime, memory: StoredMemory, precision: str = "seconds") -> str:
