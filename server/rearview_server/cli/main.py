@@ -21,7 +21,7 @@ COMMANDS = {
     "list": "List memories, oldest first.",
     "get": "Show one memory in full.",
     "delete": "Erase memories, by id or by filter.",
-    "bench": "Measure the server's speed.",
+    "bench": "Measure how well search finds what was said.",
 }
 
 

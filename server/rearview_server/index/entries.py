@@ -1,5 +1,6 @@
 """Analyses a memory into its index entry."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
@@ -13,6 +14,7 @@ from rearview_server.index.traits import traits_of
 from rearview_server.storage import entries
 from rearview_server.storage.entries import hash_of
 from rearview_server.storage.records_pb2 import IndexEntry
+from rearview_server.text.cues import question_share
 from rearview_server.text.entities import entity_key
 from rearview_server.text.terms import index_terms
 
@@ -30,6 +32,10 @@ def build_entry(
         for passage, counts in enumerate(terms)
         for term, count in counts.items()
     ]
+    unsaid = (
+        term for name in memory.entities if name not in memory.text for term in index_terms(name)
+    )
+    postings += [(hash_of(term), 0, 0) for term in dict.fromkeys(unsaid) if term not in terms[0]]
     label_keys, numbers = _labels_and_numbers(memory)
     day_ranges = [
         (date.fromisoformat(it.first_day).toordinal(), date.fromisoformat(it.last_day).toordinal())
@@ -52,7 +58,8 @@ def build_entry(
         labels=np.array(sorted(label_keys), entries.HASH).tobytes(),
         numbers=np.array(sorted(numbers), entries.NUMBER).tobytes(),
         day_ranges=np.array(day_ranges, entries.DAY_RANGE).tobytes(),
-        traits=traits_of(memory),
+        traits=traits_of(memory, sum(each.total() for each in terms)),
+        question_percent=math.ceil(100 * question_share(memory.text)),
     )
 
 

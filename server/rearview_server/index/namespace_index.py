@@ -26,6 +26,7 @@ _ENTRY_COLUMNS = {
     "state": np.uint8,
     "role": np.uint8,
     "traits": np.uint8,
+    "question_percent": np.uint8,
     "event_micros": np.int64,
     "expire_micros": np.int64,
     "event_day": np.int32,
@@ -43,6 +44,7 @@ class NamespaceIndex:
     state: Column
     role: Column
     traits: Column
+    question_percent: Column
     event_micros: Column
     expire_micros: Column
     event_day: Column

@@ -1,5 +1,23 @@
-from rearview.v1.memory_pb2 import Memory
+"""What ranking knows of a memory's wording."""
+
+from rearview.v1.memory_pb2 import KIND_TURN, ROLE_ASSISTANT, Memory
+from rearview_server.storage.entries import Trait
+from rearview_server.text import cues
+from rearview_server.text.intent import Side, side_of_label
+
+_TERSE_NOTE_TERMS = 12
 
 
-def traits_of(memory: Memory) -> int:
-    return 0
+def traits_of(memory: Memory, term_count: int) -> int:
+    text, is_turn = memory.text, memory.kind == KIND_TURN
+    # A terse note, such as "Gate 31", is its own answer, whatever its form.
+    is_terse_note = not is_turn and term_count < _TERSE_NOTE_TERMS
+    label_is_assistants = not memory.role and side_of_label(memory.speaker) is Side.ASSISTANT
+    holds = {
+        Trait.BY_ASSISTANT: is_turn and (memory.role == ROLE_ASSISTANT or label_is_assistants),
+        Trait.SPEAKS_OF_SELF: cues.speaks_of_self(text),
+        Trait.TELLS_TIME: bool(memory.dates) or cues.tells_vague_time(text),
+        Trait.TELLS_NAME: is_terse_note or cues.names_something(text, memory.entities),
+        Trait.TELLS_AMOUNT: cues.tells_amount(text),
+    }
+    return sum(trait for trait, is_so in holds.items() if is_so)

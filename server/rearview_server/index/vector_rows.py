@@ -22,8 +22,6 @@ class VectorRows:
         self.saved_count = len(self.faiss)
         """How many slots the saved graph holds."""
         self.live_count = 0
-        self.total = np.zeros(dimension, np.float64)
-        """The sum of the live vectors."""
         self.row_of_slot = Column(np.int32)
         self.row_of_slot.extend(np.full(len(self.faiss), NO_ROW))
         self.first_slot = Column(np.int32)
@@ -49,13 +47,13 @@ class VectorRows:
         self.first_slot.values[rows], self.slot_count.values[rows] = firsts, counts
         slots = runs(firsts, counts)
         self.row_of_slot.values[slots] = rows.repeat(counts)
-        self._count(slots, +1)
+        self.live_count += len(slots)
 
     def remove(self, rows: Ints) -> None:
         slots = self.slots_of(rows)
         self.row_of_slot.values[slots] = NO_ROW
         self.slot_count.values[rows] = 0
-        self._count(slots, -1)
+        self.live_count -= len(slots)
 
     def slots_of(self, rows: Ints) -> Ints:
         return runs(self.first_slot.values[rows], self.slot_count.values[rows])
@@ -71,7 +69,3 @@ class VectorRows:
             count -= len(rows)
             allowed_slots[self.slots_of(rows)] = False
         return np.concatenate(found)
-
-    def _count(self, slots: Ints, sign: int) -> None:
-        self.live_count += sign * len(slots)
-        self.total += sign * self.faiss.fetch(slots).sum(axis=0, dtype=np.float64)

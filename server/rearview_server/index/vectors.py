@@ -9,6 +9,7 @@ from typing import Any
 
 import faiss
 import numpy as np
+from numpy.typing import NDArray
 
 from rearview_server.index.arrays import Floats, Ints, Mask, top
 
@@ -76,18 +77,15 @@ class VectorIndex:
             )
         return vectors
 
-    def products(self, queries: Floats, slots: Ints) -> Floats:
-        """The exact inner product of each query with each slot's vector."""
+    def products(self, query: Floats, slots: NDArray[Any]) -> Floats:
+        """The exact inner product of the query with each slot's vector."""
         if self._flat_start or not len(slots):
-            return queries @ self.fetch(slots).T
-        products = np.empty((len(queries), len(slots)), np.float32)
-        queries, labels = np.ascontiguousarray(queries), np.tile(slots, (len(queries), 1))
+            return self.fetch(slots) @ query
+        # FAISS reads these through bare pointers, so their types and layouts must be exact.
+        query, labels = np.ascontiguousarray(query, np.float32), slots.astype(np.int64)
+        products = np.empty(len(slots), np.float32)
         self._flat.compute_distance_subset(
-            len(queries),
-            faiss.swig_ptr(queries),
-            len(slots),
-            faiss.swig_ptr(products),
-            faiss.swig_ptr(labels),
+            1, faiss.swig_ptr(query), len(slots), faiss.swig_ptr(products), faiss.swig_ptr(labels)
         )
         return products
 

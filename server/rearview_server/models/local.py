@@ -104,10 +104,10 @@ class LocalEmbedder(ABC):
         windows = self._windows(self._plain(text))
         parts = [self._embed_window(self._passage_prefix, window) for window in windows]
         vectors = [part.vector for part in parts]
-        return EmbeddedPassage(
-            vectors[0] if len(vectors) == 1 else unit_vector(np.sum(vectors, axis=0)),
-            b"".join(encode_words(part.words) for part in parts),
-        )
+        vector = vectors[0] if len(vectors) == 1 else unit_vector(np.sum(vectors, axis=0))
+        # The whole passage counts as one more word. It stands in for text that has no spaces.
+        words = [word for part in parts for word in part.words.values()]
+        return EmbeddedPassage(vector, encode_words([*words, vector]))
 
     def _embed_window(self, prefix: str, text: str) -> EmbeddedQuery:
         if self._closed:

@@ -6,7 +6,7 @@ measured to rank as well.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,8 +31,8 @@ def pool_words(
     return pooled
 
 
-def encode_words(words: Mapping[str, Vector]) -> bytes:
-    return np.packbits(np.array(list(words.values())) > 0, axis=1).tobytes() if words else b""
+def encode_words(vectors: Sequence[Vector]) -> bytes:
+    return np.packbits(np.array(vectors) > 0, axis=1).tobytes()
 
 
 def code_bytes(dimension: int) -> int:

@@ -26,6 +26,7 @@ class Part:
     view: IndexedView
     index: NamespaceIndex
     start: int
+    first_session: int
     allowed: Mask
 
 
@@ -38,13 +39,14 @@ class Corpus:
         as_of_micros: int | None,
     ) -> None:
         self.parts: list[Part] = []
-        self.size = 0
+        self.size = self.session_count = 0
         for view in views:
             at = now_micros if as_of_micros is None else as_of_micros
             allowed = matching_rows(view.index, view.stored, conditions, at)
             if as_of_micros is not None:
                 allowed &= view.index.event_micros.values <= as_of_micros
-            self.parts.append(Part(view, view.index, self.size, allowed))
+            self.parts.append(Part(view, view.index, self.size, self.session_count, allowed))
+            self.session_count += len(view.index.sessions)
             self.size += len(view.index)
         self.allowed: Mask = join([part.allowed for part in self.parts])
 

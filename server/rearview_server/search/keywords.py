@@ -24,9 +24,12 @@ def rarity(holders: NDArray[Any], population: int) -> NDArray[np.float64]:
 class KeywordScores:
     """Statistics are those of the live memories, whatever the filter."""
 
-    def __init__(self, corpus: Corpus, terms: Mapping[str, float]) -> None:
+    def __init__(
+        self, corpus: Corpus, terms: Mapping[str, float], counts_entities: bool = False
+    ) -> None:
+        """With `counts_entities`, a memory also holds the words of the entities that it was given."""
         keys = hashes(map(hash_of, terms))
-        found = [_live_postings(part, keys) for part in corpus.parts]
+        found = [_live_postings(part, keys, counts_entities) for part in corpus.parts]
         self.term_of_posting: Ints = join([which for which, _, _, _ in found])
         self.row_of_posting: Ints = join([rows for _, _, _, rows in found])
         self.holders = np.bincount(self.term_of_posting, minlength=len(terms))
@@ -52,8 +55,10 @@ class KeywordScores:
         return int(self._by_passage[part][first : first + count].argmax())
 
 
-def _live_postings(part: Part, keys: NDArray[np.uint64]) -> tuple[NDArray[Any], ...]:
+def _live_postings(
+    part: Part, keys: NDArray[np.uint64], counts_entities: bool
+) -> tuple[NDArray[Any], ...]:
     which, passages, counts = part.index.terms.find(keys)
     rows = part.index.row_of_passage.values[passages]
-    live = rows != NO_ROW
-    return which[live], passages[live], counts[live], rows[live] + part.start
+    live = rows != NO_ROW if counts_entities else (rows != NO_ROW) & (counts > 0)
+    return which[live], passages[live], np.maximum(counts[live], 1), rows[live] + part.start

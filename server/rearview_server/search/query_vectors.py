@@ -25,7 +25,7 @@ class QueryEmbedder:
         embedded = [info for info in self.namespaces if is_embedded_by(info, self.embedder)]
         if self.embedder is None or not embedded or self.failure is not None:
             return None
-        if self.embedder.coverage(text) < _LEAST_COVERAGE_WITHOUT_WARNING:
+        if self.coverage(text) < _LEAST_COVERAGE_WITHOUT_WARNING:
             self._warn(
                 f"The embedder {self.embedder.name} cannot read most of this query, so its words"
                 " count for more than its meaning. A multilingual model would read it: see"
@@ -43,6 +43,9 @@ class QueryEmbedder:
             self.failure = error
             self._warn(f"The query could not be embedded, so meaning was not searched. {error}")
             return None
+
+    def coverage(self, text: str) -> float:
+        return 0 if self.embedder is None else self.embedder.coverage(text)
 
     def comparable(self, corpus: Corpus, query: EmbeddedQuery) -> set[str]:
         """The namespaces, as they stand under their locks, whose vectors are like the query's."""

@@ -21,8 +21,8 @@ class Share(NamedTuple):
 
     name: str
     values: NDArray[Any]
-    query_index: int | None = None
-    raw_scores: NDArray[Any] | None = None
+    query_index: int | None
+    raw_scores: NDArray[Any]
 
 
 @dataclass(frozen=True, slots=True)

@@ -101,5 +101,5 @@ def _explain(hit: Hit, ranking: Ranking, place: int) -> None:
                 name=share.name,
                 share=share.values[place],
                 query_index=share.query_index,
-                raw_score=None if share.raw_scores is None else share.raw_scores[place],
+                raw_score=share.raw_scores[place],
             )

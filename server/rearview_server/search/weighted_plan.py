@@ -63,7 +63,7 @@ class WeightedPlan:
         columns = []
         for measure in measures:
             if isinstance(measure, Similarity):
-                cosines = measure.scores(rows)
+                cosines = measure.cosines(rows)
                 matched |= ~np.isnan(cosines)
                 columns.append((_stretched(cosines), np.nan_to_num(cosines)))
             else:

@@ -8,6 +8,7 @@ import numpy as np
 LENGTH = np.dtype("<u2")
 HASH = np.dtype("<u8")
 TERM = np.dtype([("key", "<u8"), ("passage", "<u2"), ("count", "<u2")])
+"""A count of 0 marks a word of one of the caller's entities, which the text itself lacks."""
 NUMBER = np.dtype([("key", "<u8"), ("value", "<f8")])
 DAY_RANGE = np.dtype([("first", "<i4"), ("last", "<i4")])
 
@@ -17,12 +18,11 @@ NEVER_EXPIRES = 2**63 - 1
 class Trait(IntFlag):
     """What ranking knows of a memory's wording."""
 
-    ASKS = 1
-    ONLY_ASKS = 2
-    SPEAKS_OF_SELF = 4
-    TELLS_TIME = 8
-    NAMES_SOMETHING = 16
-    COUNTS = 32
+    BY_ASSISTANT = 1
+    SPEAKS_OF_SELF = 2
+    TELLS_TIME = 4
+    TELLS_NAME = 8
+    TELLS_AMOUNT = 16
 
 
 def hash_of(text: str) -> int:

@@ -185,6 +185,7 @@ class IndexEntry(google.protobuf.message.Message):
     NUMBERS_FIELD_NUMBER: builtins.int
     DAY_RANGES_FIELD_NUMBER: builtins.int
     TRAITS_FIELD_NUMBER: builtins.int
+    QUESTION_PERCENT_FIELD_NUMBER: builtins.int
     version: builtins.int
     kind: builtins.int
     state: builtins.int
@@ -210,6 +211,8 @@ class IndexEntry(google.protobuf.message.Message):
     """The runs of days that the text speaks of."""
     traits: builtins.int
     """The bits of a Trait, in storage/entries.py."""
+    question_percent: builtins.int
+    """How much of the text is questions."""
     def __init__(
         self,
         *,
@@ -230,7 +233,8 @@ class IndexEntry(google.protobuf.message.Message):
         numbers: builtins.bytes = ...,
         day_ranges: builtins.bytes = ...,
         traits: builtins.int = ...,
+        question_percent: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "kind", b"kind", "labels", b"labels", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "role", b"role", "session", b"session", "speaker", b"speaker", "state", b"state", "terms", b"terms", "traits", b"traits", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "kind", b"kind", "labels", b"labels", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "question_percent", b"question_percent", "role", b"role", "session", b"session", "speaker", b"speaker", "state", b"state", "terms", b"terms", "traits", b"traits", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
 
 global___IndexEntry = IndexEntry

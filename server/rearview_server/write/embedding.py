@@ -9,6 +9,7 @@ from rearview.v1.admin_service_pb2 import Namespace
 from rearview_server.errors import quote
 from rearview_server.index.vector_space import CALLER, check_dimension, is_embedded_by
 from rearview_server.models.embedder import Embedder, EmbedderError
+from rearview_server.models.word_vectors import encode_words
 from rearview_server.resources import Resources
 from rearview_server.storage.changes import Embedding
 from rearview_server.storage.records_pb2 import (
@@ -66,6 +67,9 @@ def admit_vectors(info: Namespace, draft: Draft, field: str) -> None:
             record.vector_state = VECTOR_STATE_PENDING
         else:
             record.vector_state = VECTOR_STATE_EMBEDDED
+    elif info.embedder != CALLER and draft.embedding is not None:
+        vectors = draft.embedding.vectors
+        draft.embedding = Embedding(vectors, [encode_words(list(vectors))])
     if draft.embedding is not None:
         length = draft.embedding.vectors.shape[1]
         check_dimension(info, length, f"{field}.vector" if is_given else "")

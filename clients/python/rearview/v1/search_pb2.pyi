@@ -287,21 +287,18 @@ class Signal(google.protobuf.message.Message):
     query_index: builtins.int
     """For a sub-query: its position in SearchRequest.queries."""
     raw_score: builtins.float
-    """For a sub-query: its measure before scaling, such as the cosine or the BM25 score."""
+    """Its measure before it was scaled and weighted, such as a sub-query's cosine or BM25 score."""
     def __init__(
         self,
         *,
         name: builtins.str = ...,
         share: builtins.float = ...,
         query_index: builtins.int | None = ...,
-        raw_score: builtins.float | None = ...,
+        raw_score: builtins.float = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_query_index", b"_query_index", "_raw_score", b"_raw_score", "query_index", b"query_index", "raw_score", b"raw_score"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_query_index", b"_query_index", "_raw_score", b"_raw_score", "name", b"name", "query_index", b"query_index", "raw_score", b"raw_score", "share", b"share"]) -> None: ...
-    @typing.overload
+    def HasField(self, field_name: typing.Literal["_query_index", b"_query_index", "query_index", b"query_index"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_query_index", b"_query_index", "name", b"name", "query_index", b"query_index", "raw_score", b"raw_score", "share", b"share"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_query_index", b"_query_index"]) -> typing.Literal["query_index"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_raw_score", b"_raw_score"]) -> typing.Literal["raw_score"] | None: ...
 
 global___Signal = Signal
 

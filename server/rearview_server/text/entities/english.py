@@ -132,7 +132,7 @@ def _opens_before_name(words: list[Span], text: str) -> bool:
     if first == "will":
         return not _VERB_AFTER.match(text, words[-1][1])
     # "Photos of Paris" is about Paris; "Bank of China" is not about China.
-    return _is_leading_word(first) or (second == "of" and first.endswith("s") and _is_common(first))
+    return _is_leading_word(first) or (second == "of" and first.endswith("s") and is_common(first))
 
 
 def _trimmed(words: list[Span], text: str) -> list[Span]:
@@ -164,12 +164,12 @@ def _is_name_at_start(word: str, text: str, end: int) -> bool:
         return True
     if lower in _AMBIGUOUS:
         return _VERB_AFTER.match(text, end) is not None
-    return not (_is_common(lower) or _OBJECT_AFTER.match(text, end))
+    return not (is_common(lower) or _OBJECT_AFTER.match(text, end))
 
 
 def _is_shouted(name: str) -> bool:
     """Whether capitals are for emphasis. Short ones are left to be acronyms."""
-    return len(name) > 3 and name.isupper() and all(map(_is_common, name.lower().split()))
+    return len(name) > 3 and name.isupper() and all(map(is_common, name.lower().split()))
 
 
 def _is_never_a_name(lower: str) -> bool:
@@ -188,7 +188,7 @@ def _is_leading_word(lower: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_common(lower: str) -> bool:
+def is_common(lower: str) -> bool:
     return lower in _OPENERS or lower.endswith(_COMMON_ENDINGS) or stem(lower) in _COMMON_STEMS
 
 
@@ -197,7 +197,7 @@ def _named(text: str) -> Iterator[Span]:
     for match in matches(_NAMED, text):
         name = match["name"].lower()
         is_quoted = text[match.start("name") - 1] != " "
-        if name not in _NEVER and (match["code"] or is_quoted or not _is_common(name)):
+        if name not in _NEVER and (match["code"] or is_quoted or not is_common(name)):
             yield match.span("name")
 
 

@@ -1,0 +1,58 @@
+"""Sums up a quality run, as data and as a table."""
+
+from collections import defaultdict
+from statistics import fmean, median
+from typing import Any
+
+from rearview_server.bench.quality import CUTOFFS, Answer, Run
+
+_LEAST_CONVERSATIONS_TO_HALVE = 4
+
+
+def summarise(run: Run) -> dict[str, Any]:
+    groups: dict[str, list[Answer]] = {"all": run.answers}
+    count = 1 + max(answer.conversation for answer in run.answers)
+    if count >= _LEAST_CONVERSATIONS_TO_HALVE:
+        # Apart, so that a ranking tuned on the first half can be judged on the second.
+        for numbers in (range(count // 2), range(count // 2, count)):
+            name = f"conversations {numbers[0]}-{numbers[-1]}"
+            groups[name] = [answer for answer in run.answers if answer.conversation in numbers]
+    categories = defaultdict(list)
+    for answer in run.answers:
+        if answer.category:
+            categories[answer.category].append(answer)
+    return {
+        "embedder": run.embedder,
+        "turns": run.turn_count,
+        "groups": [
+            {"name": name, "questions": len(answers), **_recalls(answers)}
+            for name, answers in [*groups.items(), *sorted(categories.items())]
+            if answers
+        ],
+        "median_search_ms": round(1000 * median(answer.seconds for answer in run.answers), 2),
+    }
+
+
+def as_table(summary: dict[str, Any]) -> list[str]:
+    columns = [f"recall@{cutoff}" for cutoff in CUTOFFS]
+    width = max(len(group["name"]) for group in summary["groups"])
+    lines = [" " * width + "".join(f"{column:>11}" for column in ["questions", *columns])]
+    for group in summary["groups"]:
+        figures = "".join(f"{group[column]:11.3f}" for column in columns)
+        lines.append(f"{group['name']:{width}}{group['questions']:11}{figures}")
+    lines += ["", f"{summary['turns']:,} turns, embedded by {summary['embedder']}"]
+    lines.append(f"Median search: {summary['median_search_ms']} ms")
+    if server := summary.get("server"):
+        lines.append(
+            f"Server CPU: {server['cpu_ms_per_search']} ms a search,"
+            f" {server['cpu_ms_per_turn_written']} ms a turn written."
+            f" Resident: {server['resident_mb']} MB. Start: {server['start_seconds']} s"
+        )
+    return lines
+
+
+def _recalls(answers: list[Answer]) -> dict[str, float]:
+    return {
+        f"recall@{cutoff}": round(fmean(answer.recall[cutoff] for answer in answers), 4)
+        for cutoff in CUTOFFS
+    }

@@ -1,0 +1,107 @@
+"""The default plan's signals, as pure functions over arrays. docs/search.md describes each."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rearview_server.index.arrays import Floats, Ints, Mask
+from rearview_server.text.intent import Side
+
+# People tell of things after they happen, so a date reaches further forward than back.
+_FADE_AFTER_DAYS, _FADE_BEFORE_DAYS = 7.0, 3.0
+_MOST_EXTRA_DAYS_IN_MENTION = 31
+
+_SHORT_TERMS, _LONG_TERMS = 12, 30
+_MOST_VERBOSITY = 1.5
+
+# Distance in a conversation is counted in terms, which suits one-line messages and long turns
+# alike. A match fades by a factor of e over these distances.
+_FADE_EARLIER_TERMS, _FADE_NEARBY_TERMS = 100.0, 200.0
+_LONGEST_STRIDE_TERMS = 30
+_STRIDE_OF_UNSEEN_TURN = 12
+_MOST_UNSEEN_TURNS = 30
+_NEIGHBOURS = np.arange(-12, 13)[:, np.newaxis]
+
+
+def nearness_in_time(days: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> Floats:
+    """1 inside any of the ranges, and fading outside."""
+    away = np.full(len(days), np.inf)
+    for first, last in ranges:
+        outside = np.maximum((days - last) / _FADE_AFTER_DAYS, (first - days) / _FADE_BEFORE_DAYS)
+        np.minimum(away, outside, out=away)
+    return np.exp(-away.clip(0, 50), dtype=np.float32)
+
+
+def overlaps(firsts: NDArray[Any], lasts: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> Mask:
+    """Which mentions meet one of the ranges. "Last year" is too vague to meet "4 May"."""
+    meets = np.zeros(len(firsts), np.bool_)
+    for first, last in ranges:
+        is_precise = lasts - firsts <= last - first + _MOST_EXTRA_DAYS_IN_MENTION
+        meets |= (firsts <= last) & (lasts >= first) & is_precise
+    return meets
+
+
+def side_fit(about: Side | None, by_assistant: Mask, is_turn: Mask) -> Floats:
+    """-1 for a turn from the other side than the query asks about."""
+    if about is None or not by_assistant.any():
+        return np.zeros(len(is_turn), np.float32)
+    is_other_side = by_assistant if about is Side.USER else is_turn & ~by_assistant
+    fit: Floats = -is_other_side.astype(np.float32)
+    return fit
+
+
+def brevity(lengths: Floats) -> Floats:
+    shortfall: Floats = np.minimum(np.log((1 + lengths) / (1 + _SHORT_TERMS)), 0)
+    return shortfall
+
+
+def verbosity(lengths: Floats) -> Floats:
+    excess: Floats = np.log((1 + lengths) / (1 + _LONG_TERMS)).clip(0, _MOST_VERBOSITY)
+    return -excess
+
+
+class Places(NamedTuple):
+    """Where memories stand in their conversations. They are in order of session, then of turn."""
+
+    session: Ints
+    position: Floats
+    """In terms."""
+    run: Ints
+    """Rises by 1 when the speaker changes, and by more past turns that are not here."""
+
+
+def places(
+    session: Ints, rows: Ints, lengths: Floats, voices: Ints, follows_directly: Mask
+) -> Places:
+    """`follows_directly` says, from the second memory on, that no turn is missing before it."""
+    strides = np.minimum(lengths, _LONGEST_STRIDE_TERMS)
+    unseen = np.where(follows_directly, 0, (rows[1:] - rows[:-1] - 1).clip(0, _MOST_UNSEEN_TURNS))
+    position, run = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int64)
+    position[1:] = ((strides[1:] + strides[:-1]) / 2 + 1 + unseen * _STRIDE_OF_UNSEEN_TURN).cumsum()
+    run[1:] = np.where(follows_directly, voices[1:] != voices[:-1], 2).cumsum()
+    return Places(session, position, run)
+
+
+def in_context(matches: Floats, weights: Floats, at: Places, asks: Mask) -> dict[str, Floats]:
+    """Each term takes its best match among a memory and its neighbours, faded by distance.
+
+    So a question whose words are spread over several messages is still matched as a whole.
+    """
+    count = len(at.session)
+    sources = (np.arange(count) + _NEIGHBOURS).clip(0, count - 1)
+    together = at.session[sources] == at.session
+    distance = np.abs(at.position[sources] - at.position)
+    nearby = np.exp(distance / np.float32(-_FADE_NEARBY_TERMS)) * together
+    candidates = matches[:, sources]
+
+    so_far = slice(len(_NEIGHBOURS) // 2 + 1)
+    earlier = np.exp(distance[so_far] / np.float32(-_FADE_EARLIER_TERMS)) * together[so_far]
+    asked = asks[sources[so_far]] & (at.run[sources[so_far]] + 1 == at.run)
+    from_earlier = candidates[:, so_far] * earlier
+    return {
+        "nearby_words": weights @ (candidates * nearby).max(axis=1),
+        "earlier_words": weights @ from_earlier.max(axis=1),
+        "answers_question": weights @ (from_earlier * asked).max(axis=1),
+    }

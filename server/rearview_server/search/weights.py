@@ -1,0 +1,45 @@
+"""The weight of each signal of the default plan, as scripts/fit_ranking.py fits them."""
+
+WITH_WORD_VECTORS = {
+    "nearby_words": 9.3,
+    "earlier_words": 3.92,
+    "answers_question": 2.02,
+    "words": 2.25,
+    "all_terms": 1.27,
+    "keyword": 0.1,
+    "entity": 0.1,
+    "vector": 0.094,
+    "nearby_vector": 0.23,
+    "speaker": 2.02,
+    "date": 4.11,
+    "date_mentioned": 1.28,
+    "gives_time": 1.89,
+    "gives_name": 2.53,
+    "gives_amount": 0.87,
+    "too_short": 0.16,
+    "too_long": 0.96,
+    "impersonal": 0.28,
+    "only_asks": 0.62,
+}
+
+# For an endpoint, the caller's vectors, or a query with no word that the model can read.
+WITHOUT_WORD_VECTORS = {
+    "nearby_words": 5.03,
+    "earlier_words": 3.61,
+    "answers_question": 2.31,
+    "all_terms": 1.03,
+    "keyword": 0.47,
+    "entity": 0.1,
+    "vector": 0.506,
+    "nearby_vector": 0.583,
+    "speaker": 1.59,
+    "date": 4.14,
+    "date_mentioned": 1.55,
+    "gives_time": 1.92,
+    "gives_name": 2.58,
+    "gives_amount": 1.12,
+    "too_short": 0.47,
+    "too_long": 0.12,
+    "impersonal": 0.36,
+    "only_asks": 0.76,
+}
