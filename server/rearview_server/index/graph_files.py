@@ -8,7 +8,6 @@ from typing import Any, BinaryIO, NamedTuple
 
 import faiss
 import numpy as np
-from faiss import swigfaiss
 
 from rearview_server.index.arrays import Ints
 
@@ -37,7 +36,8 @@ class GraphFiles:
         with self._path(incarnation, "draft").open("w+b") as file:
             file.seek(_HEADER.size)
             np.save(file, saved.owners)
-            faiss.write_index(saved.graph, swigfaiss.PyCallbackIOWriter(file.write))
+            writer = faiss.PyCallbackIOWriter(file.write)  # type: ignore[attr-defined]
+            faiss.write_index(saved.graph, writer)
             header = _HEADER.pack(_MAGIC, _checksum(file))
             file.seek(0)
             file.write(header)
@@ -60,8 +60,8 @@ class GraphFiles:
                     raise ValueError("it fails its checksum")
                 file.seek(_HEADER.size)
                 owners = np.load(file)
-                graph = faiss.read_index(swigfaiss.PyCallbackIOReader(file.read))
-                return SavedGraph(graph, owners)
+                reader = faiss.PyCallbackIOReader(file.read)  # type: ignore[attr-defined]
+                return SavedGraph(faiss.read_index(reader), owners)
         except FileNotFoundError:
             return None
         except (OSError, ValueError, RuntimeError, struct.error) as error:

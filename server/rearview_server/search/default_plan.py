@@ -92,7 +92,8 @@ def _in_conversation_order(evidence: Evidence, pool: Ints) -> tuple[Ints, signal
     in_pool = np.zeros(len(order), np.bool_)
     in_pool[pool] = True
     kept = in_pool[order].nonzero()[0]
-    return order[kept], signals.Places(*(each[kept] for each in everywhere))
+    session, position, run = everywhere
+    return order[kept], signals.Places(session[kept], position[kept], run[kept])
 
 
 def _measure(evidence: Evidence, pool: Ints, places: signals.Places) -> dict[str, NDArray[Any]]:

@@ -27,7 +27,7 @@ class KeywordScores:
     def __init__(
         self, corpus: Corpus, terms: Mapping[str, float], counts_entities: bool = False
     ) -> None:
-        """With `counts_entities`, a memory also holds the words of the entities that it was given."""
+        """With `counts_entities`, a memory also holds the words of the entities given with it."""
         keys = hashes(map(hash_of, terms))
         found = [_live_postings(part, keys, counts_entities) for part in corpus.parts]
         self.term_of_posting: Ints = join([which for which, _, _, _ in found])

@@ -31,7 +31,8 @@ def nearness_in_time(days: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> F
     for first, last in ranges:
         outside = np.maximum((days - last) / _FADE_AFTER_DAYS, (first - days) / _FADE_BEFORE_DAYS)
         np.minimum(away, outside, out=away)
-    return np.exp(-away.clip(0, 50), dtype=np.float32)
+    nearness: Floats = np.exp(-away.clip(0, 50), dtype=np.float32)
+    return nearness
 
 
 def overlaps(firsts: NDArray[Any], lasts: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> Mask:
