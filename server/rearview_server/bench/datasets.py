@@ -29,6 +29,7 @@ class Question:
     text: str
     evidence: frozenset[str]
     category: str = ""
+    answer: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,5 +105,6 @@ def _from_locomo(item: dict[str, Any]) -> Conversation:
         # Some entries hold several ids in one string, or an id that no turn has.
         evidence = ids.intersection(_LOCOMO_TURN_ID.findall(" ".join(each.get("evidence", ()))))
         if evidence and (category := _LOCOMO_CATEGORIES.get(each["category"])):
-            questions.append(Question(each["question"], frozenset(evidence), category))
+            answer = str(each.get("answer", ""))
+            questions.append(Question(each["question"], frozenset(evidence), category, answer))
     return Conversation(turns, questions)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rearview.v1.memory_pb2 import KIND_TURN
 from rearview_server.index.arrays import Column, Floats, Hashes, Ints, Mask, runs
+from rearview_server.index.code_cache import CodeCache
 from rearview_server.index.postings import Matches, Postings
 from rearview_server.index.sessions import NO_ROW, Sessions
 from rearview_server.index.speakers import Speakers
@@ -74,6 +75,7 @@ class NamespaceIndex:
         self.sessions = Sessions()
         self.speakers = Speakers()
         self.vectors: VectorRows | None = None
+        self.codes = CodeCache()
 
     def __len__(self) -> int:
         return len(self.sequence)

@@ -127,7 +127,12 @@ class Namespaces:
 
     def _mark_used(self, namespace: OpenNamespace) -> None:
         with self._lock:
-            if namespace in self._cached_bytes:
+            index = namespace.index
+            if (
+                namespace in self._cached_bytes
+                and index is not None
+                and not index.codes.has_grown()
+            ):
                 self._cached_bytes.move_to_end(namespace)
                 return
         self._index_changed(namespace)

@@ -1,39 +1,59 @@
 """The speakers of a namespace, and the names by which a query may call them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from rearview_server.text.entities import entity_key
+from rearview_server.text.folding import fold
 from rearview_server.text.intent import side_of_label
-from rearview_server.text.scripts import HAN
+from rearview_server.text.scripts import HAN, UNSPACED, WORD
 
 NO_SPEAKER = 0
 
 _CHINESE_FULL_NAME = re.compile(f"[{HAN}]{{3}}")
+_UNIT = re.compile(f"{WORD}|[{UNSPACED}]")
+_LONGEST_QUERY = 1000
+
+
+class Call(NamedTuple):
+    """A name in a query."""
+
+    place: int
+    """Counted in words."""
+    alias: str
+    speakers: list[int]
 
 
 class Speakers:
     def __init__(self) -> None:
         self._numbers = {"": NO_SPEAKER}
-        self._by_alias: dict[str, tuple[str, list[int]]] = {}
+        self._by_alias: dict[tuple[str, ...], tuple[str, list[int]]] = {}
+        self._lengths_by_first_unit: dict[str, set[int]] = {}
 
     def __len__(self) -> int:
         return len(self._numbers)
 
     @property
     def nbytes(self) -> int:
-        return 500 * len(self)
+        return 1000 * len(self)
 
     def number(self, name: str) -> int:
         if name not in self._numbers:
             self._numbers[name] = number = len(self._numbers)
-            for alias in _aliases(name):
-                self._by_alias.setdefault(entity_key(alias), (alias, []))[1].append(number)
+            for alias in _aliases(fold(name)):
+                if units := tuple(_UNIT.findall(alias)):
+                    self._by_alias.setdefault(units, (alias, []))[1].append(number)
+                    self._lengths_by_first_unit.setdefault(units[0], set()).add(len(units))
         return self._numbers[name]
 
-    def called(self, entity_keys: Iterable[str]) -> list[tuple[str, list[int]]]:
-        """The aliases among these keys, each with the numbers of the speakers who answer to it."""
-        return [self._by_alias[key] for key in entity_keys if key in self._by_alias]
+    def called(self, folded_query: str) -> list[Call]:
+        units = _UNIT.findall(folded_query[:_LONGEST_QUERY]) if self._by_alias else []
+        return [
+            Call(start, *found)
+            for start, unit in enumerate(units)
+            for length in self._lengths_by_first_unit.get(unit, ())
+            if (found := self._by_alias.get(tuple(units[start : start + length])))
+        ]
 
 
 def _aliases(name: str) -> Iterator[str]:

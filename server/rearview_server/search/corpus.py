@@ -4,6 +4,7 @@ Their rows are numbered one after another, and statistics are taken over all of 
 namespace apart would let the best of three irrelevant memories tie with the best of a thousand.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -48,6 +49,7 @@ class Corpus:
             self.parts.append(Part(view, view.index, self.size, self.session_count, allowed))
             self.session_count += len(view.index.sessions)
             self.size += len(view.index)
+        self._starts = [part.start for part in self.parts]
         self.allowed: Mask = join([part.allowed for part in self.parts])
 
     def split(self, rows: Ints) -> Iterator[tuple[Part, Ints]]:
@@ -55,19 +57,22 @@ class Corpus:
         if len(self.parts) == 1:
             yield self.parts[0], rows
             return
-        pieces = np.split(rows, rows.searchsorted([part.start for part in self.parts[1:]]))
+        pieces = np.split(rows, rows.searchsorted(self._starts[1:]))
         for part, piece in zip(self.parts, pieces, strict=True):
             yield part, piece - part.start
 
-    def locate(self, row: int) -> tuple[Part, int]:
-        part = next(part for part in reversed(self.parts) if part.start <= row)
-        return part, row - part.start
+    def part_of(self, row: int) -> Part:
+        return self.parts[bisect_right(self._starts, row) - 1]
 
     def values(self, column: Callable[[NamespaceIndex], Column], rows: Ints) -> NDArray[Any]:
+        if len(self.parts) == 1:
+            return column(self.parts[0].index).values.take(rows)
         return join([column(part.index).values[own] for part, own in self.split(rows)])
 
     def linked(self, column: Callable[[NamespaceIndex], Column], rows: Ints) -> Ints:
         """The values of a column that holds rows, or NO_ROW."""
+        if len(self.parts) == 1:
+            return self.values(column, rows)
         links = [(part, column(part.index).values[own]) for part, own in self.split(rows)]
         return join([np.where(to == NO_ROW, NO_ROW, to + part.start) for part, to in links])
 

@@ -11,7 +11,7 @@ from rearview_server.search.corpus import Corpus
 from rearview_server.search.evidence import Evidence
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.question import Question
-from rearview_server.search.ranking import Ranking, Share
+from rearview_server.search.ranking import Ranking
 from rearview_server.search.word_matches import held_terms, word_matches
 from rearview_server.storage.entries import Trait
 
@@ -35,7 +35,7 @@ class DefaultPlan:
         evidence = Evidence(question, corpus, limit, embedded, comparable, coverage)
         pool = _shortlist(evidence, max(_POOL, limit))
         if not len(pool):
-            return Ranking(pool, [], question.dates)
+            return Ranking(pool, [], np.empty(0), np.empty(0), question.dates)
 
         pool, places = _in_conversation_order(evidence, pool)
         values = _measure(evidence, pool, places)
@@ -43,11 +43,9 @@ class DefaultPlan:
         table = weights.WITH_WORD_VECTORS if has_word_vectors else weights.WITHOUT_WORD_VECTORS
         order = pool.argsort()
         raw = np.array([values[name] for name in table], np.float64)[:, order]
-        shares = [
-            Share(name, weight * row, None, row)
-            for (name, weight), row in zip(table.items(), raw, strict=True)
-        ]
-        return Ranking(evidence.rows[pool[order]], shares, question.dates)
+        shares = np.array(list(table.values()))[:, np.newaxis] * raw
+        names = [(name, None) for name in table]
+        return Ranking(evidence.rows[pool[order]], names, raw, shares, question.dates)
 
 
 def _shortlist(evidence: Evidence, size: int) -> Ints:

@@ -12,12 +12,12 @@ from rearview_server.storage.entries import hash_of
 
 def entity_scores(corpus: Corpus, entity_keys: Sequence[str]) -> Floats:
     """For each row, the summed rarity of the entities that it has. One that only it has is 1."""
+    if not entity_keys:
+        return np.zeros(corpus.size, np.float32)
     keys = hashes(map(hash_of, entity_keys))
     found = [(part, part.index.find(part.index.entities, keys)) for part in corpus.parts]
     which = join([matches.which for _, matches in found])
     rows = join([matches.documents + part.start for part, matches in found])
     population = sum(part.view.record.info.memory_count for part in corpus.parts)
-    if not len(rows):
-        return np.zeros(corpus.size, np.float32)
     weights = rarity(np.bincount(which), population) / rarity(np.ones(1), population)
     return np.bincount(rows, weights[which], corpus.size).astype(np.float32)

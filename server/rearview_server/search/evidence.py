@@ -20,7 +20,6 @@ from rearview_server.search.question import Question, named_speakers, set_aside
 from rearview_server.search.ranking import best_rows, candidates, scaled
 from rearview_server.search.similarity import Similarity
 from rearview_server.storage.entries import Trait
-from rearview_server.text.entities import entity_key
 
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 # Even a model that cannot read the query breaks ties better than chance.
@@ -48,10 +47,7 @@ class Evidence:
         self.similarity = None
         if embedded is not None:
             self.similarity = Similarity(corpus, self.terms.focus(embedded.vector), comparable)
-        speaker_keys = set(map(entity_key, speakers.aliases))
-        self._entities = entity_scores(
-            corpus, [key for key in question.entity_keys if key not in speaker_keys]
-        )
+        self._entities = entity_scores(corpus, question.entity_keys)
 
         self.rows = rows = candidates(corpus, limit, self._nominate)
         self.keyword: Floats = scaled(self.keywords.by_row[rows]) * self.terms.strength
@@ -94,7 +90,7 @@ class Evidence:
             fit = np.maximum(*self._date_fit(np.arange(self.corpus.size))) * allowed
             found.append(best_rows(fit, count, allowed))
             narrower.append(fit > _NEAR_THE_DATE)
-        if self._speakers.aliases:
+        if self._speakers.fit:
             narrower.append(self._speaker_fit(np.arange(self.corpus.size))[1] & allowed)
             found.append(np.flatnonzero(narrower[-1])[-count:])
         found += [best_rows(self.keywords.by_row, count, among) for among in narrower]
@@ -109,7 +105,7 @@ class Evidence:
 
     def _speaker_fit(self, rows: Ints) -> tuple[Floats, Mask]:
         """How well each memory's speaker fits, and whether the query names that speaker."""
-        if not self._speakers.aliases:
+        if not self._speakers.fit:
             by_assistant = (self.traits & Trait.BY_ASSISTANT.value) > 0
             fit = signals.side_fit(self.question.intent.about, by_assistant, self.is_turn)
             return fit, np.zeros(len(rows), np.bool_)

@@ -1,5 +1,6 @@
 """Reads a plain query: first by itself, then against the corpus that it is put to."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
@@ -10,16 +11,18 @@ from rearview_server.index.arrays import Floats
 from rearview_server.index.speakers import NO_SPEAKER
 from rearview_server.search.corpus import Corpus, Part
 from rearview_server.text.dates import find_dates
-from rearview_server.text.entities import entity_candidates, entity_key
+from rearview_server.text.entities import entity_key, extract_entities
 from rearview_server.text.entities.english import is_common
 from rearview_server.text.folding import fold
-from rearview_server.text.intent import intent_of
+from rearview_server.text.intent import LIGHT_TERMS, intent_of
 from rearview_server.text.terms import index_terms, query_terms
 from rearview_server.text.words import STOP_WORDS
 from rearview_server.text.zones import parse_time_zone
 
 _MOST_DATES = 16
-# The words of a date or of a speaker's name are served by signals of their own.
+_NUMERAL = re.compile(r"\d|[一二三四五六七八九十]号")
+# The words of a date or of a speaker's name are served by signals of their own. Words such as
+# "mention" frame a question, and are no part of its answer.
 _ASIDE_WEIGHT = 0.1
 # A speaker named after another is more often the object of the question than its subject.
 _FIRST_NAMED, _NAMED_LATER, _NOT_NAMED = 0.0, -0.6, -1.0
@@ -31,7 +34,9 @@ class Question:
     def __init__(self, text: str, reference_micros: int, time_zone: str) -> None:
         self.text = text
         self.intent = intent_of(text)
-        self.entity_keys = entity_candidates(text)
+        # Words tell names apart, but not "room 12, floor 21" from "room 21, floor 12".
+        names = extract_entities(text) if _NUMERAL.search(text) else []
+        self.entity_keys = list(map(entity_key, names))
         zone = parse_time_zone(time_zone)
         mentions = find_dates(text, local_day(reference_micros, zone))[:_MOST_DATES]
         self.dates: list[tuple[date, date]] = [(it.first, it.last) for it in mentions]
@@ -48,10 +53,10 @@ class Question:
         """The text less its dates, lest "last week" match whoever once said those words."""
         for mention in reversed(mentions):
             self.topic = f"{self.topic[: mention.start]} {self.topic[mention.end :]}"
-        self.terms = query_terms(text)
-        if mentions:
-            topical = query_terms(self.topic)
-            self.terms = set_aside(self.terms, self.terms.keys() - topical.keys())
+        self.folded_topic = fold(self.topic)
+        terms = query_terms(text)
+        of_dates = terms.keys() - query_terms(self.topic).keys() if mentions else set()
+        self.terms = set_aside(terms, of_dates | (terms.keys() & LIGHT_TERMS))
 
 
 def set_aside(terms: dict[str, float], aside: set[str]) -> dict[str, float]:
@@ -62,46 +67,33 @@ def set_aside(terms: dict[str, float], aside: set[str]) -> dict[str, float]:
 
 @dataclass(frozen=True, slots=True)
 class NamedSpeakers:
-    aliases: list[str]
+    terms: set[str]
     fit: dict[Part, Floats]
-    """For each part, by speaker's number: 0 for whom the query is about, down to -1."""
-
-    @property
-    def terms(self) -> set[str]:
-        return {term for alias in self.aliases for term in index_terms(alias)}
+    """For each part, by speaker: 0 for whom the query is about, down to -1. Empty if none is."""
 
 
 def named_speakers(question: Question, corpus: Corpus) -> NamedSpeakers:
-    # A name that is also a stop word, such as Will, is not among the entity candidates.
-    capitalised = [
-        entity_key(word.partition("'")[0])
-        for word in question.topic.split()[1:64]
-        if word.istitle()
-    ]
-    keys = dict.fromkeys([*question.entity_keys, *capitalised])
-    called = [
-        (alias, part, numbers)
+    calls = [
+        (call, part)
         for part in corpus.parts
-        for alias, numbers in part.index.speakers.called(keys)
-        if _is_meant_as_a_name(alias, question.topic)
+        for call in part.index.speakers.called(question.folded_topic)
+        if _is_meant_as_a_name(call.alias, question.topic)
     ]
-    if not called:
-        return NamedSpeakers([], {})
-    folded = fold(question.topic)
+    if not calls:
+        return NamedSpeakers(set(), {})
     # "Ann Lee" outranks the "Ann" that it starts with, who may be Ann Wu.
-    called.sort(key=lambda it: (folded.find(fold(it[0])) % (len(folded) + 1), -len(it[0])))
-    first = entity_key(called[0][0])
+    calls.sort(key=lambda it: (it[0].place, -len(it[0].alias)))
     fit = {part: np.full(len(part.index.speakers), _NOT_NAMED, np.float32) for part in corpus.parts}
-    for alias, part, numbers in reversed(called):
-        fit[part][numbers] = _FIRST_NAMED if entity_key(alias) == first else _NAMED_LATER
+    for call, part in reversed(calls):
+        fit[part][call.speakers] = _FIRST_NAMED if call.alias == calls[0][0].alias else _NAMED_LATER
     for table in fit.values():
         table[NO_SPEAKER] = _FIRST_NAMED  # To have no speaker is no reason to lose.
-    return NamedSpeakers([alias for alias, _, _ in called], fit)
+    aliases = {call.alias for call, _ in calls}
+    return NamedSpeakers({term for alias in aliases for term in index_terms(alias)}, fit)
 
 
 def _is_meant_as_a_name(alias: str, query: str) -> bool:
-    lower = alias.lower()
-    is_ordinary_word = (
-        lower.isascii() and lower.isalpha() and (lower in STOP_WORDS or is_common(lower))
-    )
-    return not is_ordinary_word or lower.title() in query
+    """A name that is also an ordinary word, such as Will, needs its capital."""
+    is_ordinary = alias.isascii() and alias.isalpha() and (alias in STOP_WORDS or is_common(alias))
+    # At the very start, "Will" has its capital anyway.
+    return not is_ordinary or alias.title() in (query[1:] if alias in STOP_WORDS else query)

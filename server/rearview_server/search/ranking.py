@@ -1,7 +1,6 @@
 """What a plan produces, and how it picks the rows that are worth scoring."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -16,21 +15,15 @@ _MOST_SCORED_IN_FULL = 4096
 _LEAST_NOMINATED = 128
 
 
-class Share(NamedTuple):
-    """What one signal adds to the score of each row."""
-
-    name: str
-    values: NDArray[Any]
-    query_index: int | None
-    raw_scores: NDArray[Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Ranking:
+class Ranking(NamedTuple):
     rows: Ints
     """Sorted by number, not by score."""
-    shares: list[Share]
-    query_dates: list[tuple[date, date]] = field(default_factory=list)
+    signals: Sequence[tuple[str, int | None]]
+    """The name of each, and its position if it is a sub-query."""
+    raw_scores: NDArray[np.float64]
+    shares: NDArray[np.float64]
+    """What each signal adds to the score of each row."""
+    query_dates: Sequence[tuple[date, date]] = ()
 
 
 def candidates(corpus: Corpus, limit: int, nominate: Callable[[int], Iterable[Ints]]) -> Ints:

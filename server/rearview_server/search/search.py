@@ -65,41 +65,39 @@ def _add_hits(
             reply.query_dates.add(first_day=str(first), last_day=str(last))
     if not len(ranking.rows):
         return
-    totals = np.array([share.values for share in ranking.shares], np.float64).sum(axis=0)
-    scores = totals.round(_SCORE_DECIMALS)
+    scores = ranking.shares.sum(axis=0).round(_SCORE_DECIMALS)
     event_times = corpus.values(lambda index: index.event_micros, ranking.rows)
     # The sort is stable, so of equal scores the latest event comes first, then the last written.
     order = np.lexsort((event_times, scores))[::-1][:limit]
 
     budget, tokens_left = ReplyBudget(), request.max_tokens
-    for place in order.tolist():
-        part, row = corpus.locate(int(ranking.rows[place]))
-        record = part.view.stored.record(int(part.index.sequence.values[row]))
+    sequences = corpus.values(lambda index: index.sequence, ranking.rows)
+    for place, row, sequence, score in zip(
+        *(each.tolist() for each in (order, ranking.rows[order], sequences[order], scores[order])),
+        strict=True,
+    ):
+        view = corpus.part_of(row).view
+        record = view.stored.record(sequence)
         assert record is not None
-        hit = Hit(
-            memory=memory_of(part.view.stored, record, request.include_vectors),
-            score=scores[place],
-            namespace=part.view.record.info.name,
-            tokens=estimate_tokens(record.memory.text),
+        tokens = estimate_tokens(record.memory.text)
+        if request.max_tokens and tokens > tokens_left:
+            reply.truncated = True
+            continue
+        tokens_left -= tokens
+        memory = memory_of(view.stored, record, request.include_vectors)
+        hit = reply.hits.add(
+            memory=memory, score=score, namespace=view.record.info.name, tokens=tokens
         )
         if request.explain:
             _explain(hit, ranking, place)
-        if request.max_tokens and hit.tokens > tokens_left:
-            reply.truncated = True
-        elif budget.admits(hit):
-            reply.hits.append(hit)
-            tokens_left -= hit.tokens
-        else:
+        if not budget.admits(hit):
+            del reply.hits[-1]
             reply.truncated = True
             return
 
 
 def _explain(hit: Hit, ranking: Ranking, place: int) -> None:
-    for share in ranking.shares:
-        if share.values[place] or share.query_index is not None:
-            hit.signals.add(
-                name=share.name,
-                share=share.values[place],
-                query_index=share.query_index,
-                raw_score=share.raw_scores[place],
-            )
+    shares, raw_scores = ranking.shares[:, place].tolist(), ranking.raw_scores[:, place].tolist()
+    for (name, query_index), share, raw in zip(ranking.signals, shares, raw_scores, strict=True):
+        if share or query_index is not None:
+            hit.signals.add(name=name, share=share, query_index=query_index, raw_score=raw)

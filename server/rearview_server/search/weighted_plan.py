@@ -16,7 +16,7 @@ from rearview_server.search.corpus import Corpus
 from rearview_server.search.entities import entity_scores
 from rearview_server.search.keywords import KeywordScores
 from rearview_server.search.query_vectors import QueryEmbedder
-from rearview_server.search.ranking import Ranking, Share, best_rows, candidates, scaled
+from rearview_server.search.ranking import Ranking, best_rows, candidates, scaled
 from rearview_server.search.similarity import Similarity
 from rearview_server.text.entities import entity_candidates, entity_key
 from rearview_server.text.terms import query_terms
@@ -60,23 +60,22 @@ class WeightedPlan:
 
         rows = candidates(corpus, limit, nominate)
         matched = np.zeros(len(rows), np.bool_)
-        columns = []
-        for measure in measures:
+        raw, unit = np.zeros((2, len(measures), len(rows)))
+        for place, measure in enumerate(measures):
             if isinstance(measure, Similarity):
                 cosines = measure.cosines(rows)
-                matched |= ~np.isnan(cosines)
-                columns.append((_stretched(cosines), np.nan_to_num(cosines)))
+                found = ~np.isnan(cosines)
+                raw[place, found], unit[place, found] = cosines[found], _stretched(cosines[found])
             else:
-                matched |= measure[rows] > 0
-                columns.append((scaled(measure[rows]), measure[rows]))
+                raw[place], unit[place] = measure[rows], scaled(measure[rows])
+                found = raw[place] > 0
+            matched |= found
 
         # Scaled before they are summed, since the sum of finite weights may not be finite.
         weights = scaled(np.array([weight_of(step.query) for step in self._steps]))
-        shares = [
-            Share(_name(step), weight / weights.sum() * unit[matched], step.position, raw[matched])
-            for step, weight, (unit, raw) in zip(self._steps, weights, columns, strict=True)
-        ]
-        return Ranking(rows[matched], shares)
+        shares = (weights / weights.sum())[:, np.newaxis] * unit[:, matched]
+        signals = [(_name(step), step.position) for step in self._steps]
+        return Ranking(rows[matched], signals, raw[:, matched], shares)
 
     def _embed(self, text: str) -> EmbeddedQuery | None:
         for info in self._embedder.namespaces:
@@ -116,9 +115,8 @@ def _name(step: _Step) -> str:
 
 
 def _stretched(cosines: Floats) -> Floats:
-    known = cosines[~np.isnan(cosines)]
-    if not len(known):
-        return np.zeros_like(cosines)
-    span = max(known.max() - known.min(), _LEAST_COSINE_SPAN)
-    stretched: Floats = np.nan_to_num(1 - (known.max() - cosines) / span)
+    best = cosines.max(initial=-1)
+    stretched: Floats = 1 - (best - cosines) / max(
+        best - cosines.min(initial=1), _LEAST_COSINE_SPAN
+    )
     return stretched

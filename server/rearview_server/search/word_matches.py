@@ -58,16 +58,22 @@ def _read_codes(evidence: Evidence, pool: Ints) -> list[bytes]:
 def _codes_of(evidence: Evidence, part: Part, rows: Ints) -> list[bytes]:
     """Of a long memory, only the passages that match best by keyword and by vector are read."""
     assert evidence.similarity is not None
-    index, stored = part.index, part.view.stored
-    sequences = index.sequence.values[rows].tolist()
-    wanted = [(sequence, 0) for sequence in sequences]
-    further: dict[int, tuple[int, int]] = {}
-    for place in np.flatnonzero(index.passage_count.values[rows] > 1).tolist():
-        row, sequence = int(rows[place]), sequences[place]
-        wanted[place] = sequence, evidence.similarity.best_passage(part, row)
-        if (by_keyword := evidence.keywords.best_passage(part, row)) != wanted[place][1]:
-            further[place] = sequence, by_keyword
-    codes = stored.word_codes([*wanted, *further.values()])
+    index = part.index
+    wanted = index.first_passage.values[rows].tolist()
+    further: dict[int, int] = {}
+    for place in (index.passage_count.values[rows] > 1).nonzero()[0].tolist():
+        row, first = int(rows[place]), wanted[place]
+        wanted[place] += evidence.similarity.best_passage(part, row)
+        if (by_keyword := first + evidence.keywords.best_passage(part, row)) != wanted[place]:
+            further[place] = by_keyword
+
+    def read(passages: list[int]) -> list[bytes]:
+        owners = index.row_of_passage.values[passages]
+        numbers = (np.array(passages) - index.first_passage.values[owners]).tolist()
+        sequences = index.sequence.values[owners].tolist()
+        return part.view.stored.word_codes(zip(sequences, numbers, strict=True))
+
+    codes = index.codes.get([*wanted, *further.values()], read)
     for place, more in zip(further, codes[len(wanted) :], strict=True):
         codes[place] += more
     return codes[: len(wanted)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rearview_server.text.cues import RULES, either_language
 from rearview_server.text.dates import asks_when
 from rearview_server.text.folding import fold
+from rearview_server.text.terms import index_terms
 
 
 class Side(Enum):
@@ -21,7 +22,14 @@ class Intent(NamedTuple):
     about: Side | None
 
 
-_ASKS_NAME = either_language("asks_name")
+LIGHT_TERMS = frozenset(
+    term for word in RULES.words("light_words") for term in index_terms(word)
+) | RULES.words("light_terms_zh")
+
+_ASKS_NAME = re.compile(
+    rf"\b(?:which|what) (?:\S+ ){{0,2}}{RULES.pattern('named_things')}(?:e?s)?\b"
+    rf"|{either_language('asks_name').pattern}"
+)
 _ASKS_AMOUNT = either_language("asks_amount")
 _ABOUT_USER = either_language("about_user")
 _ABOUT_BOTH = either_language("about_both")

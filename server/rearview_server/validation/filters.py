@@ -24,23 +24,29 @@ _SCALARS = (*_ORDERED, "bool_value", "null_value")
 
 
 def check_filter(conditions: Filter) -> None:
-    fields.check_at_most("filter.kinds", len(conditions.kinds), MAX_LIST_ITEMS, "items")
-    for position, kind in enumerate(conditions.kinds):
-        fields.check_enum(f"filter.kinds[{position}]", kind, Kind)
-    fields.check_optional_name("filter.session_id", conditions.session_id)
-    for name in ("tags_any", "tags_all", "tags_none", "entities_all"):
-        fields.check_names(f"filter.{name}", getattr(conditions, name))
-    fields.check_timestamp("filter.start_time", conditions.start_time)
-    fields.check_timestamp("filter.end_time", conditions.end_time)
+    for described, value in conditions.ListFields():
+        field = f"filter.{described.name}"
+        match described.name:
+            case "kinds":
+                fields.check_at_most(field, len(value), MAX_LIST_ITEMS, "items")
+                for position, kind in enumerate(value):
+                    fields.check_enum(f"{field}[{position}]", kind, Kind)
+            case "session_id":
+                fields.check_name(field, value)
+            case "tags_any" | "tags_all" | "tags_none" | "entities_all":
+                fields.check_names(field, value)
+            case "start_time" | "end_time":
+                fields.check_timestamp(field, value)
+            case "metadata":
+                fields.check_at_most(field, len(value), MAX_LIST_ITEMS, "items")
+                for position, condition in enumerate(value):
+                    _check_condition(f"{field}[{position}]", condition)
     if (
         conditions.HasField("start_time")
         and conditions.HasField("end_time")
         and micros_of(conditions.start_time) > micros_of(conditions.end_time)
     ):
         raise invalid("filter.start_time", "is after filter.end_time")
-    fields.check_at_most("filter.metadata", len(conditions.metadata), MAX_LIST_ITEMS, "items")
-    for position, condition in enumerate(conditions.metadata):
-        _check_condition(f"filter.metadata[{position}]", condition)
 
 
 def has_condition(conditions: Filter) -> bool:
