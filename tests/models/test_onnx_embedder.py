@@ -132,5 +132,5 @@ def test_word_codes_match_each_query_word_to_the_passage_word_like_it(model_fold
     (passage,) = embedder.embed_passages(["The poodle is by the clarinet"])
     words = np.array([word / np.linalg.norm(word) for word in query.words.values()])
     cosines = code_cosines(words, passage.word_codes)
-    assert cosines.shape == (3, 2)
-    assert cosines.argmax(axis=0).tolist() == [1, 0]
+    assert cosines.shape == (2, 3)
+    assert cosines.argmax(axis=1).tolist() == [1, 0]

@@ -12,7 +12,6 @@ _EXACT = 0.7
 _LEAST_EXACT = 0.5
 # About what an unrelated memory's best word scores. A memory with no codes is given as much.
 _UNRELATED = 0.25
-_MOST_CODES_AT_ONCE = 4096
 
 
 def held_terms(evidence: Evidence, pool: Ints) -> Mask:
@@ -82,8 +81,5 @@ def _codes_of(evidence: Evidence, part: Part, rows: Ints) -> list[bytes]:
 def _best_cosines(words: Floats, codes: list[bytes]) -> Floats:
     """For each word, in rows, its best cosine with any word of each memory, in columns."""
     counts = np.fromiter(map(len, codes), np.int64, len(codes)) // code_bytes(words.shape[1])
-    if len(codes) > 1 and counts.sum() > _MOST_CODES_AT_ONCE:  # Unpacked, they are 32 times larger.
-        half = len(codes) // 2
-        return np.hstack([_best_cosines(words, some) for some in (codes[:half], codes[half:])])
     cosines = code_cosines(words, b"".join(codes))
-    return np.maximum.reduceat(cosines, counts.cumsum() - counts).T
+    return np.maximum.reduceat(cosines, counts.cumsum() - counts, axis=1)
