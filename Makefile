@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 GENERATOR := .venv-generate
 
-.PHONY: run demo test lint generate check-protos lock clean
+.PHONY: run demo test lint generate check-protos check-wheel lock clean
 
 run: $(VENV)/.ready  ## Serve. Pass flags as ARGS="--data-dir DIR".
 	@exec $(BIN)/rearview serve $(ARGS)
@@ -28,6 +28,9 @@ check-protos: generate  ## Lint the protos, and fail if the committed stubs have
 	$(GENERATOR)/bin/buf format --diff --exit-code
 	@drift=$$(git status --porcelain -- '*_pb2*'); test -z "$$drift" || \
 		{ echo "$$drift"; echo "The stubs differ from the protos: commit what 'make generate' made."; exit 1; }
+
+check-wheel:
+	scripts/check_wheel.sh $(PYTHON)
 
 lock:  ## Pin the dependencies again. Needs uv.
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

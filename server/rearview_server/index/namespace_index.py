@@ -113,8 +113,8 @@ class NamespaceIndex:
         """If not, the index is dropped. Loading it again is also what sheds dead passages."""
         if changes.erases or (changes.reconfigures and not changes.namespace.info.memory_count):
             return False
-        dead = len(self.row_of_passage) - self.live_passages + len(changes.removals)
-        return dead <= max(_DEAD_PASSAGES_ALWAYS_TOLERATED, self.live_passages)
+        live = self.live_passages - len(changes.removals)
+        return len(self.row_of_passage) - live <= max(_DEAD_PASSAGES_ALWAYS_TOLERATED, live)
 
     def apply(self, changes: ChangeSet) -> None:
         if changes.removals:

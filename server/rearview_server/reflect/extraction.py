@@ -23,6 +23,8 @@ _QUESTION_WEIGHT = 0.5
 _SELF_WEIGHT = 1.5
 # Below 1, so that a full statement beats a fragment of the same density.
 _LENGTH_COST_POWER = 0.7
+# Room that is left over is not filled with sentences that say next to nothing.
+_LEAST_SHARE_OF_BEST_GAIN = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,7 @@ def choose_lines(turns: list[Memory], token_budget: int) -> list[Line]:
     heap = [(-gain(position), position) for position in range(len(lines))]
     heapq.heapify(heap)
     chosen: list[int] = []
+    best_gain = 0.0
     while heap and len(chosen) < _MOST_LINES:
         _, position = heapq.heappop(heap)
         if lines[position].tokens > token_budget or (fresh := gain(position)) <= 0:
@@ -55,6 +58,9 @@ def choose_lines(turns: list[Memory], token_budget: int) -> list[Line]:
         if heap and fresh < -heap[0][0]:
             heapq.heappush(heap, (-fresh, position))
             continue
+        best_gain = max(best_gain, fresh)
+        if fresh < _LEAST_SHARE_OF_BEST_GAIN * best_gain:
+            break
         chosen.append(position)
         token_budget -= lines[position].tokens
         worth.update(dict.fromkeys(lines[position].terms, 0.0))

@@ -1,0 +1,32 @@
+FROM python:3.12-slim
+
+ENV PATH=/opt/rearview/bin:$PATH \
+    HF_HOME=/opt/models \
+    PIP_NO_CACHE_DIR=1
+
+WORKDIR /src
+COPY requirements/server.txt requirements/
+RUN python -m venv /opt/rearview && pip install -r requirements/server.txt
+
+COPY pyproject.toml README.md LICENSE ./
+COPY clients/python clients/python
+COPY server server
+RUN pip install --no-deps . \
+    && useradd --uid 10001 --create-home rearview \
+    && install -d -o rearview -g rearview /data /opt/models
+
+USER 10001
+WORKDIR /data
+# The default model is part of the image, so that the server starts with no network.
+RUN python -c "from rearview_server.models.loading import *; load_embedder(EmbedderSettings())"
+
+ENV REARVIEW_DATA_DIR=/data \
+    REARVIEW_HOST=0.0.0.0 \
+    REARVIEW_HTTP_PORT=8765
+VOLUME /data
+EXPOSE 50051 8765
+HEALTHCHECK --interval=15s --timeout=5s --start-period=30s CMD ["python", "-c", \
+    "import http.client, os, sys; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['REARVIEW_HTTP_PORT'])); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
+
+ENTRYPOINT ["rearview"]
+CMD ["serve"]

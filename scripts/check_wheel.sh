@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Installs the built wheel as the Dockerfile does, outside the checkout, and runs the demo from it.
+set -euo pipefail
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+"$1" -m venv "$scratch/venv"
+"$scratch/venv/bin/pip" wheel --quiet --no-deps --wheel-dir "$scratch" .
+"$scratch/venv/bin/pip" install --quiet --no-compile -c requirements/server.txt "$scratch"/*.whl
+cd "$scratch"
+venv/bin/rearview demo >demo.txt 2>&1 || { cat demo.txt; exit 1; }
+echo "The wheel installs and serves."
