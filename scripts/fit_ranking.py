@@ -1,9 +1,10 @@
 """Fits the default plan's weights, and prints them for search/weights.py.
 
-    python scripts/fit_ranking.py HOST:PORT locomo10.json examples/everyday.jsonl
+    python scripts/fit_ranking.py HOST:PORT locomo10.json examples/everyday.jsonl [MORE...]
 
 It reads each signal from a running server's explanations, on the first half of each file only. A
 server with a local model gives WITH_WORD_VECTORS, and one with an endpoint WITHOUT_WORD_VECTORS.
+A file that is named twice counts twice.
 """
 
 import math
@@ -27,6 +28,8 @@ from rearview_server.text.terms import index_terms
 POOL = 64
 LOOKUPS_PER_CONVERSATION = 60
 RIDGE = 0.3
+# The data has few repeated words and few very long turns, so it cannot teach what these are for.
+LEAST_WEIGHTS = {"keyword": 0.25, "too_long": 0.5}
 SIGNALS = list(WITH_WORD_VECTORS | WITHOUT_WORD_VECTORS)
 
 
@@ -99,9 +102,13 @@ def observe(channel: grpc.Channel, conversation: Conversation) -> tuple[np.ndarr
     return signals, labels
 
 
-def fit(signals: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Minimises the listwise softmax loss, which is convex, by Newton's method."""
+def fit(signals: np.ndarray, labels: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Minimises the listwise softmax loss, which is convex, by Newton's method.
+
+    A weight that is not 0 in `held` stays as it is there.
+    """
     padding, signals = np.isnan(signals[..., 0]) * -1e3, np.nan_to_num(signals)
+    padding, signals = padding + signals @ held, signals * (held == 0)
     size, mass = signals.shape[-1], labels.sum(axis=1, keepdims=True)
     flat, weights = signals.reshape(-1, size), np.zeros(size)
 
@@ -117,7 +124,7 @@ def fit(signals: np.ndarray, labels: np.ndarray) -> np.ndarray:
         hessian = (flat * (chances * mass).reshape(-1, 1)).T @ flat - (means * mass).T @ means
         step = np.linalg.solve(hessian + RIDGE * np.eye(size), gradient)
         if gradient @ step < 0.01:
-            return weights
+            return weights + held
         while loss(weights - step)[0] > current:
             step /= 2
         weights -= step
@@ -134,7 +141,10 @@ def main(address: str, *paths: str) -> None:
     # With a local model, leave out the queries that had no word vectors, and so no "words" signal.
     has_words = np.nan_to_num(all_signals[..., SIGNALS.index("words")]).any(axis=1)
     kept = has_words if has_words.any() else ~has_words
-    for name, weight in zip(SIGNALS, fit(all_signals[kept], all_labels[kept]), strict=True):
+    least = np.array([LEAST_WEIGHTS.get(name, 0) for name in SIGNALS])
+    free = fit(all_signals[kept], all_labels[kept], np.zeros(len(SIGNALS)))
+    weights = fit(all_signals[kept], all_labels[kept], least * (free < least))
+    for name, weight in zip(SIGNALS, weights, strict=True):
         if weight:
             print(f'    "{name}": {weight:.2f},')
 
