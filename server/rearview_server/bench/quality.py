@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import grpc
 
@@ -14,9 +14,10 @@ from rearview.v1.filter_pb2 import Filter
 from rearview.v1.memory_pb2 import KIND_TURN
 from rearview.v1.memory_service_pb2 import WriteRequest
 from rearview.v1.memory_service_pb2_grpc import MemoryServiceStub
-from rearview.v1.search_pb2 import SearchRequest, SearchResponse
+from rearview.v1.search_pb2 import QUERY_TYPE_VECTOR, SearchRequest, SearchResponse, SubQuery
 from rearview_server.bench.datasets import Conversation, DatasetError, Question
 from rearview_server.clock import micros_of
+from rearview_server.index.vector_space import CALLER
 
 CUTOFFS = (3, 5, 10)
 
@@ -34,12 +35,21 @@ class Answer:
 
 
 @dataclass(slots=True)
+class Plan:
+    """How one way of searching did."""
+
+    answers: list[Answer] = field(default_factory=list)
+    cpu_seconds: float = 0
+
+
+@dataclass(slots=True)
 class Run:
-    answers: list[Answer]
+    default: Plan = field(default_factory=Plan)
+    by_vector: Plan = field(default_factory=Plan)
+    """The least that a text search can do. It shows what the default plan gains, and costs."""
     embedder: str = ""
     turn_count: int = 0
     write_cpu_seconds: float = 0
-    search_cpu_seconds: float = 0
 
 
 class LoadedConversation:
@@ -65,10 +75,13 @@ class LoadedConversation:
             described, timeout=_CALL_SECONDS
         ).namespace.embedder
 
-    def search(self, question: Question, limit: int, explain: bool = False) -> SearchResponse:
+    def search(
+        self, question: Question, limit: int, explain: bool = False, by_vector: bool = False
+    ) -> SearchResponse:
         request = SearchRequest(
             namespace=self._namespace,
-            query=question.text,
+            query="" if by_vector else question.text,
+            queries=[SubQuery(type=QUERY_TYPE_VECTOR, text=question.text)] if by_vector else [],
             filter=Filter(kinds=[KIND_TURN]),
             limit=limit,
             reference_time=self._reference_time,
@@ -95,28 +108,31 @@ def measure_quality(
     channel: grpc.Channel,
     conversations: Sequence[Conversation],
     server_cpu_seconds: Callable[[], float],
-    on_answer: Callable[[], object],
+    on_conversation: Callable[[], object],
 ) -> Run:
-    run = Run([])
+    run = Run()
     for number, conversation in enumerate(conversations):
         if not conversation.questions:
             continue
-        at_start = server_cpu_seconds()
+        before = server_cpu_seconds()
         with loaded(channel, conversation) as space:
-            once_written = server_cpu_seconds()
-            for question in conversation.questions:
-                run.answers.append(_ask(space, number, question))
-                on_answer()
-            run.write_cpu_seconds += once_written - at_start
-            run.search_cpu_seconds += server_cpu_seconds() - once_written
+            run.write_cpu_seconds += server_cpu_seconds() - before
             run.turn_count += len(conversation.turns)
             run.embedder = space.embedder
+            for plan in [run.default] if space.embedder == CALLER else [run.default, run.by_vector]:
+                before = server_cpu_seconds()
+                plan.answers += [
+                    _ask(space, number, question, plan is run.by_vector)
+                    for question in conversation.questions
+                ]
+                plan.cpu_seconds += server_cpu_seconds() - before
+        on_conversation()
     return run
 
 
-def _ask(space: LoadedConversation, number: int, question: Question) -> Answer:
+def _ask(space: LoadedConversation, number: int, question: Question, by_vector: bool) -> Answer:
     start = time.perf_counter()
-    reply = space.search(question, max(CUTOFFS))
+    reply = space.search(question, max(CUTOFFS), by_vector=by_vector)
     seconds = time.perf_counter() - start
     ids = [hit.memory.id for hit in reply.hits]
     evidence = question.evidence

@@ -10,26 +10,29 @@ _LEAST_CONVERSATIONS_TO_HALVE = 4
 
 
 def summarise(run: Run) -> dict[str, Any]:
-    groups: dict[str, list[Answer]] = {"all": run.answers}
-    count = 1 + max(answer.conversation for answer in run.answers)
+    answers = run.default.answers
+    groups: dict[str, list[Answer]] = {"all": answers}
+    count = 1 + max(answer.conversation for answer in answers)
     if count >= _LEAST_CONVERSATIONS_TO_HALVE:
         # Apart, so that a ranking tuned on the first half can be judged on the second.
         for numbers in (range(count // 2), range(count // 2, count)):
             name = f"conversations {numbers[0]}-{numbers[-1]}"
-            groups[name] = [answer for answer in run.answers if answer.conversation in numbers]
+            groups[name] = [answer for answer in answers if answer.conversation in numbers]
     categories = defaultdict(list)
-    for answer in run.answers:
+    for answer in answers:
         if answer.category:
             categories[answer.category].append(answer)
+    groups |= {name: categories[name] for name in sorted(categories.keys() - groups.keys())}
+    groups["all, by vector alone"] = run.by_vector.answers
     return {
         "embedder": run.embedder,
         "turns": run.turn_count,
         "groups": [
-            {"name": name, "questions": len(answers), **_recalls(answers)}
-            for name, answers in [*groups.items(), *sorted(categories.items())]
-            if answers
+            {"name": name, "questions": len(some), **_recalls(some)}
+            for name, some in groups.items()
+            if some
         ],
-        "median_search_ms": round(1000 * median(answer.seconds for answer in run.answers), 2),
+        "median_search_ms": round(1000 * median(answer.seconds for answer in answers), 2),
     }
 
 
@@ -45,8 +48,11 @@ def as_table(summary: dict[str, Any]) -> list[str]:
     if server := summary.get("server"):
         lines.append(
             f"Server CPU: {server['cpu_ms_per_search']} ms a search,"
-            f" {server['cpu_ms_per_turn_written']} ms a turn written."
-            f" Resident: {server['resident_mb']} MB. Start: {server['start_seconds']} s"
+            f" {server['cpu_ms_per_vector_search']} ms by vector alone,"
+            f" {server['cpu_ms_per_turn_written']} ms a turn written"
+        )
+        lines.append(
+            f"Resident: {server['resident_mb']} MB. Warm start: {server['start_seconds']} s"
         )
     return lines
 

@@ -65,8 +65,10 @@ def _on_temporary_server(conversations: list[Conversation], flags: list[str]) ->
         start_seconds = time.perf_counter() - before_start
         process = psutil.Process(server.pid)
         run = _run(server.address, conversations, lambda: sum(process.cpu_times()[:2]))
+        count = len(run.default.answers)
         costs = {
-            "cpu_ms_per_search": round(1000 * run.search_cpu_seconds / len(run.answers), 2),
+            "cpu_ms_per_search": round(1000 * run.default.cpu_seconds / count, 2),
+            "cpu_ms_per_vector_search": round(1000 * run.by_vector.cpu_seconds / count, 2),
             "cpu_ms_per_turn_written": round(1000 * run.write_cpu_seconds / run.turn_count, 2),
             "resident_mb": round(process.memory_info().rss / 1e6),
             "start_seconds": round(start_seconds, 2),
@@ -75,9 +77,10 @@ def _on_temporary_server(conversations: list[Conversation], flags: list[str]) ->
 
 
 def _run(address: str, conversations: list[Conversation], cpu: Callable[[], float]) -> Run:
-    total = sum(len(conversation.questions) for conversation in conversations)
     with (
         grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel,
-        tqdm(total=total, unit=" questions", leave=False, disable=None) as progress,
+        tqdm(
+            total=len(conversations), unit=" conversations", leave=False, disable=None
+        ) as progress,
     ):
         return measure_quality(channel, conversations, cpu, progress.update)

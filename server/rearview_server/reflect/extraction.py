@@ -24,7 +24,7 @@ _SELF_WEIGHT = 1.5
 # Below 1, so that a full statement beats a fragment of the same density.
 _LENGTH_COST_POWER = 0.7
 # Room that is left over is not filled with sentences that say next to nothing.
-_LEAST_SHARE_OF_BEST_GAIN = 0.2
+_LEAST_ADDED_WORTH = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +43,15 @@ def choose_lines(turns: list[Memory], token_budget: int) -> list[Line]:
 
     def gain(position: int) -> float:
         line = lines[position]
-        added = sum(worth[term] * weight for term, weight in line.terms.items())
-        return line.weight * added / math.pow(line.tokens, _LENGTH_COST_POWER)
+        added = line.weight * sum(worth[term] * weight for term, weight in line.terms.items())
+        if added < _LEAST_ADDED_WORTH:
+            return 0
+        return added / math.pow(line.tokens, _LENGTH_COST_POWER)
 
     # Gains only fall, so a line whose fresh gain still tops the heap is the best one left.
     heap = [(-gain(position), position) for position in range(len(lines))]
     heapq.heapify(heap)
     chosen: list[int] = []
-    best_gain = 0.0
     while heap and len(chosen) < _MOST_LINES:
         _, position = heapq.heappop(heap)
         if lines[position].tokens > token_budget or (fresh := gain(position)) <= 0:
@@ -58,9 +59,6 @@ def choose_lines(turns: list[Memory], token_budget: int) -> list[Line]:
         if heap and fresh < -heap[0][0]:
             heapq.heappush(heap, (-fresh, position))
             continue
-        best_gain = max(best_gain, fresh)
-        if fresh < _LEAST_SHARE_OF_BEST_GAIN * best_gain:
-            break
         chosen.append(position)
         token_budget -= lines[position].tokens
         worth.update(dict.fromkeys(lines[position].terms, 0.0))

@@ -1,5 +1,8 @@
 """Search: check the request, plan, rank, and read the hits."""
 
+import threading
+from contextlib import nullcontext
+
 import numpy as np
 
 from rearview.v1.admin_service_pb2 import Namespace
@@ -20,6 +23,11 @@ from rearview_server.validation.searches import check_search
 _NOT_OFFERED = ("rewrite", "rerank")
 _SCORE_DECIMALS = 5  # Closer scores than this tie, whatever rounding did to them.
 
+# Ranking a small corpus is hundreds of brief numpy calls, each of which offers up the GIL. Threads
+# that take turns at it spend a third less CPU than threads that trade the GIL at every call.
+_ONE_AT_A_TIME = threading.Lock()
+_SMALL_CORPUS = 8192
+
 
 def search(resources: Resources, request: SearchRequest) -> SearchResponse:
     check_search(request, resources.limits)
@@ -36,7 +44,9 @@ def search(resources: Resources, request: SearchRequest) -> SearchResponse:
         if views:
             corpus = Corpus(views, request.filter, now, as_of)
             limit = request.limit or min(DEFAULT_HITS, resources.limits.max_hits)
-            _add_hits(reply, request, corpus, plan.rank(corpus, limit), limit)
+            with _ONE_AT_A_TIME if corpus.size <= _SMALL_CORPUS else nullcontext():
+                ranking = plan.rank(corpus, limit)
+            _add_hits(reply, request, corpus, ranking, limit)
             first = views[0].record.info
             reply.revision = first.revision if first.name == request.namespace else 0
     reply.warnings.extend(embedder.warnings)
