@@ -59,6 +59,7 @@ async def _serve(settings: Settings, engine: Engine, http: HttpHealth | None) ->
         print(banner, flush=True)
 
         await stop.wait()
+        gc.unfreeze()
         log.info("Draining")
         if http is not None:
             http.serving = False

@@ -8,16 +8,22 @@ from rearview_server.text.intent import Side, side_of_label
 _TERSE_NOTE_TERMS = 12
 
 
+def is_by_assistant(memory: Memory) -> bool:
+    if memory.role:
+        return memory.role == ROLE_ASSISTANT
+    return side_of_label(memory.speaker) is Side.ASSISTANT
+
+
 def traits_of(memory: Memory, term_count: int) -> int:
     text, is_turn = memory.text, memory.kind == KIND_TURN
     # A terse note, such as "Gate 31", is its own answer, whatever its form.
     is_terse_note = not is_turn and term_count < _TERSE_NOTE_TERMS
-    label_is_assistants = not memory.role and side_of_label(memory.speaker) is Side.ASSISTANT
+    names_something = not all(cues.is_addressee(text, name) for name in memory.entities)
     holds = {
-        Trait.BY_ASSISTANT: is_turn and (memory.role == ROLE_ASSISTANT or label_is_assistants),
+        Trait.BY_ASSISTANT: is_turn and is_by_assistant(memory),
         Trait.SPEAKS_OF_SELF: cues.speaks_of_self(text),
         Trait.TELLS_TIME: bool(memory.dates) or cues.tells_vague_time(text),
-        Trait.TELLS_NAME: is_terse_note or cues.names_something(text, memory.entities),
+        Trait.TELLS_NAME: is_terse_note or names_something,
         Trait.TELLS_AMOUNT: cues.tells_amount(text),
     }
     return sum(trait for trait, is_so in holds.items() if is_so)

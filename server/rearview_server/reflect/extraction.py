@@ -10,8 +10,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from rearview.v1.memory_pb2 import ROLE_ASSISTANT, ROLE_TOOL, Memory, Role
+from rearview_server.index.traits import is_by_assistant
 from rearview_server.text.chunks import split_chunks, split_sentences
-from rearview_server.text.cues import asks_question, is_small_talk, speaks_of_self
+from rearview_server.text.cues import asks_question, is_addressee, is_small_talk, speaks_of_self
 from rearview_server.text.terms import index_terms, query_terms
 from rearview_server.text.token_count import estimate_tokens
 
@@ -90,7 +91,7 @@ def _lines_of(turn: Memory, token_budget: int) -> list[Line]:
 
 
 def _weight(turn: Memory, sentence: str) -> float:
-    weight = _ROLE_WEIGHTS.get(turn.role, 1.0)
+    weight = _ROLE_WEIGHTS.get(ROLE_ASSISTANT if is_by_assistant(turn) else turn.role, 1.0)
     if asks_question(sentence):
         return weight * _QUESTION_WEIGHT
     return weight * (_SELF_WEIGHT if speaks_of_self(sentence) else 1.0)
@@ -104,6 +105,10 @@ def _term_worth(turns: list[Memory], lines: list[Line]) -> dict[str, float]:
         term: 1 + math.log(count) / 2 + _ENTITY_WORTH * (term in named or term[0].isdigit())
         for term, count in counts.items()
     }
-    for speaker in {turn.speaker for turn in turns}:
-        worth.update(dict.fromkeys(index_terms(speaker), 0.0))
+    addressed = {name for turn in turns for name in turn.entities if is_addressee(turn.text, name)}
+    speakers = {turn.speaker for turn in turns if turn.speaker}
+    # "Thanks, Sam" to Samantha. "Paris" in "last stop, Paris" is nobody here.
+    nicknames = {name for name in addressed if any(it.startswith(name) for it in speakers)}
+    for name in speakers | nicknames:
+        worth.update(dict.fromkeys(index_terms(name), 0.0))
     return worth

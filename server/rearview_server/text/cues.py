@@ -1,7 +1,6 @@
 """What a memory's wording is doing: asking, chatting, or telling of the speaker."""
 
 import re
-from collections.abc import Iterable
 
 from rearview_server.text.chunks import split_sentences
 from rearview_server.text.folding import fold
@@ -53,11 +52,9 @@ def is_small_talk(sentence: str) -> bool:
     return _SMALL_TALK.issuperset(index_terms(_SMALL_TALK_ZH.sub(" ", sentence)))
 
 
-def names_something(text: str, entities: Iterable[str]) -> bool:
-    """Whether any of the entities is more than whom the text is said to, as in "Thanks, Sam!"."""
-    for name in entities:
-        start = text.find(name)
-        is_addressee = _BEFORE_ADDRESSEE.search(text[max(start - 12, 0) : max(start, 0)])
-        if not (is_addressee and _AFTER_ADDRESSEE.match(text, start + len(name))):
-            return True
-    return False
+def is_addressee(text: str, name: str) -> bool:
+    """Whether the name seems to be whom the text is said to, as in "Thanks, Sam!"."""
+    start = text.find(name)
+    if start < 0 or not _BEFORE_ADDRESSEE.search(text[max(start - 12, 0) : start]):
+        return False
+    return _AFTER_ADDRESSEE.match(text, start + len(name)) is not None

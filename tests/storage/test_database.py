@@ -1,0 +1,66 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from rearview_server.errors import CallError
+from rearview_server.storage.database import Database, new_batch
+from tests.calls import eventually
+
+
+class SlowDisk:
+    """The real store, with syncs that wait to be let through, or fail."""
+
+    def __init__(self, store):
+        self.store, self.syncs, self.fault = store, 0, None
+        self.may_sync = threading.Event()
+
+    def __getattr__(self, name):
+        return getattr(self.store, name)
+
+    def flush_wal(self, sync):
+        assert sync
+        self.syncs += 1
+        self.may_sync.wait(60)
+        if self.fault:
+            raise self.fault
+        self.store.flush_wal(sync)
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(tmp_path)) as database:
+        database._db = SlowDisk(database._db)
+        yield database
+
+
+def put(database, key):
+    batch = new_batch()
+    batch.put(key, b"")
+    database.write(batch)
+
+
+def test_writes_that_land_during_a_sync_wait_for_the_next_and_share_it(database):
+    disk = database._db
+    with ThreadPoolExecutor(10) as pool:
+        put(database, b"first")
+        waits = [pool.submit(database.sync)]
+        eventually(lambda: disk.syncs == 1)
+        for n in range(9):
+            put(database, bytes([n + 1]))
+        waits += [pool.submit(database.sync) for _ in range(9)]
+        assert not any(wait.done() for wait in waits)
+        disk.may_sync.set()
+    assert [wait.exception() for wait in waits] == [None] * 10
+    assert disk.syncs == 2
+
+
+def test_a_failed_sync_acknowledges_nothing_and_names_no_path(database):
+    disk = database._db
+    disk.may_sync.set()
+    disk.fault = Exception("IO error: While fdatasync: /srv/store/1.log: No space left on device")
+    put(database, b"key")
+    for _ in range(2):
+        with pytest.raises(CallError, match=r"failed a sync: No space left on device$"):
+            database.sync()
