@@ -28,8 +28,9 @@ from rearview_server.text.terms import index_terms
 POOL = 64
 LOOKUPS_PER_CONVERSATION = 60
 RIDGE = 0.3
-# The data has few repeated words and few very long turns, so it cannot teach what these are for.
-LEAST_WEIGHTS = {"keyword": 0.25, "too_long": 0.5}
+# The data has few repeated words, labels, rival facts, very long turns or questions about
+# "yesterday", so it cannot teach what these are for.
+LEAST_WEIGHTS = {"keyword": 0.25, "entity": 3.0, "recency": 0.5, "too_long": 0.5, "off_date": 4.0}
 SIGNALS = list(WITH_WORD_VECTORS | WITHOUT_WORD_VECTORS)
 
 

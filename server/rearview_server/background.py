@@ -24,10 +24,13 @@ class BackgroundLoop:
     def wake(self) -> None:
         self._woken.set()
 
-    def stop(self) -> None:
-        """Returns when the current step has ended."""
+    def ask_to_stop(self) -> None:
         self.stopping = True
         self.wake()
+
+    def join(self) -> None:
+        """Returns when the current step has ended."""
+        self.ask_to_stop()
         self._thread.join()
 
     def _run(self) -> None:

@@ -27,8 +27,6 @@ class Engine:
         with ExitStack() as opened:
             database = opened.enter_context(closing(Database(data_dir)))
             embedder = _load_embedder(settings)
-            if embedder is not None:
-                opened.callback(embedder.close)
             graph_files = GraphFiles(data_dir / "indexes")
             namespaces = Namespaces(database, graph_files, settings.index_cache_mib * MIB)
             self.resources = Resources(
@@ -37,13 +35,19 @@ class Engine:
 
             self.jobs = JobRunner(self.resources)
             backfill = Backfill(self.resources)
-            graphs = GraphBuilder(graph_files, settings.graph_threshold)
+            graphs = GraphBuilder(database, graph_files, settings.graph_threshold)
             namespaces.on_commit += [self.jobs.notice, backfill.notice]
             namespaces.on_index_change.append(graphs.notice)
             retention = retention_loop(database, settings.retention_seconds)
-            for loop in (self.jobs.loop, backfill.loop, graphs.loop, retention):
+            loops = (self.jobs.loop, backfill.loop, graphs.loop, retention)
+            for loop in loops:
                 loop.start()
-                opened.callback(loop.stop)
+                opened.callback(loop.join)
+            # Closing runs upwards from here. With the model closed, a long embedding ends at once.
+            if embedder is not None:
+                opened.callback(embedder.close)
+            for loop in loops:
+                opened.callback(loop.ask_to_stop)
             self._opened = opened.pop_all()
         log.info("Data folder: %s. Embedder: %s", data_dir, embedder.name if embedder else "none")
 

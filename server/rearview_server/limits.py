@@ -8,6 +8,7 @@ MIB = 1024 * KIB
 MAX_NAME_BYTES = 256
 """For a namespace, id, session, speaker, tag, entity or idempotency key."""
 MAX_LIST_ITEMS = 256
+MAX_METADATA_PATH_BYTES = KIB
 MAX_SOURCE_IDS = 1000
 MAX_DIMENSION = 16_384
 DEFAULT_HITS = 10

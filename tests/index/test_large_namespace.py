@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rearview_server.testing import LocalServer
-from tests.calls import Calls, eventually, keyword, turn, vector
+from tests.calls import Calls, entity, eventually, keyword, turn, vector
 
 COUNT = 6000
 FLAGS = ("--graph-threshold", "5000", "--embedder", "none")
@@ -103,3 +103,11 @@ def test_after_most_is_deleted_the_rest_is_found(api):
     assert api.Delete(filter={"metadata": [{"key": "n", "op": "OP_GTE", "value": 500}]})
     assert recall(api, below=500) == 1
     assert list((api.server.data_dir / "indexes").iterdir()) == []
+
+
+def test_the_memory_that_matches_every_sub_query_is_found_among_thousands_that_match_one(api):
+    api.write(*({"text": "refund", "id": f"k{n}"} for n in range(300)))
+    api.write(*({"text": "other", "id": f"e{n}", "entities": ["u1"]} for n in range(300)))
+    api.Update(memory={"id": "7", "text": "refund", "entities": ["u1"]})
+    queries = [keyword("refund"), entity("u1")]
+    assert api.Search(queries=queries).hits[0].memory.id == "7"

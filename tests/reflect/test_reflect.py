@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from google.protobuf.json_format import MessageToDict
 
 from rearview.v1.job_pb2 import JOB_STATE_RUNNING, JOB_STATE_SUCCEEDED
 from rearview.v1.memory_pb2 import KIND_SUMMARY
@@ -169,3 +170,40 @@ def test_a_namespace_deleted_during_reflection_does_not_come_back(endpoint_api, 
     api.endpoint.release()
     api.Reflect(namespace="next in the queue", turns=CHINESE, wait=True)
     assert [it.name for it in api.ListNamespaces().namespaces] == ["next in the queue"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"text": "redacted"}, {"state": "STATE_ARCHIVED"}, {"expire_time": "2001-01-01T00:00:00Z"}],
+)
+@pytest.mark.parametrize("rpc", ["Update", "Write"])
+def test_rewording_or_hiding_a_source_takes_the_summary_but_tagging_does_not(api, change, rpc):
+    summary = summary_of(api, turns=ENGLISH)
+    api.Update(memory={"id": "hotel", "tags": ["seen"]})
+    assert api.texts(kinds=["KIND_SUMMARY"]) == [summary.text]
+    if rpc == "Update":
+        api.Update(memory={"id": "hotel", **change})
+    else:
+        api.write(ENGLISH[4] | change)
+    assert not any("wheelchair" in text for text in api.found("wheelchair"))
+
+
+def test_a_summary_expires_with_its_first_source(api):
+    soon = turn("The door code is 4417", expire_time="2999-01-01T00:00:00Z")
+    assert summary_of(api, turns=[*ENGLISH, soon]).expire_time.ToDatetime().year == 2999
+
+
+def test_a_summary_that_was_written_back_still_goes_with_its_source(api):
+    api.write(MessageToDict(summary_of(api, turns=ENGLISH)) | {"tags": ["imported"]})
+    assert api.Delete(ids=["hotel"]).derived_deleted_count == 1
+
+
+def test_pleasantries_give_way_to_answers_and_to_what_matters(api):
+    said = [
+        turn("Haha, lovely weather for ducks.", role="ROLE_USER"),
+        turn("How much can you spend?", role="ROLE_ASSISTANT"),
+        turn("About $900.", role="ROLE_USER"),
+        turn("哈哈，今天天气太舒服了", role="ROLE_USER"),
+        turn("我女儿对鸡蛋过敏", role="ROLE_USER"),
+    ]
+    assert summary_of(api, turns=said).text == "user: About $900.\nuser: 我女儿对鸡蛋过敏"

@@ -154,3 +154,48 @@ def test_a_query_of_the_greatest_length_is_answered(api):
     api.write(*chatter())
     words = " ".join(f"w{n} 5月{n % 28 + 1}日" for n in range(2000))
     assert len(api.found(words + " printer", limit=1000, explain=True)) == len(CHATTER)
+
+
+@pytest.mark.parametrize(
+    ("query", "answer", "rivals"),
+    [
+        ("What did I drink yesterday?", ("I had a cider", 1), {"Yesterday I drank coffee": 200}),
+        ("我昨天买了什么", ("入手一台相机", 1), {"昨天我买了雨伞": 150}),
+        ("What do I do on Monday?", ("I swim every Monday", 40), {"I paid the bill": 2}),
+        ("What is on tomorrow?", ("Vet visit on June 13", 9), {"I paid the bill": 0}),
+        ("What should I cook tonight?", ("I am vegetarian", 40), {"Reset my router": 0}),
+    ],
+)
+def test_a_date_counts_for_what_the_query_means_by_it(api, query, answer, rivals):
+    ages = dict([answer]) | rivals | {"Sold the van": 70}
+    api.write(*({"text": text, "event_time": days_ago(age)} for text, age in ages.items()))
+    assert api.found(query, reference_time=NOW.isoformat())[0] == answer[0]
+
+
+def test_the_right_identifier_beats_near_copies_of_the_rest_of_the_query(api):
+    api.write(*(f"Ticket HD-{n} was sent to the supplier" for n in range(500, 700)), "HD-81 lost")
+    assert api.found("Was ticket HD-81 sent to the supplier?")[0] == "HD-81 lost"
+
+
+def test_a_speaker_whose_memories_are_gone_is_an_ordinary_word_again(api):
+    api.write(*chatter(), turn("We loved Florence", "Ines"))
+    before = api.Search(query="Florence trip").hits
+    api.Delete(ids=api.write(turn("hello", "Florence", "another")))
+    assert api.Search(query="Florence trip").hits == before
+
+
+def test_an_edited_turn_keeps_its_neighbours_and_a_moved_one_gains_others(api):
+    question, answer = api.write(turn("Your favourite composer?", "Ines"), turn("Hmm", "Omar"))
+    api.write(*chatter())
+
+    def answers():
+        hits = api.Search(query="favourite composer", explain=True).hits
+        return {hit.memory.id for hit in hits if signals(hit).get("answers_question", 0) > 1}
+
+    assert answers() == {answer}
+    api.Update(memory={"id": question, "text": "Who is your favourite composer?"})
+    assert answers() == {answer}
+    api.Update(memory={"id": question, "session_id": "other"})
+    assert answer not in answers()
+    api.Update(memory={"id": answer, "session_id": "other"})
+    assert answer in answers()

@@ -92,6 +92,7 @@ def test_keyword_scores_are_bm25_over_the_live_memories(api):
         ("She was running to the Café", ["runs", "CAFE"]),
         ("明日は東京でラーメンを食べます", ["東京", "ラーメン"]),
         ("내일 서울에서 회의가 있습니다", ["서울", "회의"]),
+        ("Paid $1,250.00 at l'hôpital", ["1250", "hopital"]),
         ("请查一下ZX-4417的库存", ["zx-4417", "ZX4417"]),
     ],
 )
@@ -118,3 +119,11 @@ def test_a_rare_entity_counts_for_more_and_text_serves_an_entity_query(api):
     query = {"type": "QUERY_TYPE_ENTITY", "text": "does alice chen work at acme?"}
     found = api.found(queries=[query])
     assert (found[0], len(found)) == ("rare", 6)
+
+
+def test_a_vector_of_text_that_the_model_cannot_read_counts_for_little(api):
+    api.write("저는 강아지를 키워요", "ผมชอบกินข้าวผัด", "Я люблю чай")
+    assert (
+        api.found(queries=[vector("강아지", weight=0.7), keyword("강아지", weight=0.3)])[0]
+        == "저는 강아지를 키워요"
+    )

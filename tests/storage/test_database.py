@@ -1,11 +1,16 @@
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from copy import copy
 
 import pytest
 
+from rearview.v1.memory_service_pb2 import WriteRequest
+from rearview_server.engine import Engine
 from rearview_server.errors import CallError
+from rearview_server.settings import Settings
 from rearview_server.storage.database import Database, new_batch
+from rearview_server.write.write import write
 from tests.calls import eventually
 
 
@@ -50,9 +55,9 @@ def test_writes_that_land_during_a_sync_wait_for_the_next_and_share_it(database)
         for n in range(9):
             put(database, bytes([n + 1]))
         waits += [pool.submit(database.sync) for _ in range(9)]
-        assert not any(wait.done() for wait in waits)
+        assert not any(each.done() for each in waits)
         disk.may_sync.set()
-    assert [wait.exception() for wait in waits] == [None] * 10
+    assert [each.exception() for each in waits] == [None] * 10
     assert disk.syncs == 2
 
 
@@ -64,3 +69,17 @@ def test_a_failed_sync_acknowledges_nothing_and_names_no_path(database):
     for _ in range(2):
         with pytest.raises(CallError, match=r"failed a sync: No space left on device$"):
             database.sync()
+
+
+def test_neither_a_write_nor_a_duplicate_of_it_is_answered_before_the_sync(tmp_path):
+    with closing(Engine(Settings(data_dir=str(tmp_path), embedder="none"))) as engine:
+        database = engine.resources.namespaces.database
+        database._db = disk = SlowDisk(database._db)
+        request = WriteRequest(namespace="n", memories=[{"text": "note"}])
+        with ThreadPoolExecutor(2) as pool:
+            calls = [pool.submit(write, engine.resources, copy(request)) for _ in range(2)]
+            eventually(lambda: disk.syncs or all(call.done() for call in calls))
+            answered_early, _ = wait(calls, timeout=0.3)
+            disk.may_sync.set()
+        assert not answered_early
+        assert ({call.result().revision for call in calls}, disk.syncs) == ({1}, 1)

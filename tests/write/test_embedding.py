@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.calls import eventually, keyword, refused, turn, vector
@@ -127,8 +130,35 @@ def test_the_server_embeds_nothing_among_the_callers_vectors(api):
         api.Search(queries=[vector("pear")])
 
 
-def test_a_server_with_no_embedder_searches_by_words(own_server):
+def test_a_server_with_no_embedder_goes_by_words_until_it_gets_one(own_server):
     api = own_server("--embedder", "none")
     assert not api.Write(memories=[turn("I planted red apples"), {"text": "pear"}]).warnings
     assert api.found("apple") == ["I planted red apples"]
     assert len(api.Reflect(wait=True).job.memories) == 1
+    with refused("FAILED_PRECONDITION"):
+        api.Search(queries=[vector("fruit")])
+
+    api.server.flags.clear()
+    api.restart()
+    eventually(lambda: api.info().pending_vector_count == 0)
+    assert len(api.found(queries=[vector("fruit")])) == 3
+
+
+def test_stopping_does_not_wait_for_a_long_text_to_be_embedded(own_server):
+    api = own_server("--embedding-wait-seconds", "0")
+    api.write("short", " ".join(f"Line {n} of the log." for n in range(45_000)), namespace="long")
+    time.sleep(1)  # For the background to take it up.
+    api.restart()
+    assert api.GetNamespace(namespace="long").namespace.pending_vector_count > 0
+
+
+def test_one_namespace_cannot_take_every_thread(endpoint_api):
+    api = endpoint_api
+    api.write({"text": "elsewhere", "vector": [1]}, namespace="other")
+    api.endpoint.hang = True
+    with ThreadPoolExecutor(40) as pool:
+        stuck = [pool.submit(api.write, f"note {n}") for n in range(40)]
+        eventually(lambda: len(api.endpoint.requests) >= 16)
+        assert api.write({"text": "unhindered", "vector": [2]}, namespace="other")
+        assert not any(call.done() for call in stuck)
+        api.endpoint.release()

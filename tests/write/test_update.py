@@ -124,3 +124,25 @@ def test_a_missing_memory_is_not_found(api):
     with refused("NOT_FOUND") as refusal:
         api.Update(memory={"id": "nobody", "text": "x"})
     assert refusal.reason == "MEMORY_NOT_FOUND"
+
+
+def test_a_mask_reaches_into_nested_metadata(api):
+    api.Update(memory={"id": "m", "metadata": {"order": {"status": "open", "n": 1, "x": 2}}})
+    changes = {"id": "m", "metadata": {"order": {"status": "paid"}}}
+    memory = api.Update(memory=changes, update_mask="metadata.order.status,metadata.order.x").memory
+    assert MessageToDict(memory.metadata) == {"order": {"status": "paid", "n": 1}}
+
+
+def test_adding_an_entity_does_not_make_the_extracted_ones_permanent(api):
+    api.Update(memory={"id": "m", "entities": [*api.Get(id="m").memory.entities, "extra"]})
+    assert api.Update(memory={"id": "m", "text": "home"}).memory.entities == ["holiday", "extra"]
+
+
+def test_a_retry_never_returns_another_memory_of_the_same_id(api):
+    request = {"memory": {"id": "m", "text": "x"}, "idempotency_key": "k"}
+    api.Update(**request)
+    api.Delete(ids=["m"])
+    api.write({"id": "m", "text": "unrelated"})
+    with refused("NOT_FOUND"):
+        api.Update(**request)
+    assert api.Get(id="m").memory.text == "unrelated"

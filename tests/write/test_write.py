@@ -120,6 +120,7 @@ def nested(levels):
         ({"vector": [0, 0]}, "vector"),
         ({"vector": [1, "Infinity"]}, "vector"),
         ({"metadata": {"k": "x" * 70_000}}, "metadata"),
+        ({"metadata": {"k" * 600: {"k" * 600: 1}}}, "metadata"),
         ({"metadata": nested(17)}, "metadata"),
         ({"metadata": {"k": [float("nan")]}}, "metadata"),
         ({"experience": {"solution": "x" * 1_048_576}}, "experience"),
@@ -152,6 +153,8 @@ def test_a_time_in_milliseconds_is_refused(api):
         ({"namespace": ""}, "namespace"),
         ({"namespace": "名" * 86}, "namespace"),
         ({"time_zone": "Mars/Olympus"}, "time_zone"),
+        ({"time_zone": "UTC" + " " * 1000}, "time_zone"),
+        ({"memories": [{}] * 40_000}, "request"),
         ({"idempotency_key": "k" * 257}, "idempotency_key"),
         ({"end_session": True}, "end_session"),
     ],
@@ -207,3 +210,9 @@ def test_times_at_the_ends_of_the_calendar_are_kept(api, time, zone):
     text = "last year, yesterday, tomorrow and next year"
     api.write({"text": text, "event_time": time}, time_zone=zone)
     assert api.found(text, reference_time=time, time_zone=zone) == [text]
+
+
+def test_a_duplicate_is_known_whatever_befell_its_twin_and_however_utc_is_spelt(api):
+    (original,) = api.write("same")
+    api.Delete(ids=api.write({"id": "twin", "text": "same"}))
+    assert api.write("same") == api.write("same", time_zone="UTC") == [original]

@@ -3,12 +3,9 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
-
-import faiss
 
 from rearview.v1.job_pb2 import Job
 from rearview.v1.memory_service_pb2 import (
@@ -17,6 +14,7 @@ from rearview.v1.memory_service_pb2 import (
     ReflectRequest,
     ReflectResponse,
 )
+from rearview_server.api.pools import Pool
 from rearview_server.engine import Engine
 from rearview_server.lifecycle import namespaces
 from rearview_server.reflect.requests import get_job, reflect
@@ -41,8 +39,8 @@ class Operations:
         self._engine = engine
         self._draining = asyncio.Event()
         # Changes wait on the disk and on the embedder. They must not use up the readers' threads.
-        self._readers = _pool("read", max(16, 2 * (os.cpu_count() or 1)))
-        self._writers = _pool("write", 32)
+        self._readers = Pool("read", max(16, 2 * (os.cpu_count() or 1)))
+        self._writers = Pool("write", 32)
         self.by_rpc: dict[str, Operation] = {
             "Write": self._on(self._writers, write),
             "Update": self._on(self._writers, update),
@@ -63,16 +61,16 @@ class Operations:
 
     def close(self) -> None:
         for pool in (self._readers, self._writers):
-            pool.shutdown(cancel_futures=True)
+            pool.close()
 
-    def _on(self, pool: ThreadPoolExecutor, operation: Callable[..., Any]) -> Operation:
+    def _on(self, pool: Pool, operation: Callable[..., Any]) -> Operation:
         return lambda request, _seconds_left: self._run(pool, operation, request)
 
     def _run(
-        self, pool: ThreadPoolExecutor, operation: Callable[..., _Reply], request: object
+        self, pool: Pool, operation: Callable[..., _Reply], request: object
     ) -> Awaitable[_Reply]:
-        loop = asyncio.get_running_loop()
-        return loop.run_in_executor(pool, operation, self._engine.resources, request)
+        work = partial(operation, self._engine.resources, request)
+        return pool.run(getattr(request, "namespace", ""), work)
 
     async def _reflect(
         self, request: ReflectRequest, seconds_left: float | None
@@ -100,11 +98,6 @@ class Operations:
                 return job
             await _first_of([finished, self._draining], end_of_wait)
         return await read()
-
-
-def _pool(name: str, threads: int) -> ThreadPoolExecutor:
-    # FAISS keeps its thread count for each calling thread.
-    return ThreadPoolExecutor(threads, name, faiss.omp_set_num_threads, (1,))
 
 
 def _end_of_wait(seconds_left: float | None) -> float | None:

@@ -119,7 +119,9 @@ def measure_quality(
             run.write_cpu_seconds += server_cpu_seconds() - before
             run.turn_count += len(conversation.turns)
             run.embedder = space.embedder
-            for plan in [run.default] if space.embedder == CALLER else [run.default, run.by_vector]:
+            for plan in (
+                [run.default] if space.embedder in ("", CALLER) else [run.default, run.by_vector]
+            ):
                 before = server_cpu_seconds()
                 plan.answers += [
                     _ask(space, number, question, plan is run.by_vector)

@@ -43,7 +43,7 @@ def as_table(summary: dict[str, Any]) -> list[str]:
     for group in summary["groups"]:
         figures = "".join(f"{group[column]:11.3f}" for column in columns)
         lines.append(f"{group['name']:{width}}{group['questions']:11}{figures}")
-    lines += ["", f"{summary['turns']:,} turns, embedded by {summary['embedder']}"]
+    lines += ["", f"{summary['turns']:,} turns, embedded by {summary['embedder'] or 'no model'}"]
     lines.append(f"Median search: {summary['median_search_ms']} ms")
     if server := summary.get("server"):
         lines.append(

@@ -1,7 +1,9 @@
 """Evaluates a filter to the rows that pass it."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from rearview_server.index.entries import entity_hash
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.storage.entries import hash_of
 from rearview_server.storage.reader import NamespaceReader
+from rearview_server.storage.records_pb2 import MemoryRecord
 
 _ORDERINGS: dict[int, Callable[[Any, Any], Any]] = {
     filter_pb2.OP_LT: operator.lt,
@@ -47,9 +50,11 @@ def matching_rows(
         rows &= _labelled(index, [labels.tag_label(tag)])
     for name in conditions.entities_all:
         rows &= index.mask_of(index.find(index.entities, hashes([entity_hash(name)])).documents)
+    for condition in filterfalse(_orders_strings, conditions.metadata):
+        rows &= _metadata_matches(index, condition)
     # Ordering strings reads records, so it comes last, when the fewest rows are left.
-    for condition in sorted(conditions.metadata, key=_orders_strings):
-        rows &= _metadata_matches(index, stored, condition, rows)
+    if orderings := list(filter(_orders_strings, conditions.metadata)):
+        return _strings_in_order(index, stored, orderings, rows)
     return rows
 
 
@@ -72,24 +77,29 @@ def _orders_strings(condition: MetadataCondition) -> bool:
     return condition.op in _ORDERINGS and condition.value.HasField("string_value")
 
 
-def _metadata_matches(
-    index: NamespaceIndex, stored: NamespaceReader, condition: MetadataCondition, among: Mask
-) -> Mask:
+def _metadata_matches(index: NamespaceIndex, condition: MetadataCondition) -> Mask:
     path, value = condition.key, condition.value
-    compare = _ORDERINGS.get(condition.op)
-    if compare is None:
-        equal = _labelled(index, (labels.value_label(*it) for it in labels.scalars_in(value, path)))
-        return ~equal if condition.op == filter_pb2.OP_NE else equal
-    if not _orders_strings(condition):
+    if compare := _ORDERINGS.get(condition.op):
         numbers = index.find(index.numbers, hashes([labels.number_key(path)]))
         return index.mask_of(numbers.documents[compare(numbers.values, value.number_value)])
+    equal = _labelled(index, (labels.value_label(*it) for it in labels.scalars_in(value, path)))
+    return ~equal if condition.op == filter_pb2.OP_NE else equal
 
-    rows = np.flatnonzero(among & _labelled(index, [labels.string_label(path)]))
-    passes = [
-        any(
-            at == path and isinstance(scalar, str) and compare(scalar, value.string_value)
-            for at, scalar in labels.scalars(record.memory.metadata)
+
+def _strings_in_order(
+    index: NamespaceIndex, stored: NamespaceReader, orderings: list[MetadataCondition], among: Mask
+) -> Mask:
+    tests = [(it.key, _ORDERINGS[it.op], it.value.string_value) for it in orderings]
+
+    def passes(record: MemoryRecord) -> bool:
+        strings = defaultdict(list)
+        for path, scalar in labels.scalars(record.memory.metadata):
+            if isinstance(scalar, str):
+                strings[path].append(scalar)
+        return all(
+            any(compare(it, bound) for it in strings[path]) for path, compare, bound in tests
         )
-        for record in stored.records(index.sequence.values[rows].tolist())
-    ]
-    return index.mask_of(rows[np.array(passes, np.bool_)])
+
+    rows = np.flatnonzero(among & _labelled(index, [labels.string_label(orderings[0].key)]))
+    records = stored.records(index.sequence.values[rows].tolist())
+    return index.mask_of(rows[np.fromiter(map(passes, records), np.bool_)])

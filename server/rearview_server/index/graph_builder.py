@@ -10,6 +10,7 @@ from rearview_server.background import BackgroundLoop
 from rearview_server.index.graph_files import GraphFiles, SavedGraph
 from rearview_server.index.namespaces import OpenNamespace
 from rearview_server.index.vector_rows import VectorRows
+from rearview_server.storage.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +20,9 @@ _UNSAVED_SHARE = 0.1
 
 
 class GraphBuilder:
-    def __init__(self, files: GraphFiles, threshold: int) -> None:
+    def __init__(self, database: Database, files: GraphFiles, threshold: int) -> None:
         self.loop = BackgroundLoop("graph-builder", self._build_next)
+        self._database = database
         self._files = files
         self._threshold = threshold
         self._lock = threading.Lock()
@@ -70,6 +72,8 @@ class GraphBuilder:
         try:
             # Only this thread changes the graph, so it needs no lock to read it.
             self._files.write_draft(incarnation, saved)
+            # After a power cut, the graph must not hold a version that the store has lost.
+            self._database.sync()
             with namespace.gate.shared():
                 if _is_current(namespace, vectors):
                     self._files.publish_draft(incarnation)

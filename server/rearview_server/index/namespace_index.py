@@ -118,7 +118,9 @@ class NamespaceIndex:
 
     def apply(self, changes: ChangeSet) -> None:
         if changes.removals:
-            self._retire(self._rows_of([record.sequence for record in changes.removals]))
+            self._retire(gone := self._rows_of([record.sequence for record in changes.removals]))
+            for row in gone.tolist():
+                self.sessions.leave(row)
         if changes.puts:
             rows = self.put_entries([(put.record.sequence, put.entry) for put in changes.puts])
             counts = np.array([put.entry.vector_count for put in changes.puts])
@@ -134,7 +136,7 @@ class NamespaceIndex:
         self.is_live.values[rows] = True
         self.speaker.values[rows] = [self.speakers.number(entry.speaker) for entry in entries]
         for row, entry in zip(rows.tolist(), entries, strict=True):
-            self.sessions.join(row, entry.session, entry.kind == KIND_TURN)
+            self.sessions.place(row, entry.session, entry.kind == KIND_TURN)
         self._add_postings(self._add_passages(rows, entries), entries)
         return rows
 
@@ -167,8 +169,6 @@ class NamespaceIndex:
         self.live_passages -= len(passages)
         self.live_terms -= int(self.term_count.values[rows].sum())
         self.is_live.values[rows] = False
-        for row in rows.tolist():
-            self.sessions.leave(row)
         if self.vectors is not None:
             self.vectors.remove(rows)
 

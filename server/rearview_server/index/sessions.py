@@ -31,10 +31,15 @@ class Sessions:
         for column in (self.of_row, self.previous, self.next):
             column.extend(np.full(row_count, NO_ROW))
 
-    def join(self, row: int, session_hash: int, is_turn: bool) -> None:
+    def place(self, row: int, session_hash: int, is_turn: bool) -> None:
+        """Puts a row in a session, moving it if it was in another."""
         session = self._numbers.setdefault(session_hash, len(self._last_turn))
         if session == len(self._last_turn):
             self._last_turn.append(NO_ROW)
+        if (was_in := self.of_row.values[row]) != NO_ROW:
+            if was_in == session and is_turn == self._is_linked(row):
+                return
+            self.leave(row)
         self.of_row.values[row] = session
         if is_turn:
             before, after = self._last_turn[session], NO_ROW
@@ -44,11 +49,14 @@ class Sessions:
             self._connect(session, row, after)
 
     def leave(self, row: int) -> None:
-        session = int(self.of_row.values[row])
-        before, after = int(self.previous.values[row]), int(self.next.values[row])
-        if after != NO_ROW or self._last_turn[session] == row:
-            self._connect(session, before, after)
+        if self._is_linked(row):
+            before, after = int(self.previous.values[row]), int(self.next.values[row])
+            self._connect(int(self.of_row.values[row]), before, after)
             self.previous.values[row] = self.next.values[row] = NO_ROW
+
+    def _is_linked(self, row: int) -> bool:
+        is_last = self._last_turn[self.of_row.values[row]] == row
+        return bool(is_last or self.next.values[row] != NO_ROW)
 
     def _connect(self, session: int, before: int, after: int) -> None:
         if before != NO_ROW:

@@ -9,20 +9,19 @@ CALLER = "caller"
 
 
 def choose_embedder(info: Namespace, embedder: Embedder | None, brings_vectors: bool) -> None:
-    """Records who makes the namespace's vectors, unless that is settled."""
+    """Records who makes the namespace's vectors, unless that is settled.
+
+    A server with no embedder leaves it open, so that one with a model can fill the vectors in.
+    """
     if info.embedder:
         return
     source = info.settings.vector_source
-    if source == VECTOR_SOURCE_CALLER:
+    if source == VECTOR_SOURCE_CALLER or (brings_vectors and source != VECTOR_SOURCE_SERVER):
         info.embedder = CALLER
-    elif source == VECTOR_SOURCE_SERVER:
-        if embedder is None:
-            raise mismatch(info, embedder)
+    elif embedder is not None:
         info.embedder, info.dimension = embedder.name, embedder.dimension or 0
-    elif brings_vectors or embedder is None:
-        info.embedder = CALLER
-    else:
-        info.embedder, info.dimension = embedder.name, embedder.dimension or 0
+    elif brings_vectors:
+        raise mismatch(info, embedder)
 
 
 def is_embedded_by(info: Namespace, embedder: Embedder | None) -> bool:
@@ -43,7 +42,7 @@ def mismatch(info: Namespace, embedder: Embedder | None) -> CallError:
         theirs = f"holds vectors from {info.embedder}"
         remedy = "start the server with the namespace's model, or use another namespace"
     else:
-        theirs, remedy = "is set to VECTOR_SOURCE_SERVER", "start the server with an --embedder"
+        theirs, remedy = "needs the server to embed", "start the server with an --embedder"
     return CallError(
         errors_pb2.ERROR_REASON_EMBEDDER_MISMATCH,
         f"namespace {quote(info.name)} {theirs}, but this server {ours}: {remedy}",

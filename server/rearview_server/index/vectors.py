@@ -15,6 +15,7 @@ from rearview_server.index.arrays import Floats, Ints, Mask, top
 
 _GRAPH_LAYOUT = "HNSW32,SQfp16"  # Half-precision needs no training, and loses next to nothing.
 _GRAPH_LINK_BYTES = 272
+_MOST_DECODED_AT_ONCE = 2048
 _BUILD_BEAM = 80
 _SEARCH_BEAM = 192
 # A graph walk gets lost when few of its nodes may be returned. Below this share, scan them all.
@@ -80,7 +81,8 @@ class VectorIndex:
     def products(self, query: Floats, slots: NDArray[Any]) -> Floats:
         """The exact inner product of the query with each slot's vector."""
         if self._flat_start or not len(slots):
-            return self.fetch(slots) @ query
+            blocks = np.array_split(slots, 1 + len(slots) // _MOST_DECODED_AT_ONCE)
+            return np.concatenate([self.fetch(block) @ query for block in blocks])
         # FAISS reads these through bare pointers, so their types and layouts must be exact.
         query, labels = np.ascontiguousarray(query, np.float32), slots.astype(np.int64)
         products = np.empty(len(slots), np.float32)

@@ -5,10 +5,11 @@ import threading
 import time
 from dataclasses import dataclass
 
+from rearview.v1.admin_service_pb2 import VECTOR_SOURCE_CALLER, Namespace
 from rearview_server.background import BackgroundLoop
 from rearview_server.errors import CallError, quote
 from rearview_server.index.passages import passages_of
-from rearview_server.index.vector_space import check_dimension, is_embedded_by
+from rearview_server.index.vector_space import check_dimension, choose_embedder, is_embedded_by
 from rearview_server.models.embedder import Embedder, EmbedderError
 from rearview_server.resources import Resources
 from rearview_server.storage import keys
@@ -80,7 +81,7 @@ class Backfill:
             if isinstance(result, Embedding)
         ]
         try:
-            self._store(name, done)
+            self._store(embedder, name, done)
             if errors := [result for result in results if isinstance(result, EmbedderError)]:
                 raise errors[0]
         except (EmbedderError, CallError) as error:
@@ -92,8 +93,7 @@ class Backfill:
         self, embedder: Embedder, name: str, progress: _Progress
     ) -> list[tuple[MemoryRecord, list[str]]]:
         with self._resources.namespaces.reading(name) as view:
-            info = view.record.info if view else None
-            if not (view and info and info.pending_vector_count and is_embedded_by(info, embedder)):
+            if view is None or not _awaits(view.record.info, embedder):
                 # Under the gate, so that no pending vector can land between the test and this.
                 with self._lock:
                     del self._namespaces[name]
@@ -110,8 +110,13 @@ class Backfill:
                 break
         return batch
 
-    def _store(self, name: str, done: list[tuple[MemoryRecord, Embedding]]) -> None:
+    def _store(
+        self, embedder: Embedder, name: str, done: list[tuple[MemoryRecord, Embedding]]
+    ) -> None:
         with changing(self._resources.namespaces, name) as transaction:
+            if not _awaits(transaction.info, embedder):
+                return
+            choose_embedder(transaction.info, embedder, brings_vectors=False)
             for previous, embedding in done:
                 is_unchanged = transaction.stored.record(previous.sequence) == previous
                 if not is_unchanged or previous.vector_state != VECTOR_STATE_PENDING:
@@ -123,3 +128,8 @@ class Backfill:
                 record.vector_state = VECTOR_STATE_EMBEDDED
                 entry = transaction.stored.entry(record.sequence)
                 transaction.put_as_is(Put(record, entry, embedding, previous))
+
+
+def _awaits(info: Namespace, embedder: Embedder) -> bool:
+    is_open = not info.embedder and info.settings.vector_source != VECTOR_SOURCE_CALLER
+    return info.pending_vector_count > 0 and (is_open or is_embedded_by(info, embedder))

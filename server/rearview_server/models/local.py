@@ -32,6 +32,7 @@ _MAX_CHARACTERS = 16_384
 _MAX_WINDOWS = 16
 # A window cut inside a word may come out a few tokens longer when it is tokenized again.
 _SPARE_TOKENS = 4
+_READABLE = 0.5
 
 # Tokenizers refuse lone surrogates and join the words around a NUL. Many lack full-width letters.
 _REPLACEMENTS = {
@@ -107,7 +108,8 @@ class LocalEmbedder(ABC):
         vector = vectors[0] if len(vectors) == 1 else unit_vector(np.sum(vectors, axis=0))
         # The whole passage counts as one more word. It stands in for text that has no spaces.
         words = [word for part in parts for word in part.words.values()]
-        return EmbeddedPassage(vector, encode_words([*words, vector]))
+        words += [vector] if self.coverage(text) > _READABLE else []
+        return EmbeddedPassage(vector, encode_words(words) if words else b"")
 
     def _embed_window(self, prefix: str, text: str) -> EmbeddedQuery:
         if self._closed:
@@ -127,7 +129,7 @@ class LocalEmbedder(ABC):
         ends = list(accumulate((end - len(prefix) for _, end in encoding.offsets), max))
         words = content_words(text[: max(ends[-1], 0)])
         if not text.isascii():
-            words = [it for it in words if self.coverage(text[it.start : it.end]) > 0.5]
+            words = [it for it in words if self.coverage(text[it.start : it.end]) > _READABLE]
         return EmbeddedQuery(vector, pool_words(words, tokens, ends))
 
     def _windows(self, text: str) -> list[str]:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from rearview.v1.memory_pb2 import ROLE_ASSISTANT, ROLE_TOOL, Memory, Role
 from rearview_server.index.traits import is_by_assistant
+from rearview_server.text import cues
 from rearview_server.text.chunks import split_chunks, split_sentences
-from rearview_server.text.cues import asks_question, is_addressee, is_small_talk, speaks_of_self
 from rearview_server.text.terms import index_terms, query_terms
 from rearview_server.text.token_count import estimate_tokens
 
@@ -21,7 +21,9 @@ _LONGEST_LINE_TOKENS = 60
 _ENTITY_WORTH = 2.0
 _ROLE_WEIGHTS = {ROLE_ASSISTANT: 0.5, ROLE_TOOL: 0.35}
 _QUESTION_WEIGHT = 0.5
-_SELF_WEIGHT = 1.5
+_PERSONAL_WEIGHT = 1.5
+_WEIGHTY_WEIGHT = 2.5
+_PLEASANTRY_WEIGHT = 0.1
 # Below 1, so that a full statement beats a fragment of the same density.
 _LENGTH_COST_POWER = 0.7
 # Room that is left over is not filled with sentences that say next to nothing.
@@ -39,7 +41,12 @@ class Line:
 
 
 def choose_lines(turns: list[Memory], token_budget: int) -> list[Line]:
-    lines = [line for turn in turns for line in _lines_of(turn, token_budget)]
+    are_answers = [False, *(cues.asks_question(turn.text) for turn in turns)]
+    lines = [
+        line
+        for turn, is_answer in zip(turns, are_answers, strict=False)
+        for line in _lines_of(turn, is_answer, token_budget)
+    ]
     worth = _term_worth(turns, lines)
 
     def gain(position: int) -> float:
@@ -66,7 +73,7 @@ def choose_lines(turns: list[Memory], token_budget: int) -> list[Line]:
     return [lines[position] for position in sorted(chosen)]
 
 
-def _lines_of(turn: Memory, token_budget: int) -> list[Line]:
+def _lines_of(turn: Memory, is_answer: bool, token_budget: int) -> list[Line]:
     label = turn.speaker or (
         Role.Name(turn.role).removeprefix("ROLE_").lower() if turn.role else ""
     )
@@ -83,18 +90,22 @@ def _lines_of(turn: Memory, token_budget: int) -> list[Line]:
             text=label + piece,
             tokens=estimate_tokens(label + piece) + 1,  # One for the line break.
             terms=query_terms(piece),
-            weight=_weight(turn, piece),
+            weight=_weight(turn, piece, is_answer),
         )
         for piece in dict.fromkeys(pieces)
-        if not is_small_talk(piece)
+        if not cues.is_small_talk(piece)
     ]
 
 
-def _weight(turn: Memory, sentence: str) -> float:
+def _weight(turn: Memory, sentence: str, is_answer: bool) -> float:
     weight = _ROLE_WEIGHTS.get(ROLE_ASSISTANT if is_by_assistant(turn) else turn.role, 1.0)
-    if asks_question(sentence):
+    if cues.asks_question(sentence):
         return weight * _QUESTION_WEIGHT
-    return weight * (_SELF_WEIGHT if speaks_of_self(sentence) else 1.0)
+    if cues.is_weighty(sentence):
+        weight *= _WEIGHTY_WEIGHT
+    elif cues.has_pleasantry(sentence) and not any(name in sentence for name in turn.entities):
+        return weight * _PLEASANTRY_WEIGHT
+    return weight * (_PERSONAL_WEIGHT if is_answer or cues.speaks_of_self(sentence) else 1.0)
 
 
 def _term_worth(turns: list[Memory], lines: list[Line]) -> dict[str, float]:
@@ -105,7 +116,9 @@ def _term_worth(turns: list[Memory], lines: list[Line]) -> dict[str, float]:
         term: 1 + math.log(count) / 2 + _ENTITY_WORTH * (term in named or term[0].isdigit())
         for term, count in counts.items()
     }
-    addressed = {name for turn in turns for name in turn.entities if is_addressee(turn.text, name)}
+    addressed = {
+        name for turn in turns for name in turn.entities if cues.is_addressee(turn.text, name)
+    }
     speakers = {turn.speaker for turn in turns if turn.speaker}
     # "Thanks, Sam" to Samantha. "Paris" in "last stop, Paris" is nobody here.
     nicknames = {name for name in addressed if any(it.startswith(name) for it in speakers)}

@@ -13,7 +13,7 @@ from rearview_server.write.derived import summary_id
 from rearview_server.write.drafts import Draft, dates_in, draft_memory, event_day
 
 _SHARE_OF_SESSION = 0.2
-_LEAST_TOKENS = 80  # A fifth of a short session would not hold its facts.
+_LEAST_TOKENS = 120  # A fifth of a short session would not hold its facts.
 
 # With the lines quoted, these keep a summary within the limit on source_ids.
 _MOST_ENTITIES = 64
@@ -26,6 +26,8 @@ def draft_summary(session: Session) -> Draft | None:
         return None
     links = _entity_links(session.turns)
     used = {line.turn.id for line in lines}.union(*(link.source_ids for link in links))
+    sources = [turn for turn in session.turns if turn.id in used]
+    expiries = (turn.expire_time for turn in sources if turn.HasField("expire_time"))
     latest = max(session.turns, key=lambda turn: micros_of(turn.event_time))
     summary = Memory(
         id=summary_id(session.id),
@@ -34,7 +36,8 @@ def draft_summary(session: Session) -> Draft | None:
         session_id=session.id,
         event_time=latest.event_time,
         entities=[link.entity for link in links],
-        source_ids=[turn.id for turn in session.turns if turn.id in used],
+        source_ids=[turn.id for turn in sources],
+        expire_time=min(expiries, key=micros_of, default=None),  # It may quote any of them.
     )
     draft = draft_memory(summary, latest.time_zone, 0, _dates(lines))
     draft.record.memory.entity_links.extend(links)

@@ -16,6 +16,7 @@ from rearview_server.search.word_matches import held_terms, word_matches
 from rearview_server.storage.entries import Trait
 
 _POOL = 64
+_SURE_OF_A_PLACE = 4
 _ALL_TERMS_POWER = 4  # So that only a memory with nearly all of the terms gains.
 _FAINT = 0.05
 
@@ -26,16 +27,16 @@ class DefaultPlan:
     ) -> None:
         self._question = Question(text, reference_micros, time_zone)
         self._embedder = embedder
-        self._embedded = embedder.embed(self._question.topic)
+        self._embedded = embedder.embed(self._question.dates.topic)
 
     def rank(self, corpus: Corpus, limit: int) -> Ranking:
         question, embedded = self._question, self._embedded
         comparable = self._embedder.comparable(corpus, embedded) if embedded else set()
-        coverage = self._embedder.coverage(question.topic)
-        evidence = Evidence(question, corpus, limit, embedded, comparable, coverage)
+        trust = self._embedder.trust(question.dates.topic)
+        evidence = Evidence(question, corpus, limit, embedded, comparable, trust)
         pool = _shortlist(evidence, max(_POOL, limit))
         if not len(pool):
-            return Ranking(pool, [], np.empty(0), np.empty(0), question.dates)
+            return Ranking(pool, [], np.empty(0), np.empty(0), question.dates.ranges)
 
         pool, places = _in_conversation_order(evidence, pool)
         values = _measure(evidence, pool, places)
@@ -45,7 +46,7 @@ class DefaultPlan:
         raw = np.array([values[name] for name in table], np.float64)[:, order]
         shares = np.array(list(table.values()))[:, np.newaxis] * raw
         names = [(name, None) for name in table]
-        return Ranking(evidence.rows[pool[order]], names, raw, shares, question.dates)
+        return Ranking(evidence.rows[pool[order]], names, raw, shares, question.dates.ranges)
 
 
 def _shortlist(evidence: Evidence, size: int) -> Ints:
@@ -57,7 +58,7 @@ def _shortlist(evidence: Evidence, size: int) -> Ints:
     nearby = np.maximum(own, np.maximum(earlier, 0.8 * later))
     best_of_session = np.zeros(evidence.corpus.session_count + len(own), np.float32)
     np.maximum.at(best_of_session, evidence.session, own)
-    dated = np.maximum(evidence.date, evidence.date_mentioned)
+    dated = evidence.date.nearness
 
     rough = 0.6 * own + 0.4 * nearby + 0.25 * best_of_session[evidence.session] + 4 * dated
     rough += 1.5 * evidence.speaker + 0.7 * signals.brevity(evidence.length) * evidence.is_turn
@@ -65,6 +66,11 @@ def _shortlist(evidence: Evidence, size: int) -> Ints:
         rough += 1.5 * _has(evidence.traits, Trait.TELLS_TIME)
     if intent.asks_name:
         rough += 1.5 * _has(evidence.traits, Trait.TELLS_NAME)
+
+    rough += 2 * evidence.date.remoteness
+    # Among near copies, the one with the right identifier may have the furthest vector of all.
+    by_keyword = top(evidence.keyword, _SURE_OF_A_PLACE)
+    rough[by_keyword[evidence.keyword[by_keyword] > 0]] += 100
 
     # Any memory with a vector is some distance from the query. One without must match somehow.
     eligible = np.flatnonzero(
@@ -102,6 +108,7 @@ def _measure(evidence: Evidence, pool: Ints, places: signals.Places) -> dict[str
     window = np.array([evidence.before[before], before, pool, after, evidence.after[after]])
     traits, is_turn, length = evidence.traits[pool], evidence.is_turn[pool], evidence.length[pool]
     asking = evidence.corpus.values(lambda index: index.question_percent, evidence.rows)[pool] / 100
+    event_micros = evidence.corpus.values(lambda index: index.event_micros, evidence.rows)[pool]
     return {
         **signals.in_context(matches, term_weights, places, asking > 0),
         "words": term_weights @ np.sqrt(matches),
@@ -111,8 +118,10 @@ def _measure(evidence: Evidence, pool: Ints, places: signals.Places) -> dict[str
         "vector": evidence.vector[pool],
         "nearby_vector": evidence.vector[window].sum(axis=0) / len(window),
         "speaker": evidence.speaker[pool],
-        "date": evidence.date[pool],
-        "date_mentioned": evidence.date_mentioned[pool],
+        "date": evidence.date.nearness[pool],
+        "off_date": evidence.date.remoteness[pool],
+        "recency": signals.recency(event_micros),
+        "date_mentioned": evidence.date.mentioned[pool],
         "gives_time": _has(traits, Trait.TELLS_TIME) & intent.asks_when,
         "gives_name": _has(traits, Trait.TELLS_NAME) & intent.asks_name,
         "gives_amount": _has(traits, Trait.TELLS_AMOUNT) & intent.asks_amount,

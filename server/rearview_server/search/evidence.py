@@ -1,12 +1,10 @@
 """What the indexes say of each candidate for a plain query, before any costly matching."""
 
 from collections.abc import Iterator
-from datetime import date
 
 import numpy as np
 
 from rearview.v1.memory_pb2 import KIND_TURN
-from rearview_server.clock import MICROS_PER_DAY
 from rearview_server.index.arrays import Floats, Ints, Mask
 from rearview_server.index.sessions import NO_ROW
 from rearview_server.index.speakers import NO_SPEAKER
@@ -21,9 +19,6 @@ from rearview_server.search.ranking import best_rows, candidates, scaled
 from rearview_server.search.similarity import Similarity
 from rearview_server.storage.entries import Trait
 
-_EPOCH_DAY = date(1970, 1, 1).toordinal()
-# Even a model that cannot read the query breaks ties better than chance.
-_LEAST_TRUST_IN_VECTOR = 0.1
 _NEAR_THE_DATE = 0.3
 
 
@@ -37,7 +32,7 @@ class Evidence:
         limit: int,
         embedded: EmbeddedQuery | None,
         comparable: set[str],
-        coverage: float,
+        trust_in_vector: float,
     ) -> None:
         self.question, self.corpus, self.comparable = question, corpus, comparable
         self._speakers = speakers = named_speakers(question, corpus)
@@ -57,14 +52,13 @@ class Evidence:
         if self.similarity is not None:
             standardised = self.similarity.standardised(rows)
             self.has_vector = ~np.isnan(standardised)
-            trust = max(coverage, _LEAST_TRUST_IN_VECTOR)
-            np.multiply(standardised, trust, out=self.vector, where=self.has_vector)
+            np.multiply(standardised, trust_in_vector, out=self.vector, where=self.has_vector)
 
         self.is_turn = corpus.values(lambda index: index.kind, rows) == KIND_TURN
         self.traits = corpus.values(lambda index: index.traits, rows)
         self.length = corpus.values(lambda index: index.term_count, rows).astype(np.float32)
         self.speaker, self.by_named_speaker = self._speaker_fit(rows)
-        self.date, self.date_mentioned = self._date_fit(rows)
+        self.date = question.dates.fit(corpus, rows)
 
         # Places among the rows. A memory with no neighbour here is its own.
         self.place_of_row = np.full(corpus.size + 1, NO_ROW)
@@ -86,8 +80,10 @@ class Evidence:
             best_rows(scores, count, allowed) for scores in (self.keywords.by_row, self._entities)
         ]
         narrower = []
-        if self.question.dates:
-            fit = np.maximum(*self._date_fit(np.arange(self.corpus.size))) * allowed
+        if self.question.dates.ranges:
+            fit = (
+                self.question.dates.fit(self.corpus, np.arange(self.corpus.size)).nearness * allowed
+            )
             found.append(best_rows(fit, count, allowed))
             narrower.append(fit > _NEAR_THE_DATE)
         if self._speakers.fit:
@@ -112,23 +108,3 @@ class Evidence:
         numbers = [(part, part.index.speaker.values[own]) for part, own in self.corpus.split(rows)]
         fit = join([self._speakers.fit[part][own] for part, own in numbers])
         return fit, (fit > -1) & (join([own for _, own in numbers]) != NO_SPEAKER)
-
-    def _date_fit(self, rows: Ints) -> tuple[Floats, Floats]:
-        """By when each memory happened, and by the days that it speaks of."""
-        question, corpus = self.question, self.corpus
-        if not question.dates:
-            nothing = np.zeros(len(rows), np.float32)
-            return nothing, nothing
-        ranges = [(first.toordinal(), last.toordinal()) for first, last in question.dates]
-        if question.utc_offset_micros is None:
-            days = corpus.values(lambda index: index.event_day, rows)
-        else:
-            micros = corpus.values(lambda index: index.event_micros, rows)
-            days = (micros + question.utc_offset_micros) // MICROS_PER_DAY + _EPOCH_DAY
-        mentioned = np.zeros(corpus.size, np.float32)
-        for part in corpus.parts:
-            dates = part.index.dates.values
-            passages = dates["passage"][signals.overlaps(dates["first"], dates["last"], ranges)]
-            owners = part.index.row_of_passage.values[passages]
-            mentioned[owners[owners != NO_ROW] + part.start] = 1
-        return signals.nearness_in_time(days, ranges), mentioned[rows]

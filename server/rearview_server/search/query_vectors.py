@@ -9,6 +9,7 @@ from rearview_server.models.embedder import EmbeddedQuery, Embedder, EmbedderErr
 from rearview_server.search.corpus import Corpus
 
 _LEAST_COVERAGE_WITHOUT_WARNING = 0.5
+_LEAST_TRUST = 0.1  # Even a model that cannot read the text breaks ties better than chance.
 
 
 @dataclass(slots=True)
@@ -25,7 +26,7 @@ class QueryEmbedder:
         embedded = [info for info in self.namespaces if is_embedded_by(info, self.embedder)]
         if self.embedder is None or not embedded or self.failure is not None:
             return None
-        if self.coverage(text) < _LEAST_COVERAGE_WITHOUT_WARNING:
+        if self.embedder.coverage(text) < _LEAST_COVERAGE_WITHOUT_WARNING:
             self._warn(
                 f"The embedder {self.embedder.name} cannot read most of this query, so its words"
                 " count for more than its meaning. A multilingual model would read it: see"
@@ -44,8 +45,11 @@ class QueryEmbedder:
             self._warn(f"The query could not be embedded, so meaning was not searched. {error}")
             return None
 
-    def coverage(self, text: str) -> float:
-        return 0 if self.embedder is None else self.embedder.coverage(text)
+    def trust(self, text: str) -> float:
+        """How far the text's vector can be believed, from near 0 to 1."""
+        if self.embedder is None or not any(map(str.isalnum, text)):
+            return _LEAST_TRUST
+        return max(self.embedder.coverage(text), _LEAST_TRUST)
 
     def comparable(self, corpus: Corpus, query: EmbeddedQuery) -> set[str]:
         """The namespaces, as they stand under their locks, whose vectors are like the query's."""

@@ -2,28 +2,25 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date, datetime, time
 
 import numpy as np
 
-from rearview_server.clock import MICROS_PER_SECOND, local_day
 from rearview_server.index.arrays import Floats
 from rearview_server.index.speakers import NO_SPEAKER
 from rearview_server.search.corpus import Corpus, Part
-from rearview_server.text.dates import find_dates
-from rearview_server.text.entities import entity_key, extract_entities
+from rearview_server.search.query_dates import QueryDates
+from rearview_server.text.entities import entity_candidates
 from rearview_server.text.entities.english import is_common
 from rearview_server.text.folding import fold
 from rearview_server.text.intent import LIGHT_TERMS, intent_of
 from rearview_server.text.terms import index_terms, query_terms
 from rearview_server.text.words import STOP_WORDS
-from rearview_server.text.zones import parse_time_zone
 
-_MOST_DATES = 16
-_NUMERAL = re.compile(r"\d|[一二三四五六七八九十]号")
+_LABELLED = re.compile(r"\d|[一二三四五六七八九十]号|(?<=\s)[A-HJ-Z]\b|[A-Z][区栋座馆]")
 # The words of a date or of a speaker's name are served by signals of their own. Words such as
 # "mention" frame a question, and are no part of its answer.
 _ASIDE_WEIGHT = 0.1
+_RECURRING_DATE_WEIGHT = 0.6
 # A speaker named after another is more often the object of the question than its subject.
 _FIRST_NAMED, _NAMED_LATER, _NOT_NAMED = 0.0, -0.6, -1.0
 
@@ -32,37 +29,24 @@ class Question:
     """What can be known with no lock held."""
 
     def __init__(self, text: str, reference_micros: int, time_zone: str) -> None:
-        self.text = text
         self.intent = intent_of(text)
+        self.dates = dates = QueryDates(text, reference_micros, time_zone)
+        self.topic, self.folded_topic = dates.without_dates, fold(dates.without_dates)
         # Words tell names apart, but not "room 12, floor 21" from "room 21, floor 12".
-        names = extract_entities(text) if _NUMERAL.search(text) else []
-        self.entity_keys = list(map(entity_key, names))
-        zone = parse_time_zone(time_zone)
-        mentions = find_dates(text, local_day(reference_micros, zone))[:_MOST_DATES]
-        self.dates: list[tuple[date, date]] = [(it.first, it.last) for it in mentions]
+        self.entity_keys = entity_candidates(self.topic) if _LABELLED.search(self.topic) else []
 
-        self.utc_offset_micros: int | None = None
-        """With none, each memory's day is the one that it had for its writer."""
-        if time_zone and mentions:
-            offset = zone.utcoffset(datetime.combine(mentions[0].first, time(12)))
-            self.utc_offset_micros = (
-                int(offset.total_seconds() * MICROS_PER_SECOND) if offset else 0
-            )
-
-        self.topic = text
-        """The text less its dates, lest "last week" match whoever once said those words."""
-        for mention in reversed(mentions):
-            self.topic = f"{self.topic[: mention.start]} {self.topic[mention.end :]}"
-        self.folded_topic = fold(self.topic)
         terms = query_terms(text)
-        of_dates = terms.keys() - query_terms(self.topic).keys() if mentions else set()
-        self.terms = set_aside(terms, of_dates | (terms.keys() & LIGHT_TERMS))
+        if dates.ranges:
+            kept, undated = query_terms(dates.topic), query_terms(dates.without_dates)
+            terms = set_aside(terms, terms.keys() - kept.keys())
+            terms = set_aside(terms, kept.keys() - undated.keys(), _RECURRING_DATE_WEIGHT)
+        self.terms = set_aside(terms, terms.keys() & LIGHT_TERMS)
 
 
-def set_aside(terms: dict[str, float], aside: set[str]) -> dict[str, float]:
-    return {
-        term: weight * (_ASIDE_WEIGHT if term in aside else 1) for term, weight in terms.items()
-    }
+def set_aside(
+    terms: dict[str, float], aside: set[str], factor: float = _ASIDE_WEIGHT
+) -> dict[str, float]:
+    return {term: weight * factor if term in aside else weight for term, weight in terms.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +61,7 @@ def named_speakers(question: Question, corpus: Corpus) -> NamedSpeakers:
         (call, part)
         for part in corpus.parts
         for call in part.index.speakers.called(question.folded_topic)
-        if _is_meant_as_a_name(call.alias, question.topic)
+        if _is_meant_as_a_name(call.alias, question.topic) and _has_spoken(part, call.speakers)
     ]
     if not calls:
         return NamedSpeakers(set(), {})
@@ -90,6 +74,13 @@ def named_speakers(question: Question, corpus: Corpus) -> NamedSpeakers:
         table[NO_SPEAKER] = _FIRST_NAMED  # To have no speaker is no reason to lose.
     aliases = {call.alias for call, _ in calls}
     return NamedSpeakers({term for alias in aliases for term in index_terms(alias)}, fit)
+
+
+def _has_spoken(part: Part, speakers: list[int]) -> bool:
+    """The index still knows the names of speakers whose memories are gone or filtered out."""
+    is_called = np.zeros(len(part.index.speakers), np.bool_)
+    is_called[speakers] = True
+    return bool((is_called[part.index.speaker.values] & part.allowed).any())
 
 
 def _is_meant_as_a_name(alias: str, query: str) -> bool:

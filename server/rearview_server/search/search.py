@@ -26,7 +26,7 @@ _SCORE_DECIMALS = 5  # Closer scores than this tie, whatever rounding did to the
 # Ranking a small corpus is hundreds of brief numpy calls, each of which offers up the GIL. Threads
 # that take turns at it spend a third less CPU than threads that trade the GIL at every call.
 _ONE_AT_A_TIME = threading.Lock()
-_SMALL_CORPUS = 8192
+_BRIEF_PASSAGES, _BRIEF_CHARACTERS = 8192, 1000
 
 
 def search(resources: Resources, request: SearchRequest) -> SearchResponse:
@@ -44,7 +44,7 @@ def search(resources: Resources, request: SearchRequest) -> SearchResponse:
         if views:
             corpus = Corpus(views, request.filter, now, as_of)
             limit = request.limit or min(DEFAULT_HITS, resources.limits.max_hits)
-            with _ONE_AT_A_TIME if corpus.size <= _SMALL_CORPUS else nullcontext():
+            with _ONE_AT_A_TIME if _is_brief(request, corpus) else nullcontext():
                 ranking = plan.rank(corpus, limit)
             _add_hits(reply, request, corpus, ranking, limit)
             first = views[0].record.info
@@ -56,6 +56,12 @@ def search(resources: Resources, request: SearchRequest) -> SearchResponse:
         if getattr(request, option)
     )
     return reply
+
+
+def _is_brief(request: SearchRequest, corpus: Corpus) -> bool:
+    passages = sum(len(part.index.row_of_passage) for part in corpus.parts)
+    characters = len(request.query) + sum(len(query.text) for query in request.queries)
+    return passages <= _BRIEF_PASSAGES and characters <= _BRIEF_CHARACTERS
 
 
 def _plan(request: SearchRequest, embedder: QueryEmbedder, now: int) -> WeightedPlan | DefaultPlan:

@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rearview_server.clock import MICROS_PER_DAY
 from rearview_server.index.arrays import Floats, Ints, Mask
 from rearview_server.text.intent import Side
 
 # People tell of things after they happen, so a date reaches further forward than back.
 _FADE_AFTER_DAYS, _FADE_BEFORE_DAYS = 7.0, 3.0
+_REMOTE, _FURTHEST = 3.0, 50.0
 _MOST_EXTRA_DAYS_IN_MENTION = 31
+_RECENCY_HALF_DAYS = 180
 
 _SHORT_TERMS, _LONG_TERMS = 12, 30
 _MOST_VERBOSITY = 1.5
@@ -25,14 +28,27 @@ _MOST_UNSEEN_TURNS = 30
 _NEIGHBOURS = np.arange(-12, 13)[:, np.newaxis]
 
 
-def nearness_in_time(days: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> Floats:
-    """1 inside any of the ranges, and fading outside."""
-    away = np.full(len(days), np.inf)
+def distance_in_time(days: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> Floats:
+    """0 inside any of the ranges. Outside, 1 is the distance over which a date fades by e."""
+    away = np.full(len(days), _FURTHEST)
     for first, last in ranges:
         outside = np.maximum((days - last) / _FADE_AFTER_DAYS, (first - days) / _FADE_BEFORE_DAYS)
         np.minimum(away, outside, out=away)
-    nearness: Floats = np.exp(-away.clip(0, 50), dtype=np.float32)
-    return nearness
+    distance: Floats = np.maximum(away, 0).astype(np.float32)
+    return distance
+
+
+def remoteness(distance: Floats) -> Floats:
+    """From 0 to -1, more slowly than nearness fades, as a day or two is easily misremembered."""
+    penalty: Floats = np.expm1(distance / -_REMOTE)
+    return penalty
+
+
+def recency(event_micros: NDArray[Any]) -> NDArray[np.float64]:
+    """1 for the latest, and fading before it."""
+    ages = (event_micros.max() - event_micros) / MICROS_PER_DAY
+    freshness: NDArray[np.float64] = 1 / (1 + ages / _RECENCY_HALF_DAYS)
+    return freshness
 
 
 def overlaps(firsts: NDArray[Any], lasts: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> Mask:

@@ -11,6 +11,8 @@ from rearview_server.search.corpus import Corpus, Part, join
 _SAMPLE_ROWS = 256
 # A few memories say little of how cosines spread, so some rows of a usual spread are assumed.
 _USUAL_SPREAD, _ASSUMED_ROWS = 0.1, 10
+# Near copies hardly spread at all, which must not make an outlier of every other memory.
+_LEAST_SPREAD, _LOWEST_DEVIATION = 0.02, -2.0
 
 
 class Similarity:
@@ -46,7 +48,8 @@ class Similarity:
         sample = sample[~np.isnan(sample)]
         mean = sample.sum() / max(len(sample), 1)
         squares = (sample - mean) @ (sample - mean) + _ASSUMED_ROWS * _USUAL_SPREAD**2
-        scores: Floats = (cosines - mean) / math.sqrt(squares / (len(sample) + _ASSUMED_ROWS))
+        spread = max(math.sqrt(squares / (len(sample) + _ASSUMED_ROWS)), _LEAST_SPREAD)
+        scores: Floats = np.maximum((cosines - mean) / spread, _LOWEST_DEVIATION)
         return scores
 
     def best_passage(self, part: Part, row: int) -> int:

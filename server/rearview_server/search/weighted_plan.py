@@ -1,7 +1,8 @@
 """The plan for `queries`: a weighted mean of sub-queries, each scaled from 0 to 1."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -24,7 +25,8 @@ from rearview_server.validation.searches import weight_of
 
 # Cosines are stretched to span 0 to 1, but no further than this, lest a hair's difference
 # between two memories count for everything.
-_LEAST_COSINE_SPAN = 0.25
+_LEAST_COSINE_SPAN = 0.5
+_CLOSE_TO_NOMINATED = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,35 +53,32 @@ class WeightedPlan:
     def rank(self, corpus: Corpus, limit: int) -> Ranking:
         measures = [self._measure(corpus, step) for step in self._steps]
 
-        def nominate(count: int) -> Iterator[Ints]:
-            for measure in measures:
-                if isinstance(measure, Similarity):
-                    yield measure.nearest(count, corpus.allowed)
-                else:
-                    yield best_rows(measure, count, corpus.allowed)
+        # Scaled before they are summed, since the sum of finite weights may not be finite.
+        weights = scaled(np.array([weight_of(step.query) for step in self._steps]))
+        weights /= weights.sum()
 
-        rows = candidates(corpus, limit, nominate)
+        rows = candidates(corpus, limit, partial(_nominate, corpus, measures, weights))
         matched = np.zeros(len(rows), np.bool_)
         raw, unit = np.zeros((2, len(measures), len(rows)))
         for place, measure in enumerate(measures):
             if isinstance(measure, Similarity):
                 cosines = measure.cosines(rows)
-                found = ~np.isnan(cosines)
-                raw[place, found], unit[place, found] = cosines[found], _stretched(cosines[found])
+                found, step = ~np.isnan(cosines), self._steps[place]
+                trust = self._embedder.trust(step.query.text) if step.embedded else 1
+                raw[place, found] = cosines[found]
+                unit[place, found] = trust * _stretched(cosines[found])
             else:
                 raw[place], unit[place] = measure[rows], scaled(measure[rows])
                 found = raw[place] > 0
             matched |= found
 
-        # Scaled before they are summed, since the sum of finite weights may not be finite.
-        weights = scaled(np.array([weight_of(step.query) for step in self._steps]))
-        shares = (weights / weights.sum())[:, np.newaxis] * unit[:, matched]
+        shares = weights[:, np.newaxis] * unit[:, matched]
         signals = [(_name(step), step.position) for step in self._steps]
         return Ranking(rows[matched], signals, raw[:, matched], shares)
 
     def _embed(self, text: str) -> EmbeddedQuery | None:
         for info in self._embedder.namespaces:
-            if info.embedder == CALLER:
+            if info.embedder == CALLER or self._embedder.embedder is None:
                 raise mismatch(info, self._embedder.embedder)
         return self._embedder.embed(text)
 
@@ -108,6 +107,23 @@ class WeightedPlan:
             )
         vector = unit_rows(np.array([step.query.vector], np.float32))[0]
         return Similarity(corpus, vector, {info.name for info in infos})
+
+
+def _nominate(
+    corpus: Corpus, measures: list[Similarity | Floats], weights: Iterable[float], count: int
+) -> Iterator[Ints]:
+    """The best by all the exact measures together, and the nearest among those and among all."""
+    exact = np.zeros(corpus.size, np.float32)
+    for weight, measure in zip(weights, measures, strict=True):
+        if not isinstance(measure, Similarity):
+            exact += weight * scaled(measure * corpus.allowed)
+            yield best_rows(measure, count, corpus.allowed)
+    yield (best := best_rows(exact, count, corpus.allowed))
+    for measure in measures:
+        if isinstance(measure, Similarity):
+            yield measure.nearest(count, corpus.allowed)
+            if len(best) == count:  # Others may tie with those, or come close.
+                yield measure.nearest(count, exact >= _CLOSE_TO_NOMINATED * exact[best].min())
 
 
 def _name(step: _Step) -> str:

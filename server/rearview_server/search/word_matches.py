@@ -10,7 +10,7 @@ from rearview_server.search.evidence import Evidence
 _EXACT = 0.7
 # With word vectors, the very word used in another sense counts for less, but for this much.
 _LEAST_EXACT = 0.5
-# About what an unrelated memory's best word scores. A memory with no codes is given as much.
+# A memory with no codes is given what the least related one scores, up to this much.
 _UNRELATED = 0.25
 
 
@@ -38,6 +38,7 @@ def word_matches(evidence: Evidence, pool: Ints, held: Mask) -> Floats:
             soft[:, has_codes] = _best_cosines(
                 evidence.terms.unit_vectors(), list(filter(None, codes))
             )
+            soft[:, ~has_codes] = soft.min(axis=1, keepdims=True).clip(max=_UNRELATED)
         floor = np.where(has_codes, np.float32(_LEAST_EXACT), np.float32(_EXACT))
         matches[coded] = np.maximum(soft, held[coded] * floor)
     return matches

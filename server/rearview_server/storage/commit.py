@@ -25,6 +25,7 @@ class _Batch:
         self._changes = changes
         self._name = changes.namespace.info.name
         self._keys = keys.NamespaceKeys(changes.namespace.incarnation)
+        self._holders: dict[bytes, bytes | None] = {}
 
     def erase_namespace(self) -> None:
         self.operations.delete(keys.namespace(self._name))
@@ -42,6 +43,11 @@ class _Batch:
                 self._retire(put.previous)
         for put in changes.puts:
             self._put(put)
+        for fingerprint, holder in self._holders.items():
+            if holder is None:
+                self.operations.delete(self._keys.by_fingerprint(fingerprint))
+            else:
+                self.operations.put(self._keys.by_fingerprint(fingerprint), holder)
         for job in changes.jobs:
             self._put_job(job)
         for idempotency_key, receipt in changes.receipts.items():
@@ -52,7 +58,9 @@ class _Batch:
         self.operations.put(self._keys.by_id(record.memory.id), keys.pack(sequence))
         self.operations.put(self._keys.record(sequence), record.SerializeToString())
         self.operations.put(self._keys.entry(sequence), put.entry.SerializeToString())
-        self.operations.put(self._keys.by_fingerprint(record.fingerprint), keys.pack(sequence))
+        # Memories with ids of their own may be alike. The first stands for them all.
+        if self._holder_of(record.fingerprint) is None:
+            self._holders[record.fingerprint] = keys.pack(sequence)
         if put.embedding is not None:
             vectors = put.embedding.vectors.astype("<f4").tobytes()
             self.operations.put(self._keys.vectors(sequence), vectors)
@@ -74,9 +82,13 @@ class _Batch:
             self.operations.delete(self._keys.word_codes(record.sequence, passage))
         if record.vector_state == VECTOR_STATE_PENDING:
             self.operations.delete(self._keys.pending_vector(record.sequence))
-        fingerprint = self._keys.by_fingerprint(record.fingerprint)
-        if self._database.get(fingerprint) == keys.pack(record.sequence):
-            self.operations.delete(fingerprint)
+        if self._holder_of(record.fingerprint) == keys.pack(record.sequence):
+            self._holders[record.fingerprint] = None
+
+    def _holder_of(self, fingerprint: bytes) -> bytes | None:
+        if fingerprint in self._holders:
+            return self._holders[fingerprint]
+        return self._database.get(self._keys.by_fingerprint(fingerprint))
 
     def _remove(self, record: MemoryRecord) -> None:
         self._retire(record)

@@ -31,6 +31,8 @@ _ASKS_NAME = re.compile(
     rf"|{either_language('asks_name').pattern}"
 )
 _ASKS_AMOUNT = either_language("asks_amount")
+_ADVICE = either_language("advice")
+_FROM_NOW = either_language("from_now")
 _ABOUT_USER = either_language("about_user")
 _ABOUT_BOTH = either_language("about_both")
 _NOT_RECALLING = rf"(?!{RULES.pattern('recalling')})"
@@ -64,3 +66,12 @@ def intent_of(query: str) -> Intent:
 def side_of_label(speaker: str) -> Side | None:
     """The side that a speaker's label stands for, if it is no name."""
     return _SIDES_BY_LABEL.get(fold(speaker))
+
+
+def seeks_advice(query: str) -> bool:
+    return _ADVICE.search(fold(query)) is not None
+
+
+def counts_from_now(date_phrase: str) -> bool:
+    """Whether it is like "yesterday", which names another day each time that it is said."""
+    return _FROM_NOW.search(fold(date_phrase)) is not None

@@ -23,6 +23,7 @@ _MAX_CACHED_LENGTH = 40
 _LONG_NUMBER_LENGTH = 8
 
 _PART = re.compile(r"\d++(?:\.\d++)*+|[^-\d_.@:+#]++")
+_NO_CENTS = re.compile(r"(?<=\d\d)\.00$")
 _IDENTIFIER_SIGN = re.compile(r"[\d_.@+#]")
 _LOOSE_JOINER = re.compile(r"(?<!\d)[-_.]|[-_.](?!\d)")
 
@@ -49,7 +50,16 @@ def stem(word: str) -> str:
 
 
 def _analyse(token: str) -> Word:
-    token = _without_clitics(token).replace(",", "")
+    word = _analyse_solid(_NO_CENTS.sub("", _without_clitics(token).replace(",", "")))
+    # "l'hôpital" and "O'Brien" are also found by what the apostrophe sets apart.
+    pieces = [piece for piece in token.split("'") if piece not in _CLITICS]
+    if len(pieces) == 1 or not word.terms:
+        return word
+    apart = (stem(it) for it in pieces if len(it) > 2 and it.isalpha() and it not in STOP_WORDS)
+    return Word(word.terms, (*word.parts, *apart))
+
+
+def _analyse_solid(token: str) -> Word:
     parts = _PART.findall(token)
     terms = tuple(stem(part) for part in parts if part not in STOP_WORDS)
     if len(parts) == 2 and parts[0].isdigit() and parts[1] in _NUMBER_ENDINGS:

@@ -84,6 +84,7 @@ def check_vector(field: str, vector: Sequence[float]) -> None:
 
 
 def read_time_zone(field: str, name: str) -> tzinfo:
+    check_optional_name(field, name)
     try:
         return parse_time_zone(name)
     except ValueError as error:

@@ -16,7 +16,7 @@ from rearview.v1.filter_pb2 import (
 from rearview.v1.memory_pb2 import Kind
 from rearview_server.clock import micros_of
 from rearview_server.errors import invalid
-from rearview_server.limits import MAX_LIST_ITEMS
+from rearview_server.limits import MAX_LIST_ITEMS, MAX_METADATA_PATH_BYTES
 from rearview_server.validation import fields
 
 _ORDERED = ("number_value", "string_value")
@@ -56,6 +56,9 @@ def has_condition(conditions: Filter) -> bool:
 def _check_condition(field: str, condition: MetadataCondition) -> None:
     if not condition.key:
         raise invalid(f"{field}.key", "must not be empty")
+    fields.check_at_most(
+        f"{field}.key", len(condition.key.encode()), MAX_METADATA_PATH_BYTES, "bytes"
+    )
     fields.check_enum(f"{field}.op", condition.op, Op)
     field, value = f"{field}.value", condition.value
     if condition.op == OP_IN:

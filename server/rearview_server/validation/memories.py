@@ -7,7 +7,7 @@ from google.protobuf.struct_pb2 import Struct, Value
 
 from rearview.v1.memory_pb2 import Kind, Memory, Role, State
 from rearview_server.errors import invalid, quote
-from rearview_server.limits import MAX_SOURCE_IDS, Limits
+from rearview_server.limits import MAX_METADATA_PATH_BYTES, MAX_SOURCE_IDS, Limits
 from rearview_server.validation import fields
 
 
@@ -57,6 +57,7 @@ def _check_metadata(field: str, metadata: Struct, limits: Limits) -> None:
 
     def check_value(key: str, value: Value, depth: int) -> None:
         fields.check_at_most(field, depth, limits.max_metadata_depth, "levels of nesting")
+        fields.check_at_most(field, len(key.encode()), MAX_METADATA_PATH_BYTES, "bytes in one key")
         match value.WhichOneof("kind"):
             case None:
                 raise invalid(field, f"the value of {quote(key)} has no kind set")

@@ -7,7 +7,6 @@ from rearview_server.resources import Resources
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.validation.fields import check_name, check_names
 from rearview_server.validation.filters import check_filter, has_condition
-from rearview_server.write.derived import derived_from
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.transaction import Transaction, changing
 
@@ -21,12 +20,11 @@ def delete(resources: Resources, request: DeleteRequest) -> DeleteResponse:
         if earlier := attempt.earlier_reply(transaction.stored, DeleteResponse):
             return earlier
         chosen = _choose(transaction, request)
-        derived = derived_from(transaction.stored, chosen)
-        for record in chosen + derived:
+        for record in chosen:
             transaction.remove(record)
         reply = DeleteResponse(
             deleted_count=len(chosen),
-            derived_deleted_count=len(derived),
+            derived_deleted_count=transaction.remove_derived(),
             revision=transaction.revision,
         )
         transaction.remember(attempt, reply)

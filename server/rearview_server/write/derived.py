@@ -7,6 +7,8 @@ from rearview_server.storage.keys import digest
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import MemoryRecord
 
+_DRAWN_ON = ("text", "speaker", "entities", "session_id", "kind", "state", "expire_time")
+
 
 def summary_id(session_id: str) -> str:
     return f"summary-{digest(session_id.encode()).hex()[:16]}"
@@ -20,8 +22,7 @@ def derived_from(stored: NamespaceReader, sources: Sequence[MemoryRecord]) -> li
     return [
         summary
         for summary in summaries
-        if summary.reflected_from
-        and summary.memory.id not in source_ids
+        if summary.memory.id not in source_ids
         and any(source_ids.intersection(each.source_ids) for each in _versions(stored, summary))
     ]
 
@@ -29,3 +30,8 @@ def derived_from(stored: NamespaceReader, sources: Sequence[MemoryRecord]) -> li
 def _versions(stored: NamespaceReader, record: MemoryRecord) -> Iterator[Memory]:
     yield record.memory
     yield from stored.history(record.sequence, record.memory.version)
+
+
+def outdates_derived(before: Memory, after: Memory) -> bool:
+    """Whether what was derived from a memory may now quote what is changed or hidden."""
+    return any(getattr(before, name) != getattr(after, name) for name in _DRAWN_ON)

@@ -92,7 +92,7 @@ def _fingerprint(memory: Memory) -> bytes:
     """A digest of all that the caller said, so that dropping a repeat loses nothing."""
     said = Memory()
     said.CopyFrom(memory)
-    said.id = ""
+    said.id, said.time_zone = "", str(parse_time_zone(memory.time_zone))
     if not said.metadata.fields:
         said.ClearField("metadata")
     said.tags.sort()

@@ -79,7 +79,7 @@ def admit_vectors(info: Namespace, draft: Draft, field: str) -> None:
 def vector_warnings(info: Namespace, stored: dict[str, Draft]) -> list[str]:
     """`stored` holds the drafts that were stored, each under its field's name."""
     missing = {field: draft for field, draft in stored.items() if draft.embedding is None}
-    if not missing or (info.embedder == CALLER and not info.dimension):
+    if not missing or (info.embedder in ("", CALLER) and not info.dimension):
         return []
     fields = ", ".join(list(missing)[:_MOST_NAMED_IN_WARNING])
     if (more := len(missing) - _MOST_NAMED_IN_WARNING) > 0:

@@ -82,6 +82,7 @@ class Intake:
             results.append(
                 WriteResult(id=record.memory.id, outcome=outcome, version=record.memory.version)
             )
+        transaction.remove_derived()
         self.warnings = vector_warnings(transaction.info, kept)
         return results
 

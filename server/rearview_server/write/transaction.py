@@ -20,6 +20,7 @@ from rearview_server.storage.records_pb2 import (
     NamespaceRecord,
     Receipt,
 )
+from rearview_server.write.derived import derived_from, outdates_derived
 from rearview_server.write.drafts import Draft
 from rearview_server.write.idempotency import Attempt
 
@@ -97,6 +98,20 @@ class Transaction:
     def remove(self, record: MemoryRecord) -> None:
         self._count(record, -1)
         self.changes.removals.append(record)
+
+    def remove_derived(self) -> int:
+        """Removes the summaries whose sources the changes so far remove, rewrite or hide."""
+        puts = self.changes.puts
+        sources = self.changes.removals + [
+            put.previous
+            for put in puts
+            if put.previous is not None and outdates_derived(put.previous.memory, put.record.memory)
+        ]
+        written = {put.record.sequence for put in puts}
+        derived = [it for it in derived_from(self.stored, sources) if it.sequence not in written]
+        for record in derived:
+            self.remove(record)
+        return len(derived)
 
     def start_job(self, session_id: str, force: bool = False) -> str:
         record = JobRecord(force=force)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.struct_pb2 import Struct
 
 from rearview.v1 import errors_pb2
 from rearview.v1.memory_pb2 import Memory
@@ -61,9 +62,10 @@ def _try_update(
             return earlier
         admit_vectors(transaction.info, draft, "memory")
         memory = transaction.put(draft, current).memory
+        transaction.remove_derived()
         # The receipt names the version. A copy of the text there would outlive a Delete.
         reply = UpdateResponse(
-            memory=Memory(version=memory.version),
+            memory=Memory(version=memory.version, create_time=memory.create_time),
             revision=transaction.revision,
             warnings=vector_warnings(transaction.info, {"memory": draft}),
         )
@@ -83,8 +85,9 @@ def _next_version(
     info, before = view.record.info, current.memory
     given = _as_given(current)
     _apply(changes, paths, given)
-    if given.entities == before.entities:  # Sent back as it was read, extracted ones included.
-        del given.entities[current.given_entity_count :]
+    # Sent back as they were read, perhaps with more: the extracted ones are still not the caller's.
+    if given.entities[: len(before.entities)] == before.entities:
+        del given.entities[current.given_entity_count : len(before.entities)]
     check_memory("memory", given, resources.limits)
 
     reads_the_same = passages_of(given) == passages_of(before)
@@ -124,10 +127,25 @@ def _apply(changes: Memory, paths: Sequence[str], target: Memory) -> None:
                 target.ClearField(name)  # type: ignore[arg-type]
             if name != path or _is_set(changes, name):
                 FieldMask(paths=[path]).MergeMessage(changes, target, replace_repeated_field=True)
-        elif (key := path.removeprefix(_METADATA_KEY)) in changes.metadata.fields:
-            target.metadata.fields[key].CopyFrom(changes.metadata.fields[key])
-        elif key in target.metadata.fields:
-            del target.metadata.fields[key]
+        else:
+            _set_metadata(path.removeprefix(_METADATA_KEY), changes.metadata, target.metadata)
+
+
+def _set_metadata(path: str, changes: Struct, target: Struct) -> None:
+    """A dot reaches into a nested object, unless a key itself holds the dot."""
+    head, dot, rest = path.partition(".")
+    if path in changes.fields:
+        target.fields[path].CopyFrom(changes.fields[path])
+    elif path in target.fields:
+        del target.fields[path]
+    elif dot and (_holds_object(changes, head) or _holds_object(target, head)):
+        inner = changes.fields[head].struct_value if _holds_object(changes, head) else Struct()
+        target.fields[head].struct_value.SetInParent()
+        _set_metadata(rest, inner, target.fields[head].struct_value)
+
+
+def _holds_object(struct: Struct, key: str) -> bool:
+    return key in struct.fields and struct.fields[key].HasField("struct_value")
 
 
 def _is_set(memory: Memory, name: str) -> bool:
@@ -167,6 +185,11 @@ def _earlier_reply(
 ) -> UpdateResponse | None:
     reply = attempt.earlier_reply(stored, UpdateResponse)
     if reply is not None:
+        if reply.memory.create_time != current.memory.create_time:
+            raise CallError(
+                errors_pb2.ERROR_REASON_MEMORY_NOT_FOUND,
+                f"the memory {quote(current.memory.id)} that this key updated was since deleted",
+            )
         versions = stored.history(current.sequence, reply.memory.version + 1)
         is_latest = reply.memory.version == current.memory.version
         reply.memory.CopyFrom(current.memory if is_latest else next(versions, current.memory))

@@ -63,7 +63,7 @@ class Namespace(google.protobuf.message.Message):
     name: builtins.str
     """Its name."""
     embedder: builtins.str
-    """The model that made its vectors, or "caller". Empty until a memory is written."""
+    """The model that made its vectors, or "caller". Empty until one of them has a memory to embed."""
     dimension: builtins.int
     """The length of its vectors. 0 until one is stored."""
     memory_count: builtins.int
@@ -71,7 +71,9 @@ class Namespace(google.protobuf.message.Message):
     pending_vector_count: builtins.int
     """How many of them still wait for the embedder. Keywords find those meanwhile."""
     revision: builtins.int
-    """Rises by one with each change to the namespace."""
+    """Rises by one with each change to its memories or settings. A namespace that is deleted and made
+    again counts from 1, under a new create_time.
+    """
     @property
     def settings(self) -> global___NamespaceSettings:
         """Its settings, with defaults filled in."""

@@ -151,7 +151,8 @@ global___Filter = Filter
 @typing.final
 class MetadataCondition(google.protobuf.message.Message):
     """Compares one metadata value. Values of different types are never equal and never ordered: 7 is
-    not "7". Where the stored value is a list, the condition holds if it holds for any item.
+    not "7". Where the stored value is a list, the condition holds if it holds for any item, but
+    OP_NE only if no item is equal.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -160,7 +161,7 @@ class MetadataCondition(google.protobuf.message.Message):
     OP_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
     key: builtins.str
-    """The key. Dots reach into nested objects, as in "order.status". Required."""
+    """The key. Dots reach into nested objects, as in "order.status". Required. Up to 1 KiB."""
     op: global___Op.ValueType
     """The comparison. Unset means OP_EQ."""
     @property

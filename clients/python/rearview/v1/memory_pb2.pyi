@@ -211,8 +211,9 @@ class Memory(google.protobuf.message.Message):
 
     @property
     def metadata(self) -> google.protobuf.struct_pb2.Struct:
-        """The caller's own data, to filter by. Up to 64 KiB and 16 levels by default. Numbers are
-        doubles and must be finite: send an integer beyond 2^53 as a string.
+        """The caller's own data, to filter by. Up to 64 KiB and 16 levels by default, and 1 KiB in the
+        dotted path of a key. Numbers are doubles and must be finite: send an integer beyond 2^53 as a
+        string.
         """
 
     @property

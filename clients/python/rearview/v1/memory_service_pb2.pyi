@@ -458,7 +458,9 @@ class UpdateRequest(google.protobuf.message.Message):
     expected_version: builtins.int
     """Change it only if this is still its version. 0 means whatever its version."""
     idempotency_key: builtins.str
-    """As in WriteRequest. A retry changes nothing, and returns the version that the first call made."""
+    """As in WriteRequest. A retry changes nothing, and returns the version that the first call made,
+    or NOT_FOUND if the memory has since been deleted.
+    """
     @property
     def memory(self) -> rearview.v1.memory_pb2.Memory:
         """The memory's id, and the new values."""
@@ -466,9 +468,9 @@ class UpdateRequest(google.protobuf.message.Message):
     @property
     def update_mask(self) -> google.protobuf.field_mask_pb2.FieldMask:
         """The fields to replace. One that is named here and unset in memory is cleared. "metadata.KEY"
-        sets or removes one key. With no mask, the fields that are set in memory are replaced. A vector
-        of the caller's stays until it is replaced or cleared, unless the text changes in a namespace
-        whose vectors the server makes.
+        sets or removes one key, and dots in KEY reach into nested objects. With no mask, the fields
+        that are set in memory are replaced. A vector of the caller's stays until it is replaced or
+        cleared, unless the text changes in a namespace whose vectors the server makes.
         """
 
     def __init__(

@@ -139,7 +139,8 @@ class MemoryServiceServicer(object):
 
     def Update(self, request, context):
         """Changes some fields of a memory, and keeps the earlier version as history. Fails with NOT_FOUND
-        if there is none, and with ABORTED if expected_version is stale.
+        if there is none, and with ABORTED if expected_version is stale. Rewording or hiding a memory,
+        here or by Write, removes a summary that Reflect made from it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -74,7 +74,8 @@ class MemoryServiceStub:
         rearview.v1.memory_service_pb2.UpdateResponse,
     ]
     """Changes some fields of a memory, and keeps the earlier version as history. Fails with NOT_FOUND
-    if there is none, and with ABORTED if expected_version is stale.
+    if there is none, and with ABORTED if expected_version is stale. Rewording or hiding a memory,
+    here or by Write, removes a summary that Reflect made from it.
     """
 
     Delete: grpc.UnaryUnaryMultiCallable[
@@ -140,7 +141,8 @@ class MemoryServiceAsyncStub:
         rearview.v1.memory_service_pb2.UpdateResponse,
     ]
     """Changes some fields of a memory, and keeps the earlier version as history. Fails with NOT_FOUND
-    if there is none, and with ABORTED if expected_version is stale.
+    if there is none, and with ABORTED if expected_version is stale. Rewording or hiding a memory,
+    here or by Write, removes a summary that Reflect made from it.
     """
 
     Delete: grpc.aio.UnaryUnaryMultiCallable[
@@ -220,7 +222,8 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.memory_service_pb2.UpdateResponse, collections.abc.Awaitable[rearview.v1.memory_service_pb2.UpdateResponse]]:
         """Changes some fields of a memory, and keeps the earlier version as history. Fails with NOT_FOUND
-        if there is none, and with ABORTED if expected_version is stale.
+        if there is none, and with ABORTED if expected_version is stale. Rewording or hiding a memory,
+        here or by Write, removes a summary that Reflect made from it.
         """
 
     @abc.abstractmethod

@@ -65,6 +65,12 @@ def _named_day(match: re.Match[str], reading: Reading) -> Meaning:
     )
 
 
+@GRAMMAR.rule("年", rf"({_word(_NAMED_YEARS)})的?今天")
+def _this_day_in_named_year(match: re.Match[str], reading: Reading) -> Meaning:
+    day = reading.today.replace(year=reading.today.year + _NAMED_YEARS[match[1]])
+    return Meaning(periods.calendar_period(Unit.DAY, day, 0), Unit.DAY)
+
+
 @GRAMMAR.rule("年", _word(_NAMED_YEARS))
 def _named_year(match: re.Match[str], reading: Reading) -> Meaning:
     shift = _NAMED_YEARS[match[0]]
