@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -109,10 +108,9 @@ def _end_of_wait(seconds_left: float | None) -> float | None:
 
 async def _first_of(events: list[asyncio.Event], end: float | None) -> None:
     waits = [asyncio.create_task(event.wait()) for event in events]
+    seconds = None if end is None else end - asyncio.get_running_loop().time()
     try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout_at(end):
-                await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     finally:
         for wait in waits:
             wait.cancel()

@@ -14,7 +14,8 @@ _VARINT, _LENGTH_DELIMITED = 0, 2
 
 def parse_request(request_type: type[Message], data: bytes, limits: Limits) -> Message:
     check_at_most("request", len(data), limits.max_request_bytes, "bytes")
-    # Two bytes on the wire can be an empty memory of hundreds, so items are counted first.
+    # Two bytes on the wire can be an empty memory of hundreds, so items are counted first. The
+    # bound is loose, so that a request just past a limit gets the error that names its field.
     most_items = 10 * limits.max_memories + limits.max_sub_queries + limits.max_shared_namespaces
     if len(data) > _SMALL_REQUEST_BYTES and _has_more_fields(
         data, most_items + _MOST_SINGLE_FIELDS

@@ -1,6 +1,10 @@
 """What ranking knows of a memory's wording."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rearview.v1.memory_pb2 import KIND_TURN, ROLE_ASSISTANT, Memory
+from rearview_server.index.arrays import Mask
 from rearview_server.storage.entries import Trait
 from rearview_server.text import cues
 from rearview_server.text.intent import Side, side_of_label
@@ -27,3 +31,7 @@ def traits_of(memory: Memory, term_count: int) -> int:
         Trait.TELLS_AMOUNT: cues.tells_amount(text),
     }
     return sum(trait for trait, is_so in holds.items() if is_so)
+
+
+def has_trait(traits: NDArray[np.uint8], trait: Trait) -> Mask:
+    return (traits & trait.value) > 0

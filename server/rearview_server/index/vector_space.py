@@ -60,3 +60,9 @@ def check_dimension(info: Namespace, length: int, field: str) -> None:
         raise CallError(reason, f"has {length} dimensions, but {theirs}", field)
     reason = errors_pb2.ERROR_REASON_EMBEDDER_MISMATCH
     raise CallError(reason, f"the embedder now gives {length} dimensions, but {theirs}")
+
+
+def adopt_dimension(info: Namespace, length: int, field: str) -> None:
+    """Checks a vector that is about to be stored. The first one sets the dimension."""
+    check_dimension(info, length, field)
+    info.dimension = length

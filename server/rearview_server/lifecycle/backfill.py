@@ -9,7 +9,7 @@ from rearview.v1.admin_service_pb2 import VECTOR_SOURCE_CALLER, Namespace
 from rearview_server.background import BackgroundLoop
 from rearview_server.errors import CallError, quote
 from rearview_server.index.passages import passages_of
-from rearview_server.index.vector_space import check_dimension, choose_embedder, is_embedded_by
+from rearview_server.index.vector_space import adopt_dimension, choose_embedder, is_embedded_by
 from rearview_server.models.embedder import Embedder, EmbedderError
 from rearview_server.resources import Resources
 from rearview_server.storage import keys
@@ -121,8 +121,7 @@ class Backfill:
                 is_unchanged = transaction.stored.record(previous.sequence) == previous
                 if not is_unchanged or previous.vector_state != VECTOR_STATE_PENDING:
                     continue
-                check_dimension(transaction.info, embedding.vectors.shape[1], "")
-                transaction.info.dimension = embedding.vectors.shape[1]
+                adopt_dimension(transaction.info, embedding.vectors.shape[1], "")
                 record = MemoryRecord()
                 record.CopyFrom(previous)
                 record.vector_state = VECTOR_STATE_EMBEDDED

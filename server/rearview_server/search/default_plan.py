@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rearview_server.index.arrays import Ints, Mask, top
+from rearview_server.index.arrays import Ints, top
+from rearview_server.index.traits import has_trait
 from rearview_server.search import signals, weights
 from rearview_server.search.corpus import Corpus
 from rearview_server.search.evidence import Evidence
@@ -63,9 +64,9 @@ def _shortlist(evidence: Evidence, size: int) -> Ints:
     rough = 0.6 * own + 0.4 * nearby + 0.25 * best_of_session[evidence.session] + 4 * dated
     rough += 1.5 * evidence.speaker + 0.7 * signals.brevity(evidence.length) * evidence.is_turn
     if intent.asks_when:
-        rough += 1.5 * _has(evidence.traits, Trait.TELLS_TIME)
+        rough += 1.5 * has_trait(evidence.traits, Trait.TELLS_TIME)
     if intent.asks_name:
-        rough += 1.5 * _has(evidence.traits, Trait.TELLS_NAME)
+        rough += 1.5 * has_trait(evidence.traits, Trait.TELLS_NAME)
 
     rough += 2 * evidence.date.remoteness
     # Among near copies, the one with the right identifier may have the furthest vector of all.
@@ -122,16 +123,12 @@ def _measure(evidence: Evidence, pool: Ints, places: signals.Places) -> dict[str
         "off_date": evidence.date.remoteness[pool],
         "recency": signals.recency(event_micros),
         "date_mentioned": evidence.date.mentioned[pool],
-        "gives_time": _has(traits, Trait.TELLS_TIME) & intent.asks_when,
-        "gives_name": _has(traits, Trait.TELLS_NAME) & intent.asks_name,
-        "gives_amount": _has(traits, Trait.TELLS_AMOUNT) & intent.asks_amount,
+        "gives_time": has_trait(traits, Trait.TELLS_TIME) & intent.asks_when,
+        "gives_name": has_trait(traits, Trait.TELLS_NAME) & intent.asks_name,
+        "gives_amount": has_trait(traits, Trait.TELLS_AMOUNT) & intent.asks_amount,
         "too_long": signals.verbosity(length),
         # These count against turns only, so a note or a fact has the best of each.
         "too_short": signals.brevity(length) * is_turn,
-        "impersonal": -1.0 * (~_has(traits, Trait.SPEAKS_OF_SELF) & is_turn),
+        "impersonal": -1.0 * (~has_trait(traits, Trait.SPEAKS_OF_SELF) & is_turn),
         "only_asks": -asking * is_turn,
     }
-
-
-def _has(traits: NDArray[np.uint8], trait: Trait) -> Mask:
-    return (traits & trait.value) > 0

@@ -8,6 +8,7 @@ from rearview.v1.memory_pb2 import KIND_TURN
 from rearview_server.index.arrays import Floats, Ints, Mask
 from rearview_server.index.sessions import NO_ROW
 from rearview_server.index.speakers import NO_SPEAKER
+from rearview_server.index.traits import has_trait
 from rearview_server.models.embedder import EmbeddedQuery
 from rearview_server.search import signals
 from rearview_server.search.corpus import Corpus, join
@@ -102,7 +103,7 @@ class Evidence:
     def _speaker_fit(self, rows: Ints) -> tuple[Floats, Mask]:
         """How well each memory's speaker fits, and whether the query names that speaker."""
         if not self._speakers.fit:
-            by_assistant = (self.traits & Trait.BY_ASSISTANT.value) > 0
+            by_assistant = has_trait(self.traits, Trait.BY_ASSISTANT)
             fit = signals.side_fit(self.question.intent.about, by_assistant, self.is_turn)
             return fit, np.zeros(len(rows), np.bool_)
         numbers = [(part, part.index.speaker.values[own]) for part, own in self.corpus.split(rows)]

@@ -31,13 +31,13 @@ class Question:
     def __init__(self, text: str, reference_micros: int, time_zone: str) -> None:
         self.intent = intent_of(text)
         self.dates = dates = QueryDates(text, reference_micros, time_zone)
-        self.topic, self.folded_topic = dates.without_dates, fold(dates.without_dates)
+        undated_text = dates.without_dates
         # Words tell names apart, but not "room 12, floor 21" from "room 21, floor 12".
-        self.entity_keys = entity_candidates(self.topic) if _LABELLED.search(self.topic) else []
+        self.entity_keys = entity_candidates(undated_text) if _LABELLED.search(undated_text) else []
 
         terms = query_terms(text)
         if dates.ranges:
-            kept, undated = query_terms(dates.topic), query_terms(dates.without_dates)
+            kept, undated = query_terms(dates.topic), query_terms(undated_text)
             terms = set_aside(terms, terms.keys() - kept.keys())
             terms = set_aside(terms, kept.keys() - undated.keys(), _RECURRING_DATE_WEIGHT)
         self.terms = set_aside(terms, terms.keys() & LIGHT_TERMS)
@@ -57,11 +57,13 @@ class NamedSpeakers:
 
 
 def named_speakers(question: Question, corpus: Corpus) -> NamedSpeakers:
+    text = question.dates.without_dates
+    folded = fold(text)
     calls = [
         (call, part)
         for part in corpus.parts
-        for call in part.index.speakers.called(question.folded_topic)
-        if _is_meant_as_a_name(call.alias, question.topic) and _has_spoken(part, call.speakers)
+        for call in part.index.speakers.called(folded)
+        if _is_meant_as_a_name(call.alias, text) and _has_spoken(part, call.speakers)
     ]
     if not calls:
         return NamedSpeakers(set(), {})

@@ -12,13 +12,12 @@ import rocksdict
 
 from rearview.v1 import errors_pb2
 from rearview_server.errors import CallError, StartupError
+from rearview_server.limits import MIB
 from rearview_server.storage import keys
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-
-_MIB = 1024 * 1024
 
 
 def new_batch() -> rocksdict.WriteBatch:
@@ -115,15 +114,15 @@ def _lock_folder(data_dir: Path) -> AbstractContextManager[object]:
 def _open(path: Path) -> rocksdict.Rdict:
     table = rocksdict.BlockBasedOptions()
     table.set_bloom_filter(10, False)
-    table.set_block_cache(rocksdict.Cache(32 * _MIB))
+    table.set_block_cache(rocksdict.Cache(32 * MIB))
     options = rocksdict.Options(raw_mode=True)
     options.create_if_missing(True)
     options.set_block_based_table_factory(table)
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
-    options.set_write_buffer_size(16 * _MIB)
+    options.set_write_buffer_size(16 * MIB)
     options.set_max_write_buffer_number(4)
     options.set_keep_log_file_num(3)
-    options.set_max_log_file_size(4 * _MIB)
+    options.set_max_log_file_size(4 * MIB)
     options.set_max_open_files(512)
     try:
         return rocksdict.Rdict(str(path), options)

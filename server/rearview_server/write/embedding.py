@@ -7,7 +7,7 @@ import numpy as np
 
 from rearview.v1.admin_service_pb2 import Namespace
 from rearview_server.errors import quote
-from rearview_server.index.vector_space import CALLER, check_dimension, is_embedded_by
+from rearview_server.index.vector_space import CALLER, adopt_dimension, is_embedded_by
 from rearview_server.models.embedder import Embedder, EmbedderError
 from rearview_server.models.word_vectors import encode_words
 from rearview_server.resources import Resources
@@ -72,8 +72,7 @@ def admit_vectors(info: Namespace, draft: Draft, field: str) -> None:
         draft.embedding = Embedding(vectors, [encode_words(list(vectors))])
     if draft.embedding is not None:
         length = draft.embedding.vectors.shape[1]
-        check_dimension(info, length, f"{field}.vector" if is_given else "")
-        info.dimension = length
+        adopt_dimension(info, length, f"{field}.vector" if is_given else "")
 
 
 def vector_warnings(info: Namespace, stored: dict[str, Draft]) -> list[str]:
