@@ -6,10 +6,13 @@ from rearview_server.testing import LocalServer
 from tests.calls import Calls
 from tests.embeddings_endpoint import EmbeddingsEndpoint
 
+ONLY_WHEN_ASKED = ("--reflect-every-turns", "0", "--reflect-every-tokens", "0")
+
 
 @pytest.fixture(scope="session")
 def server():
-    with LocalServer() as running:
+    """It reflects only when asked to, or in a namespace that sets when."""
+    with LocalServer(None, *ONLY_WHEN_ASKED) as running:
         yield running
     assert "Traceback" not in running.log, running.log
 
@@ -31,7 +34,7 @@ def own_server(tmp_path):
     started = []
 
     def start(*flags, **options):
-        server = LocalServer(tmp_path / "data", *flags, **options).start()
+        server = LocalServer(tmp_path / "data", *ONLY_WHEN_ASKED, *flags, **options).start()
         started.append(Calls(server, "test"))
         return started[-1]
 

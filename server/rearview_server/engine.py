@@ -12,7 +12,11 @@ from rearview_server.lifecycle.backfill import Backfill
 from rearview_server.lifecycle.retention import retention_loop
 from rearview_server.limits import MIB
 from rearview_server.models.embedder import Embedder, EmbedderError
+from rearview_server.models.endpoint_llm import EndpointLlm
+from rearview_server.models.llm import Llm, LlmError
 from rearview_server.models.loading import EmbedderSettings, load_embedder
+from rearview_server.models.reranker import Reranker
+from rearview_server.policy import default_policy
 from rearview_server.reflect.runner import JobRunner
 from rearview_server.resources import Resources
 from rearview_server.settings import Settings
@@ -26,11 +30,23 @@ class Engine:
         data_dir = Path(settings.data_dir).expanduser().absolute()
         with ExitStack() as opened:
             database = opened.enter_context(closing(Database(data_dir)))
+            llm = _connect_llm(settings)
             embedder = _load_embedder(settings)
+            reranker = None if settings.reranker == "none" else Reranker(settings.reranker)
             graph_files = GraphFiles(data_dir / "indexes")
             namespaces = Namespaces(database, graph_files, settings.index_cache_mib * MIB)
             self.resources = Resources(
-                namespaces, embedder, settings.limits, settings.embedding_wait_seconds
+                namespaces,
+                embedder,
+                llm,
+                reranker,
+                settings.limits,
+                settings.embedding_wait_seconds,
+                default_policy(
+                    settings.reflect_every_turns,
+                    settings.reflect_every_tokens,
+                    settings.llm_daily_tokens,
+                ),
             )
 
             self.jobs = JobRunner(self.resources)
@@ -43,9 +59,10 @@ class Engine:
             for loop in loops:
                 loop.start()
                 opened.callback(loop.join)
-            # Closing runs upwards from here. With the model closed, a long embedding ends at once.
-            if embedder is not None:
-                opened.callback(embedder.close)
+            # Closing runs upwards from here. With the models closed, long calls end at once.
+            self._models = [model for model in (embedder, llm, reranker) if model is not None]
+            for model in self._models:
+                opened.callback(model.close)
             for loop in loops:
                 opened.callback(loop.ask_to_stop)
             self._opened = opened.pop_all()
@@ -53,6 +70,23 @@ class Engine:
 
     def close(self) -> None:
         self._opened.close()
+
+
+def _connect_llm(settings: Settings) -> Llm | None:
+    if not (settings.llm_base_url or settings.llm_model):
+        return None
+    if not (settings.llm_base_url and settings.llm_model):
+        raise StartupError("an LLM needs both --llm-base-url and --llm-model")
+    try:
+        return EndpointLlm(
+            settings.llm_base_url,
+            settings.llm_model,
+            settings.llm_api_key,
+            settings.llm_timeout_seconds,
+            settings.llm_concurrency,
+        )
+    except LlmError as error:
+        raise StartupError(str(error)) from None
 
 
 def _load_embedder(settings: Settings) -> Embedder | None:

@@ -2,14 +2,24 @@
 
 from dataclasses import dataclass
 
+from rearview.v1.admin_service_pb2 import Namespace, NamespaceSettings
 from rearview_server.index.namespaces import Namespaces
 from rearview_server.limits import Limits
 from rearview_server.models.embedder import Embedder
+from rearview_server.models.llm import Llm
+from rearview_server.models.reranker import Reranker
+from rearview_server.policy import filled_in
 
 
 @dataclass(frozen=True, slots=True)
 class Resources:
     namespaces: Namespaces
     embedder: Embedder | None
+    llm: Llm | None
+    reranker: Reranker | None
     limits: Limits
     embedding_wait_seconds: float
+    default_policy: NamespaceSettings
+
+    def policy(self, info: Namespace) -> NamespaceSettings:
+        return filled_in(info.settings, self.default_policy)

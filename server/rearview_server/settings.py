@@ -46,6 +46,36 @@ class Settings:
     embedding_wait_seconds: float = _setting(
         20.0, "How long a Write embeds before it leaves the rest to the background.", least=0
     )
+    reranker: str = _setting(
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        "The cross-encoder for `rerank`, loaded on first use: a name, a folder, or 'none'.",
+    )
+
+    llm_base_url: str = _setting("", "An OpenAI-compatible endpoint to reflect and chat with.")
+    llm_model: str = _setting("", "The model to ask for there.")
+    llm_api_key: str = _setting("", "The endpoint's key.", secret=True)
+    llm_timeout_seconds: float = _setting(
+        60.0, "How long one request to the LLM may take.", least=0.01
+    )
+    llm_concurrency: int = _setting(4, "Requests to the LLM at one time.", least=1, most=256)
+    llm_max_attempts: int = _setting(
+        4, "How often one job may find the LLM failing before it gives up.", least=1, most=20
+    )
+    llm_retry_seconds: float = _setting(
+        5.0, "The wait before a job is first redone. Each later one is 6 times longer.", least=0
+    )
+    llm_window_tokens: int = _setting(
+        3000, "The most tokens of turns in one request to reflect.", least=200
+    )
+    llm_daily_tokens: int = _setting(
+        1_000_000, "The LLM tokens a day of a namespace that sets no budget.", least=0
+    )
+    reflect_every_turns: int = _setting(
+        5, "The user turns after which a session is reflected on. 0 means never.", least=0
+    )
+    reflect_every_tokens: int = _setting(
+        4000, "The tokens of turns after which a session is reflected on. 0 means never.", least=0
+    )
 
     index_cache_mib: int = _setting(
         1024, "The memory for loaded indexes. The least recently used leave first.", least=0

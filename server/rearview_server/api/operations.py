@@ -13,13 +13,18 @@ from rearview.v1.memory_service_pb2 import (
     ReflectRequest,
     ReflectResponse,
 )
+from rearview.v1.search_pb2 import SearchRequest, SearchResponse
 from rearview_server.api.pools import Pool
+from rearview_server.context.build import build_context
+from rearview_server.context.chat import chat
 from rearview_server.engine import Engine
 from rearview_server.lifecycle import namespaces
 from rearview_server.reflect.requests import get_job, reflect
 from rearview_server.search.browse import get_memory, list_memories
+from rearview_server.search.explore import explore
 from rearview_server.search.search import search
 from rearview_server.write.delete import delete
+from rearview_server.write.feedback import feedback
 from rearview_server.write.update import update
 from rearview_server.write.write import write
 
@@ -40,11 +45,17 @@ class Operations:
         # Changes wait on the disk and on the embedder. They must not use up the readers' threads.
         self._readers = Pool("read", max(16, 2 * (os.cpu_count() or 1)))
         self._writers = Pool("write", 32)
+        # So must calls that wait on the LLM or the reranker.
+        self._askers = Pool("ask", 32)
         self.by_rpc: dict[str, Operation] = {
             "Write": self._on(self._writers, write),
             "Update": self._on(self._writers, update),
             "Delete": self._on(self._writers, delete),
-            "Search": self._on(self._readers, search),
+            "Feedback": self._on(self._writers, feedback),
+            "Search": self._search,
+            "Explore": self._on(self._readers, explore),
+            "BuildContext": self._on(self._readers, build_context),
+            "Chat": self._on(self._askers, chat),
             "Get": self._on(self._readers, get_memory),
             "List": self._on(self._readers, list_memories),
             "Reflect": self._reflect,
@@ -59,7 +70,9 @@ class Operations:
         self._draining.set()
 
     def close(self) -> None:
-        for pool in (self._readers, self._writers):
+        if (llm := self._engine.resources.llm) is not None:
+            llm.close()  # Or a thread that waits on it would hold up the exit.
+        for pool in (self._readers, self._writers, self._askers):
             pool.close()
 
     def _on(self, pool: Pool, operation: Callable[..., Any]) -> Operation:
@@ -70,6 +83,10 @@ class Operations:
     ) -> Awaitable[_Reply]:
         work = partial(operation, self._engine.resources, request)
         return pool.run(getattr(request, "namespace", ""), work)
+
+    def _search(self, request: SearchRequest, _: float | None) -> Awaitable[SearchResponse]:
+        pool = self._askers if request.rewrite or request.rerank else self._readers
+        return self._run(pool, search, request)
 
     async def _reflect(
         self, request: ReflectRequest, seconds_left: float | None

@@ -3,19 +3,26 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rearview.v1.memory_pb2 import KIND_TURN, ROLE_ASSISTANT, Memory
+from rearview.v1.memory_pb2 import KIND_TURN, ROLE_ASSISTANT, ROLE_USER, Memory
 from rearview_server.index.arrays import Mask
 from rearview_server.storage.entries import Trait
 from rearview_server.text import cues
 from rearview_server.text.intent import Side, side_of_label
 
 _TERSE_NOTE_TERMS = 12
+_MACHINES = frozenset({"system", "developer", "tool", "function", "系统", "工具"})
 
 
 def is_by_assistant(memory: Memory) -> bool:
     if memory.role:
         return memory.role == ROLE_ASSISTANT
     return side_of_label(memory.speaker) is Side.ASSISTANT
+
+
+def is_by_user(memory: Memory) -> bool:
+    if memory.role:
+        return memory.role == ROLE_USER
+    return not is_by_assistant(memory) and memory.speaker.casefold() not in _MACHINES
 
 
 def traits_of(memory: Memory, term_count: int) -> int:

@@ -65,8 +65,6 @@ class ReflectJob:
         if not session.turns:
             return "there are no turns to reflect on"
         current = session.summary
-        if current is not None and current.reflected_from == session.digest and not force:
-            return "nothing has changed since the last summary"
         draft = draft_summary(session)
         if draft is None:
             return "the turns say nothing to summarise"

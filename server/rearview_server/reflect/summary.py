@@ -41,7 +41,6 @@ def draft_summary(session: Session) -> Draft | None:
     )
     draft = draft_memory(summary, latest.time_zone, 0, _dates(lines))
     draft.record.memory.entity_links.extend(links)
-    draft.record.reflected_from = session.digest
     return draft
 
 

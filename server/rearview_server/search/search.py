@@ -16,11 +16,12 @@ from rearview_server.search.corpus import Corpus
 from rearview_server.search.default_plan import DefaultPlan
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.ranking import Ranking
+from rearview_server.search.rewrite import rewrite_query
 from rearview_server.search.weighted_plan import WeightedPlan
 from rearview_server.text.token_count import estimate_tokens
 from rearview_server.validation.searches import check_search
 
-_NOT_OFFERED = ("rewrite", "rerank")
+_NOT_OFFERED = ("rerank",)
 _SCORE_DECIMALS = 5  # Closer scores than this tie, whatever rounding did to them.
 
 # Ranking a small corpus is hundreds of brief numpy calls, each of which offers up the GIL. Threads
@@ -35,11 +36,17 @@ def search(resources: Resources, request: SearchRequest) -> SearchResponse:
     now = now_micros()
     as_of = micros_of(request.as_of) if request.HasField("as_of") else None
 
+    reply = SearchResponse()
+    if request.rewrite and request.query:
+        session_id = request.session_id or request.filter.session_id
+        query, warnings = rewrite_query(resources, request.namespace, session_id, request.query)
+        reply.warnings.extend(warnings)
+        if query != request.query:
+            request.query = reply.rewritten_query = query
     records = [resources.namespaces.open(name).record for name in names]
     embedder = QueryEmbedder(resources.embedder, [record.info for record in records if record])
     plan = _plan(request, embedder, now if as_of is None else as_of)
 
-    reply = SearchResponse()
     with resources.namespaces.searching(*names) as views:
         if views:
             corpus = Corpus(views, request.filter, now, as_of)

@@ -48,6 +48,8 @@ class ChangeSet:
     receipts: dict[str, Receipt] = field(default_factory=dict)
     reconfigures: bool = False
     erases: bool = False
+    keeps_accounts: bool = False
+    """It changes the namespace's own bookkeeping, such as its use of the LLM."""
 
     @property
     def advances_revision(self) -> bool:
@@ -56,4 +58,4 @@ class ChangeSet:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.advances_revision or self.jobs or self.receipts)
+        return not (self.advances_revision or self.jobs or self.receipts or self.keeps_accounts)

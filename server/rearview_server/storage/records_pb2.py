@@ -27,23 +27,29 @@ from rearview.v1 import job_pb2 as rearview_dot_v1_dot_job__pb2
 from rearview.v1 import memory_pb2 as rearview_dot_v1_dot_memory__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%rearview_server/storage/records.proto\x12\x17rearview_server.storage\x1a\x1frearview/v1/admin_service.proto\x1a\x15rearview/v1/job.proto\x1a\x18rearview/v1/memory.proto\"c\n\x0fNamespaceRecord\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.rearview.v1.Namespace\x12\x13\n\x0bincarnation\x18\x02 \x01(\x0c\x12\x15\n\rlast_sequence\x18\x03 \x01(\x04\"\xfa\x01\n\x0cMemoryRecord\x12#\n\x06memory\x18\x01 \x01(\x0b\x32\x13.rearview.v1.Memory\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x1a\n\x12given_entity_count\x18\x03 \x01(\r\x12\x18\n\x10\x65vent_time_given\x18\x04 \x01(\x08\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\x0c\x12:\n\x0cvector_state\x18\x06 \x01(\x0e\x32$.rearview_server.storage.VectorState\x12\x16\n\x0ereflected_from\x18\x07 \x01(\x0c\x12\x14\n\x0cvector_count\x18\x08 \x01(\r\"M\n\tJobRecord\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.rearview.v1.Job\x12\x12\n\nmemory_ids\x18\x02 \x03(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\"0\n\x07Receipt\x12\x16\n\x0erequest_digest\x18\x01 \x01(\x0c\x12\r\n\x05reply\x18\x02 \x01(\x0c\"\xd9\x02\n\nIndexEntry\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0c\n\x04kind\x18\x02 \x01(\r\x12\r\n\x05state\x18\x03 \x01(\r\x12\x0c\n\x04role\x18\x04 \x01(\r\x12\x0f\n\x07session\x18\x05 \x01(\x06\x12\x0f\n\x07speaker\x18\x06 \x01(\t\x12\x14\n\x0c\x65vent_micros\x18\x07 \x01(\x12\x12\x15\n\rexpire_micros\x18\x08 \x01(\x12\x12\x11\n\tevent_day\x18\t \x01(\r\x12\x14\n\x0cvector_count\x18\n \x01(\r\x12\x17\n\x0fpassage_lengths\x18\x0b \x01(\x0c\x12\r\n\x05terms\x18\x0c \x01(\x0c\x12\x10\n\x08\x65ntities\x18\r \x01(\x0c\x12\x0e\n\x06labels\x18\x0e \x01(\x0c\x12\x0f\n\x07numbers\x18\x0f \x01(\x0c\x12\x12\n\nday_ranges\x18\x10 \x01(\x0c\x12\x0e\n\x06traits\x18\x11 \x01(\r\x12\x18\n\x10question_percent\x18\x12 \x01(\r*q\n\x0bVectorState\x12\x15\n\x11VECTOR_STATE_NONE\x10\x00\x12\x16\n\x12VECTOR_STATE_GIVEN\x10\x01\x12\x19\n\x15VECTOR_STATE_EMBEDDED\x10\x02\x12\x18\n\x14VECTOR_STATE_PENDING\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%rearview_server/storage/records.proto\x12\x17rearview_server.storage\x1a\x1frearview/v1/admin_service.proto\x1a\x15rearview/v1/job.proto\x1a\x18rearview/v1/memory.proto\"\x96\x01\n\x0fNamespaceRecord\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.rearview.v1.Namespace\x12\x13\n\x0bincarnation\x18\x02 \x01(\x0c\x12\x15\n\rlast_sequence\x18\x03 \x01(\x04\x12\x15\n\rllm_usage_day\x18\x04 \x01(\r\x12\x1a\n\x12\x61rchive_due_micros\x18\x05 \x01(\x12\"\xb9\x02\n\x0cMemoryRecord\x12#\n\x06memory\x18\x01 \x01(\x0b\x32\x13.rearview.v1.Memory\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x1a\n\x12given_entity_count\x18\x03 \x01(\r\x12\x18\n\x10\x65vent_time_given\x18\x04 \x01(\x08\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\x0c\x12:\n\x0cvector_state\x18\x06 \x01(\x0e\x32$.rearview_server.storage.VectorState\x12\x0c\n\x04gist\x18\x07 \x01(\x0c\x12\x14\n\x0cvector_count\x18\x08 \x01(\r\x12\x18\n\x10importance_given\x18\t \x01(\x08\x12\x16\n\x0e\x63laim_inferred\x18\n \x01(\x08\x12\x15\n\rtext_composed\x18\x0b \x01(\x08\"\x89\x01\n\tJobRecord\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.rearview.v1.Job\x12\x12\n\nmemory_ids\x18\x02 \x03(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\x12\x15\n\rlast_sequence\x18\x04 \x01(\x04\x12\x12\n\nrules_done\x18\x05 \x01(\x08\x12\x0f\n\x07\x63\x61lling\x18\x06 \x01(\x08\"\xf7\x01\n\rSessionRecord\x12.\n\x05rules\x18\x01 \x01(\x0b\x32\x1f.rearview_server.storage.Cursor\x12,\n\x03llm\x18\x02 \x01(\x0b\x32\x1f.rearview_server.storage.Cursor\x12\x16\n\x0enew_user_turns\x18\x03 \x01(\r\x12\x12\n\nnew_tokens\x18\x04 \x01(\x04\x12\x13\n\x0blast_job_id\x18\x05 \x01(\t\x12\x13\n\x0btokens_read\x18\x06 \x01(\x04\x12\x16\n\x0eunreported_ids\x18\x07 \x03(\t\x12\x1a\n\x12summary_max_tokens\x18\x08 \x01(\r\"+\n\x06\x43ursor\x12\x0f\n\x07through\x18\x01 \x01(\x04\x12\x10\n\x08revisits\x18\x02 \x03(\x04\"\xa7\x01\n\x08Sighting\x12\x11\n\tsource_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12!\n\x05\x63laim\x18\x03 \x01(\x0b\x32\x12.rearview.v1.Claim\x12\x14\n\x0c\x65vent_micros\x18\x04 \x01(\x12\x12\x0b\n\x03\x64\x61y\x18\x05 \x01(\r\x12\x11\n\x04hour\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\x12\n\nin_chinese\x18\x07 \x01(\x08\x42\x07\n\x05_hour\"0\n\x07Receipt\x12\x16\n\x0erequest_digest\x18\x01 \x01(\x0c\x12\r\n\x05reply\x18\x02 \x01(\x0c\"\xde\x03\n\nIndexEntry\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0c\n\x04kind\x18\x02 \x01(\r\x12\r\n\x05state\x18\x03 \x01(\r\x12\x0c\n\x04role\x18\x04 \x01(\r\x12\x0f\n\x07session\x18\x05 \x01(\x06\x12\x0f\n\x07speaker\x18\x06 \x01(\t\x12\x14\n\x0c\x65vent_micros\x18\x07 \x01(\x12\x12\x15\n\rexpire_micros\x18\x08 \x01(\x12\x12\x11\n\tevent_day\x18\t \x01(\r\x12\x14\n\x0cvector_count\x18\n \x01(\r\x12\x17\n\x0fpassage_lengths\x18\x0b \x01(\x0c\x12\r\n\x05terms\x18\x0c \x01(\x0c\x12\x10\n\x08\x65ntities\x18\r \x01(\x0c\x12\x0e\n\x06labels\x18\x0e \x01(\x0c\x12\x0f\n\x07numbers\x18\x0f \x01(\x0c\x12\x12\n\nday_ranges\x18\x10 \x01(\x0c\x12\x0e\n\x06traits\x18\x11 \x01(\r\x12\x18\n\x10question_percent\x18\x12 \x01(\r\x12\x12\n\nassertions\x18\x13 \x01(\x0c\x12\x15\n\rupdate_micros\x18\x14 \x01(\x12\x12\x1d\n\x10supersede_micros\x18\x15 \x01(\x12H\x00\x88\x01\x01\x12\x12\n\nimportance\x18\x16 \x01(\x02\x12\x10\n\x08standing\x18\x17 \x01(\x02\x42\x13\n\x11_supersede_micros*q\n\x0bVectorState\x12\x15\n\x11VECTOR_STATE_NONE\x10\x00\x12\x16\n\x12VECTOR_STATE_GIVEN\x10\x01\x12\x19\n\x15VECTOR_STATE_EMBEDDED\x10\x02\x12\x18\n\x14VECTOR_STATE_PENDING\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rearview_server.storage.records_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VECTORSTATE']._serialized_start=979
-  _globals['_VECTORSTATE']._serialized_end=1092
-  _globals['_NAMESPACERECORD']._serialized_start=148
-  _globals['_NAMESPACERECORD']._serialized_end=247
-  _globals['_MEMORYRECORD']._serialized_start=250
-  _globals['_MEMORYRECORD']._serialized_end=500
-  _globals['_JOBRECORD']._serialized_start=502
-  _globals['_JOBRECORD']._serialized_end=579
-  _globals['_RECEIPT']._serialized_start=581
-  _globals['_RECEIPT']._serialized_end=629
-  _globals['_INDEXENTRY']._serialized_start=632
-  _globals['_INDEXENTRY']._serialized_end=977
+  _globals['_VECTORSTATE']._serialized_start=1753
+  _globals['_VECTORSTATE']._serialized_end=1866
+  _globals['_NAMESPACERECORD']._serialized_start=149
+  _globals['_NAMESPACERECORD']._serialized_end=299
+  _globals['_MEMORYRECORD']._serialized_start=302
+  _globals['_MEMORYRECORD']._serialized_end=615
+  _globals['_JOBRECORD']._serialized_start=618
+  _globals['_JOBRECORD']._serialized_end=755
+  _globals['_SESSIONRECORD']._serialized_start=758
+  _globals['_SESSIONRECORD']._serialized_end=1005
+  _globals['_CURSOR']._serialized_start=1007
+  _globals['_CURSOR']._serialized_end=1050
+  _globals['_SIGHTING']._serialized_start=1053
+  _globals['_SIGHTING']._serialized_end=1220
+  _globals['_RECEIPT']._serialized_start=1222
+  _globals['_RECEIPT']._serialized_end=1270
+  _globals['_INDEXENTRY']._serialized_start=1273
+  _globals['_INDEXENTRY']._serialized_end=1751
 # @@protoc_insertion_point(module_scope)

@@ -50,10 +50,16 @@ class NamespaceRecord(google.protobuf.message.Message):
     INFO_FIELD_NUMBER: builtins.int
     INCARNATION_FIELD_NUMBER: builtins.int
     LAST_SEQUENCE_FIELD_NUMBER: builtins.int
+    LLM_USAGE_DAY_FIELD_NUMBER: builtins.int
+    ARCHIVE_DUE_MICROS_FIELD_NUMBER: builtins.int
     incarnation: builtins.bytes
     """Random. It tells this namespace from a deleted one of the same name."""
     last_sequence: builtins.int
     """Sequence numbers start at 1, and are never reused."""
+    llm_usage_day: builtins.int
+    """The day, counted from 1970 in UTC, that info.llm_usage.tokens_today counts."""
+    archive_due_micros: builtins.int
+    """No memory is due for the archive before this. 0 means that none will be."""
     @property
     def info(self) -> rearview.v1.admin_service_pb2.Namespace:
         """Settings are stored as given, without defaults."""
@@ -64,9 +70,11 @@ class NamespaceRecord(google.protobuf.message.Message):
         info: rearview.v1.admin_service_pb2.Namespace | None = ...,
         incarnation: builtins.bytes = ...,
         last_sequence: builtins.int = ...,
+        llm_usage_day: builtins.int = ...,
+        archive_due_micros: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["info", b"info"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["incarnation", b"incarnation", "info", b"info", "last_sequence", b"last_sequence"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["archive_due_micros", b"archive_due_micros", "incarnation", b"incarnation", "info", b"info", "last_sequence", b"last_sequence", "llm_usage_day", b"llm_usage_day"]) -> None: ...
 
 global___NamespaceRecord = NamespaceRecord
 
@@ -80,8 +88,11 @@ class MemoryRecord(google.protobuf.message.Message):
     EVENT_TIME_GIVEN_FIELD_NUMBER: builtins.int
     FINGERPRINT_FIELD_NUMBER: builtins.int
     VECTOR_STATE_FIELD_NUMBER: builtins.int
-    REFLECTED_FROM_FIELD_NUMBER: builtins.int
+    GIST_FIELD_NUMBER: builtins.int
     VECTOR_COUNT_FIELD_NUMBER: builtins.int
+    IMPORTANCE_GIVEN_FIELD_NUMBER: builtins.int
+    CLAIM_INFERRED_FIELD_NUMBER: builtins.int
+    TEXT_COMPOSED_FIELD_NUMBER: builtins.int
     sequence: builtins.int
     """The memory's place in the order of writing. A new version keeps it."""
     given_entity_count: builtins.int
@@ -90,9 +101,14 @@ class MemoryRecord(google.protobuf.message.Message):
     fingerprint: builtins.bytes
     """A digest of what the caller gave, by which duplicates are found."""
     vector_state: global___VectorState.ValueType
-    reflected_from: builtins.bytes
-    """Set on a summary that Reflect made: a digest of the turns and settings that it was made from."""
+    gist: builtins.bytes
+    """A digest that its near-duplicates share. Empty if nothing may merge into it."""
     vector_count: builtins.int
+    importance_given: builtins.bool
+    claim_inferred: builtins.bool
+    """The server read memory.claim from the text."""
+    text_composed: builtins.bool
+    """The server wrote memory.text out from the claim or the experience."""
     @property
     def memory(self) -> rearview.v1.memory_pb2.Memory:
         """Without its vector."""
@@ -106,11 +122,14 @@ class MemoryRecord(google.protobuf.message.Message):
         event_time_given: builtins.bool = ...,
         fingerprint: builtins.bytes = ...,
         vector_state: global___VectorState.ValueType = ...,
-        reflected_from: builtins.bytes = ...,
+        gist: builtins.bytes = ...,
         vector_count: builtins.int = ...,
+        importance_given: builtins.bool = ...,
+        claim_inferred: builtins.bool = ...,
+        text_composed: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["memory", b"memory"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["event_time_given", b"event_time_given", "fingerprint", b"fingerprint", "given_entity_count", b"given_entity_count", "memory", b"memory", "reflected_from", b"reflected_from", "sequence", b"sequence", "vector_count", b"vector_count", "vector_state", b"vector_state"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["claim_inferred", b"claim_inferred", "event_time_given", b"event_time_given", "fingerprint", b"fingerprint", "gist", b"gist", "given_entity_count", b"given_entity_count", "importance_given", b"importance_given", "memory", b"memory", "sequence", b"sequence", "text_composed", b"text_composed", "vector_count", b"vector_count", "vector_state", b"vector_state"]) -> None: ...
 
 global___MemoryRecord = MemoryRecord
 
@@ -121,7 +140,16 @@ class JobRecord(google.protobuf.message.Message):
     JOB_FIELD_NUMBER: builtins.int
     MEMORY_IDS_FIELD_NUMBER: builtins.int
     FORCE_FIELD_NUMBER: builtins.int
+    LAST_SEQUENCE_FIELD_NUMBER: builtins.int
+    RULES_DONE_FIELD_NUMBER: builtins.int
+    CALLING_FIELD_NUMBER: builtins.int
     force: builtins.bool
+    last_sequence: builtins.int
+    """It reads the turns up to this one. 0 until it starts."""
+    rules_done: builtins.bool
+    """The rules have done their part, and the LLM's is left."""
+    calling: builtins.bool
+    """A call to the LLM has begun, and not been accounted for. After a crash it counts as failed."""
     @property
     def job(self) -> rearview.v1.job_pb2.Job:
         """Without its memories, so that a deleted memory leaves no copy here."""
@@ -134,11 +162,124 @@ class JobRecord(google.protobuf.message.Message):
         job: rearview.v1.job_pb2.Job | None = ...,
         memory_ids: collections.abc.Iterable[builtins.str] | None = ...,
         force: builtins.bool = ...,
+        last_sequence: builtins.int = ...,
+        rules_done: builtins.bool = ...,
+        calling: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["job", b"job"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["force", b"force", "job", b"job", "memory_ids", b"memory_ids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["calling", b"calling", "force", b"force", "job", b"job", "last_sequence", b"last_sequence", "memory_ids", b"memory_ids", "rules_done", b"rules_done"]) -> None: ...
 
 global___JobRecord = JobRecord
+
+@typing.final
+class SessionRecord(google.protobuf.message.Message):
+    """How far reflection has come in one session."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RULES_FIELD_NUMBER: builtins.int
+    LLM_FIELD_NUMBER: builtins.int
+    NEW_USER_TURNS_FIELD_NUMBER: builtins.int
+    NEW_TOKENS_FIELD_NUMBER: builtins.int
+    LAST_JOB_ID_FIELD_NUMBER: builtins.int
+    TOKENS_READ_FIELD_NUMBER: builtins.int
+    UNREPORTED_IDS_FIELD_NUMBER: builtins.int
+    SUMMARY_MAX_TOKENS_FIELD_NUMBER: builtins.int
+    new_user_turns: builtins.int
+    """Since the session's last job was started."""
+    new_tokens: builtins.int
+    last_job_id: builtins.str
+    tokens_read: builtins.int
+    """Of the turns up to the cursor of the rules."""
+    summary_max_tokens: builtins.int
+    """The setting under which the summary was made. 0 if it is to be made again."""
+    @property
+    def rules(self) -> global___Cursor: ...
+    @property
+    def llm(self) -> global___Cursor: ...
+    @property
+    def unreported_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What automatic jobs made, for the next job that is asked for to list."""
+
+    def __init__(
+        self,
+        *,
+        rules: global___Cursor | None = ...,
+        llm: global___Cursor | None = ...,
+        new_user_turns: builtins.int = ...,
+        new_tokens: builtins.int = ...,
+        last_job_id: builtins.str = ...,
+        tokens_read: builtins.int = ...,
+        unreported_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        summary_max_tokens: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["llm", b"llm", "rules", b"rules"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["last_job_id", b"last_job_id", "llm", b"llm", "new_tokens", b"new_tokens", "new_user_turns", b"new_user_turns", "rules", b"rules", "summary_max_tokens", b"summary_max_tokens", "tokens_read", b"tokens_read", "unreported_ids", b"unreported_ids"]) -> None: ...
+
+global___SessionRecord = SessionRecord
+
+@typing.final
+class Cursor(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    THROUGH_FIELD_NUMBER: builtins.int
+    REVISITS_FIELD_NUMBER: builtins.int
+    through: builtins.int
+    """The turns up to this sequence have been read."""
+    @property
+    def revisits(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """But these have changed since."""
+
+    def __init__(
+        self,
+        *,
+        through: builtins.int = ...,
+        revisits: collections.abc.Iterable[builtins.int] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["revisits", b"revisits", "through", b"through"]) -> None: ...
+
+global___Cursor = Cursor
+
+@typing.final
+class Sighting(google.protobuf.message.Message):
+    """One occasion of what may be a habit."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SOURCE_ID_FIELD_NUMBER: builtins.int
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    CLAIM_FIELD_NUMBER: builtins.int
+    EVENT_MICROS_FIELD_NUMBER: builtins.int
+    DAY_FIELD_NUMBER: builtins.int
+    HOUR_FIELD_NUMBER: builtins.int
+    IN_CHINESE_FIELD_NUMBER: builtins.int
+    source_id: builtins.str
+    session_id: builtins.str
+    event_micros: builtins.int
+    day: builtins.int
+    """When it was done, in the writer's time zone. The day is counted from 0001-01-01."""
+    hour: builtins.int
+    in_chinese: builtins.bool
+    @property
+    def claim(self) -> rearview.v1.memory_pb2.Claim:
+        """The subject, the action and its object."""
+
+    def __init__(
+        self,
+        *,
+        source_id: builtins.str = ...,
+        session_id: builtins.str = ...,
+        claim: rearview.v1.memory_pb2.Claim | None = ...,
+        event_micros: builtins.int = ...,
+        day: builtins.int = ...,
+        hour: builtins.int | None = ...,
+        in_chinese: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_hour", b"_hour", "claim", b"claim", "hour", b"hour"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_hour", b"_hour", "claim", b"claim", "day", b"day", "event_micros", b"event_micros", "hour", b"hour", "in_chinese", b"in_chinese", "session_id", b"session_id", "source_id", b"source_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_hour", b"_hour"]) -> typing.Literal["hour"] | None: ...
+
+global___Sighting = Sighting
 
 @typing.final
 class Receipt(google.protobuf.message.Message):
@@ -186,6 +327,11 @@ class IndexEntry(google.protobuf.message.Message):
     DAY_RANGES_FIELD_NUMBER: builtins.int
     TRAITS_FIELD_NUMBER: builtins.int
     QUESTION_PERCENT_FIELD_NUMBER: builtins.int
+    ASSERTIONS_FIELD_NUMBER: builtins.int
+    UPDATE_MICROS_FIELD_NUMBER: builtins.int
+    SUPERSEDE_MICROS_FIELD_NUMBER: builtins.int
+    IMPORTANCE_FIELD_NUMBER: builtins.int
+    STANDING_FIELD_NUMBER: builtins.int
     version: builtins.int
     kind: builtins.int
     state: builtins.int
@@ -213,6 +359,14 @@ class IndexEntry(google.protobuf.message.Message):
     """The bits of a Trait, in storage/entries.py."""
     question_percent: builtins.int
     """How much of the text is questions."""
+    assertions: builtins.bytes
+    """What it claims, or the rules read in it."""
+    update_micros: builtins.int
+    supersede_micros: builtins.int
+    """Set while a newer fact supersedes it."""
+    importance: builtins.float
+    standing: builtins.float
+    """Its success rate, stretched to run from -1 to 1."""
     def __init__(
         self,
         *,
@@ -234,7 +388,14 @@ class IndexEntry(google.protobuf.message.Message):
         day_ranges: builtins.bytes = ...,
         traits: builtins.int = ...,
         question_percent: builtins.int = ...,
+        assertions: builtins.bytes = ...,
+        update_micros: builtins.int = ...,
+        supersede_micros: builtins.int | None = ...,
+        importance: builtins.float = ...,
+        standing: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "kind", b"kind", "labels", b"labels", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "question_percent", b"question_percent", "role", b"role", "session", b"session", "speaker", b"speaker", "state", b"state", "terms", b"terms", "traits", b"traits", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_supersede_micros", b"_supersede_micros", "supersede_micros", b"supersede_micros"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_supersede_micros", b"_supersede_micros", "assertions", b"assertions", "day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "importance", b"importance", "kind", b"kind", "labels", b"labels", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "question_percent", b"question_percent", "role", b"role", "session", b"session", "speaker", b"speaker", "standing", b"standing", "state", b"state", "supersede_micros", b"supersede_micros", "terms", b"terms", "traits", b"traits", "update_micros", b"update_micros", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_supersede_micros", b"_supersede_micros"]) -> typing.Literal["supersede_micros"] | None: ...
 
 global___IndexEntry = IndexEntry

@@ -30,7 +30,7 @@ def new_id() -> str:
 
 
 @contextmanager
-def changing(namespaces: Namespaces, name: str) -> Iterator["Transaction"]:
+def changing(namespaces: Namespaces, name: str, syncs: bool = True) -> Iterator["Transaction"]:
     """Commits and syncs when the block ends. If it raises, nothing changes."""
     namespace = namespaces.open(name)
     with namespace.write_lock:
@@ -38,7 +38,8 @@ def changing(namespaces: Namespaces, name: str) -> Iterator["Transaction"]:
         yield transaction
         transaction.commit()
     # Even with nothing to commit: the reply may rest on another call's write, not yet synced.
-    namespaces.database.sync()
+    if syncs:
+        namespaces.database.sync()
 
 
 class Transaction:

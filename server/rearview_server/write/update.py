@@ -97,7 +97,6 @@ def _next_version(
         given.vector.extend(embedding.vectors[0].tolist())
     default_time = before.create_time if "event_time" in paths else before.event_time
     draft = draft_memory(given, before.time_zone, micros_of(default_time))
-    draft.record.reflected_from = current.reflected_from
     draft.record.memory.entity_links.extend(
         link for link in before.entity_links if link.entity in draft.record.memory.entities
     )

@@ -60,6 +60,7 @@ class Namespace(google.protobuf.message.Message):
     REVISION_FIELD_NUMBER: builtins.int
     CREATE_TIME_FIELD_NUMBER: builtins.int
     UPDATE_TIME_FIELD_NUMBER: builtins.int
+    LLM_USAGE_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its name."""
     embedder: builtins.str
@@ -86,6 +87,10 @@ class Namespace(google.protobuf.message.Message):
     def update_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it last changed."""
 
+    @property
+    def llm_usage(self) -> global___LlmUsage:
+        """What it has spent on the LLM."""
+
     def __init__(
         self,
         *,
@@ -98,11 +103,34 @@ class Namespace(google.protobuf.message.Message):
         revision: builtins.int = ...,
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         update_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        llm_usage: global___LlmUsage | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "settings", b"settings", "update_time", b"update_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "dimension", b"dimension", "embedder", b"embedder", "memory_count", b"memory_count", "name", b"name", "pending_vector_count", b"pending_vector_count", "revision", b"revision", "settings", b"settings", "update_time", b"update_time"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "llm_usage", b"llm_usage", "settings", b"settings", "update_time", b"update_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "dimension", b"dimension", "embedder", b"embedder", "llm_usage", b"llm_usage", "memory_count", b"memory_count", "name", b"name", "pending_vector_count", b"pending_vector_count", "revision", b"revision", "settings", b"settings", "update_time", b"update_time"]) -> None: ...
 
 global___Namespace = Namespace
+
+@typing.final
+class LlmUsage(google.protobuf.message.Message):
+    """Tokens sent to the LLM and received from it: the endpoint's count, or else an estimate."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TOTAL_TOKENS_FIELD_NUMBER: builtins.int
+    TOKENS_TODAY_FIELD_NUMBER: builtins.int
+    total_tokens: builtins.int
+    """Since the namespace was created."""
+    tokens_today: builtins.int
+    """Since midnight, UTC."""
+    def __init__(
+        self,
+        *,
+        total_tokens: builtins.int = ...,
+        tokens_today: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tokens_today", b"tokens_today", "total_tokens", b"total_tokens"]) -> None: ...
+
+global___LlmUsage = LlmUsage
 
 @typing.final
 class NamespaceSettings(google.protobuf.message.Message):
@@ -113,22 +141,158 @@ class NamespaceSettings(google.protobuf.message.Message):
     TIME_ZONE_FIELD_NUMBER: builtins.int
     SUMMARY_MAX_TOKENS_FIELD_NUMBER: builtins.int
     VECTOR_SOURCE_FIELD_NUMBER: builtins.int
+    REFLECT_EVERY_TURNS_FIELD_NUMBER: builtins.int
+    REFLECT_EVERY_TOKENS_FIELD_NUMBER: builtins.int
+    EXPERIENCE_THRESHOLD_FIELD_NUMBER: builtins.int
+    WORTH_WEIGHTS_FIELD_NUMBER: builtins.int
+    WRITE_THRESHOLD_FIELD_NUMBER: builtins.int
+    TAG_VOCABULARY_FIELD_NUMBER: builtins.int
+    ARCHIVE_AFTER_DAYS_FIELD_NUMBER: builtins.int
+    HALF_LIFE_DAYS_FIELD_NUMBER: builtins.int
+    LASTING_IMPORTANCE_FIELD_NUMBER: builtins.int
+    LLM_DAILY_TOKENS_FIELD_NUMBER: builtins.int
     time_zone: builtins.str
     """The zone for calls that name none: an IANA name, or an offset such as "+08:00". Empty means UTC."""
     summary_max_tokens: builtins.int
     """The most estimated tokens in a session's summary, from 20 to 10,000. 0 means 300."""
     vector_source: global___VectorSource.ValueType
     """Who makes the vectors. It can change only while the namespace holds no memories."""
+    reflect_every_turns: builtins.int
+    """Reflect on a session by itself after so many user turns. 0 means never. Unset means the
+    server's setting, which is 5 by default.
+    """
+    reflect_every_tokens: builtins.int
+    """Reflect on a session by itself after so many estimated tokens of turns, whoever said them. 0
+    means never. Unset means the server's setting, which is 4,000 by default.
+    """
+    experience_threshold: builtins.float
+    """The least importance, from 0 to 1, at which Reflect keeps an experience. Unset means 0.6."""
+    write_threshold: builtins.float
+    """The least importance, from 0 to 1, at which Write keeps a new memory. Turns, core memories and
+    pinned ones are always kept.
+    """
+    archive_after_days: builtins.float
+    """Archive a note or derived memory that has not been stored, changed or retrieved for so many
+    days, fractions allowed. 0 means never. Unset means 30.
+    """
+    half_life_days: builtins.float
+    """The days of disuse in which a memory's weight halves. 0 means that it never decays. Unset means
+    30.
+    """
+    lasting_importance: builtins.float
+    """From this importance up, a memory neither decays nor is archived. Unset means 0.8."""
+    llm_daily_tokens: builtins.int
+    """The LLM tokens that it may spend in a day, counted in UTC. 0 keeps its text from the LLM
+    altogether. Unset means the server's setting, which is 1,000,000 by default.
+    """
+    @property
+    def worth_weights(self) -> global___WorthWeights:
+        """How Write weighs the parts of a memory's worth."""
+
+    @property
+    def tag_vocabulary(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TagDefinition]:
+        """The tags that agents share. A tag or synonym from here, in any case or width, is stored and
+        filtered as the tag. Other tags stay as they are. Up to 1,000, in 64 KiB.
+        """
+
     def __init__(
         self,
         *,
         time_zone: builtins.str = ...,
         summary_max_tokens: builtins.int = ...,
         vector_source: global___VectorSource.ValueType = ...,
+        reflect_every_turns: builtins.int | None = ...,
+        reflect_every_tokens: builtins.int | None = ...,
+        experience_threshold: builtins.float | None = ...,
+        worth_weights: global___WorthWeights | None = ...,
+        write_threshold: builtins.float = ...,
+        tag_vocabulary: collections.abc.Iterable[global___TagDefinition] | None = ...,
+        archive_after_days: builtins.float | None = ...,
+        half_life_days: builtins.float | None = ...,
+        lasting_importance: builtins.float | None = ...,
+        llm_daily_tokens: builtins.int | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["summary_max_tokens", b"summary_max_tokens", "time_zone", b"time_zone", "vector_source", b"vector_source"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_archive_after_days", b"_archive_after_days", "_experience_threshold", b"_experience_threshold", "_half_life_days", b"_half_life_days", "_lasting_importance", b"_lasting_importance", "_llm_daily_tokens", b"_llm_daily_tokens", "_reflect_every_tokens", b"_reflect_every_tokens", "_reflect_every_turns", b"_reflect_every_turns", "archive_after_days", b"archive_after_days", "experience_threshold", b"experience_threshold", "half_life_days", b"half_life_days", "lasting_importance", b"lasting_importance", "llm_daily_tokens", b"llm_daily_tokens", "reflect_every_tokens", b"reflect_every_tokens", "reflect_every_turns", b"reflect_every_turns", "worth_weights", b"worth_weights"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_archive_after_days", b"_archive_after_days", "_experience_threshold", b"_experience_threshold", "_half_life_days", b"_half_life_days", "_lasting_importance", b"_lasting_importance", "_llm_daily_tokens", b"_llm_daily_tokens", "_reflect_every_tokens", b"_reflect_every_tokens", "_reflect_every_turns", b"_reflect_every_turns", "archive_after_days", b"archive_after_days", "experience_threshold", b"experience_threshold", "half_life_days", b"half_life_days", "lasting_importance", b"lasting_importance", "llm_daily_tokens", b"llm_daily_tokens", "reflect_every_tokens", b"reflect_every_tokens", "reflect_every_turns", b"reflect_every_turns", "summary_max_tokens", b"summary_max_tokens", "tag_vocabulary", b"tag_vocabulary", "time_zone", b"time_zone", "vector_source", b"vector_source", "worth_weights", b"worth_weights", "write_threshold", b"write_threshold"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_archive_after_days", b"_archive_after_days"]) -> typing.Literal["archive_after_days"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_experience_threshold", b"_experience_threshold"]) -> typing.Literal["experience_threshold"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_half_life_days", b"_half_life_days"]) -> typing.Literal["half_life_days"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_lasting_importance", b"_lasting_importance"]) -> typing.Literal["lasting_importance"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_llm_daily_tokens", b"_llm_daily_tokens"]) -> typing.Literal["llm_daily_tokens"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_reflect_every_tokens", b"_reflect_every_tokens"]) -> typing.Literal["reflect_every_tokens"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_reflect_every_turns", b"_reflect_every_turns"]) -> typing.Literal["reflect_every_turns"] | None: ...
 
 global___NamespaceSettings = NamespaceSettings
+
+@typing.final
+class WorthWeights(google.protobuf.message.Message):
+    """The weights of a Worth's parts: finite, not negative, and not all 0. Only their ratios count."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NOVELTY_FIELD_NUMBER: builtins.int
+    IMPACT_FIELD_NUMBER: builtins.int
+    EMOTION_FIELD_NUMBER: builtins.int
+    RECENCY_FIELD_NUMBER: builtins.int
+    novelty: builtins.float
+    """Unset means 0.3."""
+    impact: builtins.float
+    """Unset means 0.3."""
+    emotion: builtins.float
+    """Unset means 0.2."""
+    recency: builtins.float
+    """Unset means 0.2."""
+    def __init__(
+        self,
+        *,
+        novelty: builtins.float | None = ...,
+        impact: builtins.float | None = ...,
+        emotion: builtins.float | None = ...,
+        recency: builtins.float | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_emotion", b"_emotion", "_impact", b"_impact", "_novelty", b"_novelty", "_recency", b"_recency", "emotion", b"emotion", "impact", b"impact", "novelty", b"novelty", "recency", b"recency"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_emotion", b"_emotion", "_impact", b"_impact", "_novelty", b"_novelty", "_recency", b"_recency", "emotion", b"emotion", "impact", b"impact", "novelty", b"novelty", "recency", b"recency"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_emotion", b"_emotion"]) -> typing.Literal["emotion"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_impact", b"_impact"]) -> typing.Literal["impact"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_novelty", b"_novelty"]) -> typing.Literal["novelty"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_recency", b"_recency"]) -> typing.Literal["recency"] | None: ...
+
+global___WorthWeights = WorthWeights
+
+@typing.final
+class TagDefinition(google.protobuf.message.Message):
+    """A tag, and the other words for it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TAG_FIELD_NUMBER: builtins.int
+    SYNONYMS_FIELD_NUMBER: builtins.int
+    tag: builtins.str
+    """The tag as it is stored."""
+    @property
+    def synonyms(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Words that mean the same. No word may stand for two tags."""
+
+    def __init__(
+        self,
+        *,
+        tag: builtins.str = ...,
+        synonyms: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["synonyms", b"synonyms", "tag", b"tag"]) -> None: ...
+
+global___TagDefinition = TagDefinition
 
 @typing.final
 class ConfigureNamespaceRequest(google.protobuf.message.Message):

@@ -52,6 +52,18 @@ class _ErrorReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._En
     """
     ERROR_REASON_INTERNAL: _ErrorReason.ValueType  # 13
     """INTERNAL: a fault in the server, whose log has the details. A change may or may not be stored."""
+    ERROR_REASON_LLM_NOT_CONFIGURED: _ErrorReason.ValueType  # 14
+    """FAILED_PRECONDITION: the call needs an LLM, and the server has none. The message says how to
+    configure one.
+    """
+    ERROR_REASON_LLM_UNAVAILABLE: _ErrorReason.ValueType  # 15
+    """UNAVAILABLE: the LLM failed or gave no answer. Chat has stored the user's turn: retry under the
+    same idempotency key, and it is not stored again.
+    """
+    ERROR_REASON_LLM_BUDGET_SPENT: _ErrorReason.ValueType  # 16
+    """RESOURCE_EXHAUSTED: the namespace has spent its LLM tokens for the day. Chat has stored the
+    user's turn, as above.
+    """
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed.
@@ -92,4 +104,16 @@ under the same idempotency key.
 """
 ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 13
 """INTERNAL: a fault in the server, whose log has the details. A change may or may not be stored."""
+ERROR_REASON_LLM_NOT_CONFIGURED: ErrorReason.ValueType  # 14
+"""FAILED_PRECONDITION: the call needs an LLM, and the server has none. The message says how to
+configure one.
+"""
+ERROR_REASON_LLM_UNAVAILABLE: ErrorReason.ValueType  # 15
+"""UNAVAILABLE: the LLM failed or gave no answer. Chat has stored the user's turn: retry under the
+same idempotency key, and it is not stored again.
+"""
+ERROR_REASON_LLM_BUDGET_SPENT: ErrorReason.ValueType  # 16
+"""RESOURCE_EXHAUSTED: the namespace has spent its LLM tokens for the day. Chat has stored the
+user's turn, as above.
+"""
 global___ErrorReason = ErrorReason

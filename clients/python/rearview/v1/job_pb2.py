@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from rearview.v1 import memory_pb2 as rearview_dot_v1_dot_memory__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15rearview/v1/job.proto\x12\x0brearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\"\xb9\x02\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12$\n\x05state\x18\x02 \x01(\x0e\x32\x15.rearview.v1.JobState\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12%\n\x08memories\x18\x04 \x03(\x0b\x32\x13.rearview.v1.Memory\x12,\n\x0bpassed_over\x18\x05 \x03(\x0b\x32\x17.rearview.v1.PassedOver\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12\x13\n\x0btokens_used\x18\x07 \x01(\x03\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x66inish_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttruncated\x18\n \x01(\x08\"D\n\nPassedOver\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nsource_ids\x18\x02 \x03(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t*\x82\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11JOB_STATE_PENDING\x10\x01\x12\x15\n\x11JOB_STATE_RUNNING\x10\x02\x12\x17\n\x13JOB_STATE_SUCCEEDED\x10\x03\x12\x14\n\x10JOB_STATE_FAILED\x10\x04\x42\x12\n\x0eio.rearview.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15rearview/v1/job.proto\x12\x0brearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\"\x95\x03\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12$\n\x05state\x18\x02 \x01(\x0e\x32\x15.rearview.v1.JobState\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12%\n\x08memories\x18\x04 \x03(\x0b\x32\x13.rearview.v1.Memory\x12,\n\x0bpassed_over\x18\x05 \x03(\x0b\x32\x17.rearview.v1.PassedOver\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12\x13\n\x0btokens_used\x18\x07 \x01(\x03\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x66inish_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttruncated\x18\n \x01(\x08\x12.\n\nretry_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0f\x66\x61iled_attempts\x18\x0c \x01(\x05\x12\x11\n\tautomatic\x18\r \x01(\x08\"l\n\nPassedOver\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nsource_ids\x18\x02 \x03(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x17\n\nimportance\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_importance*\x82\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11JOB_STATE_PENDING\x10\x01\x12\x15\n\x11JOB_STATE_RUNNING\x10\x02\x12\x17\n\x13JOB_STATE_SUCCEEDED\x10\x03\x12\x14\n\x10JOB_STATE_FAILED\x10\x04\x42\x12\n\x0eio.rearview.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,10 +34,10 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rearview.v1.job_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\016io.rearview.v1P\001'
-  _globals['_JOBSTATE']._serialized_start=484
-  _globals['_JOBSTATE']._serialized_end=614
+  _globals['_JOBSTATE']._serialized_start=616
+  _globals['_JOBSTATE']._serialized_end=746
   _globals['_JOB']._serialized_start=98
-  _globals['_JOB']._serialized_end=411
-  _globals['_PASSEDOVER']._serialized_start=413
-  _globals['_PASSEDOVER']._serialized_end=481
+  _globals['_JOB']._serialized_end=503
+  _globals['_PASSEDOVER']._serialized_start=505
+  _globals['_PASSEDOVER']._serialized_end=613
 # @@protoc_insertion_point(module_scope)

@@ -36,7 +36,9 @@ class _JobStateEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumT
     JOB_STATE_SUCCEEDED: _JobState.ValueType  # 3
     """Done, with its results stored."""
     JOB_STATE_FAILED: _JobState.ValueType  # 4
-    """Given up. The turns are untouched."""
+    """See error and retry_time. The turns are untouched. If it was the LLM that failed, what the
+    rules made is stored, and listed in memories.
+    """
 
 class JobState(_JobState, metaclass=_JobStateEnumTypeWrapper):
     """The life of a job."""
@@ -50,7 +52,9 @@ JOB_STATE_RUNNING: JobState.ValueType  # 2
 JOB_STATE_SUCCEEDED: JobState.ValueType  # 3
 """Done, with its results stored."""
 JOB_STATE_FAILED: JobState.ValueType  # 4
-"""Given up. The turns are untouched."""
+"""See error and retry_time. The turns are untouched. If it was the LLM that failed, what the
+rules made is stored, and listed in memories.
+"""
 global___JobState = JobState
 
 @typing.final
@@ -71,6 +75,9 @@ class Job(google.protobuf.message.Message):
     CREATE_TIME_FIELD_NUMBER: builtins.int
     FINISH_TIME_FIELD_NUMBER: builtins.int
     TRUNCATED_FIELD_NUMBER: builtins.int
+    RETRY_TIME_FIELD_NUMBER: builtins.int
+    FAILED_ATTEMPTS_FIELD_NUMBER: builtins.int
+    AUTOMATIC_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Unique in its namespace."""
     state: global___JobState.ValueType
@@ -83,9 +90,15 @@ class Job(google.protobuf.message.Message):
     """The LLM tokens that it spent. Rule-based reflection spends none."""
     truncated: builtins.bool
     """Some of its memories were left out, to keep the reply under 4 MiB. List returns them all."""
+    failed_attempts: builtins.int
+    """How many tries of the LLM have failed. The count survives restarts."""
+    automatic: builtins.bool
+    """The server started it, after enough turns."""
     @property
     def memories(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[rearview.v1.memory_pb2.Memory]:
-        """The memories that it made or changed, as they stand now."""
+        """The memories that it made or changed, as they stand now. A job that was asked for also lists
+        what automatic jobs have made of its session since the last such job.
+        """
 
     @property
     def passed_over(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___PassedOver]:
@@ -97,7 +110,13 @@ class Job(google.protobuf.message.Message):
 
     @property
     def finish_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """When it succeeded or failed."""
+        """When it succeeded, or last failed."""
+
+    @property
+    def retry_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When a job that the LLM failed will be redone, after which it may yet succeed. Unset if it will
+        not be: the session's next job then takes up its turns.
+        """
 
     def __init__(
         self,
@@ -112,9 +131,12 @@ class Job(google.protobuf.message.Message):
         create_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         finish_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         truncated: builtins.bool = ...,
+        retry_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        failed_attempts: builtins.int = ...,
+        automatic: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "finish_time", b"finish_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["create_time", b"create_time", "error", b"error", "finish_time", b"finish_time", "id", b"id", "memories", b"memories", "passed_over", b"passed_over", "session_id", b"session_id", "state", b"state", "tokens_used", b"tokens_used", "truncated", b"truncated"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["create_time", b"create_time", "finish_time", b"finish_time", "retry_time", b"retry_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["automatic", b"automatic", "create_time", b"create_time", "error", b"error", "failed_attempts", b"failed_attempts", "finish_time", b"finish_time", "id", b"id", "memories", b"memories", "passed_over", b"passed_over", "retry_time", b"retry_time", "session_id", b"session_id", "state", b"state", "tokens_used", b"tokens_used", "truncated", b"truncated"]) -> None: ...
 
 global___Job = Job
 
@@ -127,10 +149,13 @@ class PassedOver(google.protobuf.message.Message):
     SESSION_ID_FIELD_NUMBER: builtins.int
     SOURCE_IDS_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
+    IMPORTANCE_FIELD_NUMBER: builtins.int
     session_id: builtins.str
     """The session concerned."""
     reason: builtins.str
     """Why, in words for a person."""
+    importance: builtins.float
+    """For an experience that was not kept: the importance that it scored."""
     @property
     def source_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The turns concerned, if it was not the whole session."""
@@ -141,7 +166,10 @@ class PassedOver(google.protobuf.message.Message):
         session_id: builtins.str = ...,
         source_ids: collections.abc.Iterable[builtins.str] | None = ...,
         reason: builtins.str = ...,
+        importance: builtins.float | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["reason", b"reason", "session_id", b"session_id", "source_ids", b"source_ids"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "importance", b"importance"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "importance", b"importance", "reason", b"reason", "session_id", b"session_id", "source_ids", b"source_ids"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_importance", b"_importance"]) -> typing.Literal["importance"] | None: ...
 
 global___PassedOver = PassedOver

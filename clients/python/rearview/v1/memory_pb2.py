@@ -26,7 +26,7 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rearview/v1/memory.proto\x12\x0brearview.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd0\x05\n\x06Memory\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x1f\n\x04kind\x18\x03 \x01(\x0e\x32\x11.rearview.v1.Kind\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x0f\n\x07speaker\x18\x05 \x01(\t\x12\x1f\n\x04role\x18\x06 \x01(\x0e\x32\x11.rearview.v1.Role\x12.\n\nevent_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04tags\x18\x0b \x03(\t\x12\x10\n\x08\x65ntities\x18\x0c \x03(\t\x12)\n\x08metadata\x18\r \x01(\x0b\x32\x17.google.protobuf.Struct\x12!\n\x05\x63laim\x18\x0e \x01(\x0b\x32\x12.rearview.v1.Claim\x12+\n\nexperience\x18\x0f \x01(\x0b\x32\x17.rearview.v1.Experience\x12\x12\n\nsource_ids\x18\x10 \x03(\t\x12\x17\n\nimportance\x18\x11 \x01(\x01H\x00\x88\x01\x01\x12!\n\x05state\x18\x12 \x01(\x0e\x32\x12.rearview.v1.State\x12\x0f\n\x07version\x18\x13 \x01(\x03\x12\x0e\n\x06vector\x18\x14 \x03(\x02\x12%\n\x05\x64\x61tes\x18\x15 \x03(\x0b\x32\x16.rearview.v1.DateRange\x12\x11\n\ttime_zone\x18\x16 \x01(\t\x12-\n\x0c\x65ntity_links\x18\x17 \x03(\x0b\x32\x17.rearview.v1.EntityLinkB\r\n\x0b_importance\":\n\x05\x43laim\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x11\n\tattribute\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\t\"f\n\nExperience\x12\x0f\n\x07problem\x18\x01 \x01(\t\x12\x10\n\x08symptoms\x18\x02 \x03(\t\x12\x11\n\tdecisions\x18\x03 \x03(\t\x12\x10\n\x08solution\x18\x04 \x01(\t\x12\x10\n\x08pitfalls\x18\x05 \x03(\t\"0\n\tDateRange\x12\x11\n\tfirst_day\x18\x01 \x01(\t\x12\x10\n\x08last_day\x18\x02 \x01(\t\"0\n\nEntityLink\x12\x0e\n\x06\x65ntity\x18\x01 \x01(\t\x12\x12\n\nsource_ids\x18\x02 \x03(\t*\xa6\x01\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_TURN\x10\x01\x12\r\n\tKIND_NOTE\x10\x02\x12\x10\n\x0cKIND_SUMMARY\x10\x03\x12\x13\n\x0fKIND_EXPERIENCE\x10\x04\x12\r\n\tKIND_FACT\x10\x05\x12\x13\n\x0fKIND_PREFERENCE\x10\x06\x12\x10\n\x0cKIND_PATTERN\x10\x07\x12\r\n\tKIND_CORE\x10\x08*_\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02\x12\r\n\tROLE_TOOL\x10\x03\x12\x0f\n\x0bROLE_SYSTEM\x10\x04*Z\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSTATE_ACTIVE\x10\x01\x12\x14\n\x10STATE_SUPERSEDED\x10\x02\x12\x12\n\x0eSTATE_ARCHIVED\x10\x03\x42\x12\n\x0eio.rearview.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rearview/v1/memory.proto\x12\x0brearview.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xec\x07\n\x06Memory\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x1f\n\x04kind\x18\x03 \x01(\x0e\x32\x11.rearview.v1.Kind\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x0f\n\x07speaker\x18\x05 \x01(\t\x12\x1f\n\x04role\x18\x06 \x01(\x0e\x32\x11.rearview.v1.Role\x12.\n\nevent_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04tags\x18\x0b \x03(\t\x12\x10\n\x08\x65ntities\x18\x0c \x03(\t\x12)\n\x08metadata\x18\r \x01(\x0b\x32\x17.google.protobuf.Struct\x12!\n\x05\x63laim\x18\x0e \x01(\x0b\x32\x12.rearview.v1.Claim\x12+\n\nexperience\x18\x0f \x01(\x0b\x32\x17.rearview.v1.Experience\x12\x12\n\nsource_ids\x18\x10 \x03(\t\x12\x17\n\nimportance\x18\x11 \x01(\x01H\x00\x88\x01\x01\x12!\n\x05state\x18\x12 \x01(\x0e\x32\x12.rearview.v1.State\x12\x0f\n\x07version\x18\x13 \x01(\x03\x12\x0e\n\x06vector\x18\x14 \x03(\x02\x12%\n\x05\x64\x61tes\x18\x15 \x03(\x0b\x32\x16.rearview.v1.DateRange\x12\x11\n\ttime_zone\x18\x16 \x01(\t\x12-\n\x0c\x65ntity_links\x18\x17 \x03(\x0b\x32\x17.rearview.v1.EntityLink\x12\x0e\n\x06pinned\x18\x18 \x01(\x08\x12)\n\treflector\x18\x19 \x01(\x0e\x32\x16.rearview.v1.Reflector\x12\x16\n\x0e\x65vidence_count\x18\x1a \x01(\x05\x12\'\n\x08\x65vidence\x18\x1b \x03(\x0b\x32\x15.rearview.v1.Evidence\x12\x15\n\rsuperseded_by\x18\x1c \x01(\t\x12\x32\n\x0esupersede_time\x18\x1d \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12!\n\x05track\x18\x1e \x01(\x0b\x32\x12.rearview.v1.Track\x12\x30\n\rsummary_parts\x18\x1f \x01(\x0b\x32\x19.rearview.v1.SummaryPartsB\r\n\x0b_importance\"[\n\x08\x45vidence\x12.\n\nevent_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tsource_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"M\n\x05Track\x12\x15\n\rhelpful_count\x18\x01 \x01(\x05\x12\x17\n\x0funhelpful_count\x18\x02 \x01(\x05\x12\x14\n\x0csuccess_rate\x18\x03 \x01(\x01\"X\n\x0cSummaryParts\x12\x10\n\x08requests\x18\x01 \x03(\t\x12\r\n\x05\x66\x61\x63ts\x18\x02 \x03(\t\x12\x12\n\nopen_items\x18\x03 \x03(\t\x12\x13\n\x0bpreferences\x18\x04 \x03(\t\"L\n\x05\x43laim\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x11\n\tattribute\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\t\x12\x10\n\x08\x61\x64\x64itive\x18\x04 \x01(\x08\"f\n\nExperience\x12\x0f\n\x07problem\x18\x01 \x01(\t\x12\x10\n\x08symptoms\x18\x02 \x03(\t\x12\x11\n\tdecisions\x18\x03 \x03(\t\x12\x10\n\x08solution\x18\x04 \x01(\t\x12\x10\n\x08pitfalls\x18\x05 \x03(\t\"0\n\tDateRange\x12\x11\n\tfirst_day\x18\x01 \x01(\t\x12\x10\n\x08last_day\x18\x02 \x01(\t\"0\n\nEntityLink\x12\x0e\n\x06\x65ntity\x18\x01 \x01(\t\x12\x12\n\nsource_ids\x18\x02 \x03(\t*N\n\tReflector\x12\x19\n\x15REFLECTOR_UNSPECIFIED\x10\x00\x12\x13\n\x0fREFLECTOR_RULES\x10\x01\x12\x11\n\rREFLECTOR_LLM\x10\x02*\xa6\x01\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_TURN\x10\x01\x12\r\n\tKIND_NOTE\x10\x02\x12\x10\n\x0cKIND_SUMMARY\x10\x03\x12\x13\n\x0fKIND_EXPERIENCE\x10\x04\x12\r\n\tKIND_FACT\x10\x05\x12\x13\n\x0fKIND_PREFERENCE\x10\x06\x12\x10\n\x0cKIND_PATTERN\x10\x07\x12\r\n\tKIND_CORE\x10\x08*_\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02\x12\r\n\tROLE_TOOL\x10\x03\x12\x0f\n\x0bROLE_SYSTEM\x10\x04*Z\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSTATE_ACTIVE\x10\x01\x12\x14\n\x10STATE_SUPERSEDED\x10\x02\x12\x12\n\x0eSTATE_ARCHIVED\x10\x03\x42\x12\n\x0eio.rearview.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,20 +34,28 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rearview.v1.memory_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\016io.rearview.v1P\001'
-  _globals['_KIND']._serialized_start=1092
-  _globals['_KIND']._serialized_end=1258
-  _globals['_ROLE']._serialized_start=1260
-  _globals['_ROLE']._serialized_end=1355
-  _globals['_STATE']._serialized_start=1357
-  _globals['_STATE']._serialized_end=1447
+  _globals['_REFLECTOR']._serialized_start=1655
+  _globals['_REFLECTOR']._serialized_end=1733
+  _globals['_KIND']._serialized_start=1736
+  _globals['_KIND']._serialized_end=1902
+  _globals['_ROLE']._serialized_start=1904
+  _globals['_ROLE']._serialized_end=1999
+  _globals['_STATE']._serialized_start=2001
+  _globals['_STATE']._serialized_end=2091
   _globals['_MEMORY']._serialized_start=105
-  _globals['_MEMORY']._serialized_end=825
-  _globals['_CLAIM']._serialized_start=827
-  _globals['_CLAIM']._serialized_end=885
-  _globals['_EXPERIENCE']._serialized_start=887
-  _globals['_EXPERIENCE']._serialized_end=989
-  _globals['_DATERANGE']._serialized_start=991
-  _globals['_DATERANGE']._serialized_end=1039
-  _globals['_ENTITYLINK']._serialized_start=1041
-  _globals['_ENTITYLINK']._serialized_end=1089
+  _globals['_MEMORY']._serialized_end=1109
+  _globals['_EVIDENCE']._serialized_start=1111
+  _globals['_EVIDENCE']._serialized_end=1202
+  _globals['_TRACK']._serialized_start=1204
+  _globals['_TRACK']._serialized_end=1281
+  _globals['_SUMMARYPARTS']._serialized_start=1283
+  _globals['_SUMMARYPARTS']._serialized_end=1371
+  _globals['_CLAIM']._serialized_start=1373
+  _globals['_CLAIM']._serialized_end=1449
+  _globals['_EXPERIENCE']._serialized_start=1451
+  _globals['_EXPERIENCE']._serialized_end=1553
+  _globals['_DATERANGE']._serialized_start=1555
+  _globals['_DATERANGE']._serialized_end=1603
+  _globals['_ENTITYLINK']._serialized_start=1605
+  _globals['_ENTITYLINK']._serialized_end=1653
 # @@protoc_insertion_point(module_scope)

@@ -21,6 +21,30 @@ else:
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
+class _Reflector:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _ReflectorEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Reflector.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    REFLECTOR_UNSPECIFIED: _Reflector.ValueType  # 0
+    """A caller wrote the memory."""
+    REFLECTOR_RULES: _Reflector.ValueType  # 1
+    """Built-in rules, which quote their sources."""
+    REFLECTOR_LLM: _Reflector.ValueType  # 2
+    """The configured LLM."""
+
+class Reflector(_Reflector, metaclass=_ReflectorEnumTypeWrapper):
+    """The two ways of reflecting."""
+
+REFLECTOR_UNSPECIFIED: Reflector.ValueType  # 0
+"""A caller wrote the memory."""
+REFLECTOR_RULES: Reflector.ValueType  # 1
+"""Built-in rules, which quote their sources."""
+REFLECTOR_LLM: Reflector.ValueType  # 2
+"""The configured LLM."""
+global___Reflector = Reflector
+
 class _Kind:
     ValueType = typing.NewType("ValueType", builtins.int)
     V: typing_extensions.TypeAlias = ValueType
@@ -112,9 +136,13 @@ class _StateEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     STATE_ACTIVE: _State.ValueType  # 1
     """Current."""
     STATE_SUPERSEDED: _State.ValueType  # 2
-    """Outdated by a newer memory. Hidden unless Filter.include_superseded is set."""
+    """Outdated by a newer fact. Hidden unless Filter.include_superseded is set, or
+    SearchRequest.as_of is before its supersede_time.
+    """
     STATE_ARCHIVED: _State.ValueType  # 3
-    """Put aside. Hidden unless Filter.include_archived is set."""
+    """Put aside, by a caller or for disuse. Hidden unless Filter.include_archived is set. To restore
+    it, Update its state.
+    """
 
 class State(_State, metaclass=_StateEnumTypeWrapper):
     """Whether a memory is current."""
@@ -124,9 +152,13 @@ STATE_UNSPECIFIED: State.ValueType  # 0
 STATE_ACTIVE: State.ValueType  # 1
 """Current."""
 STATE_SUPERSEDED: State.ValueType  # 2
-"""Outdated by a newer memory. Hidden unless Filter.include_superseded is set."""
+"""Outdated by a newer fact. Hidden unless Filter.include_superseded is set, or
+SearchRequest.as_of is before its supersede_time.
+"""
 STATE_ARCHIVED: State.ValueType  # 3
-"""Put aside. Hidden unless Filter.include_archived is set."""
+"""Put aside, by a caller or for disuse. Hidden unless Filter.include_archived is set. To restore
+it, Update its state.
+"""
 global___State = State
 
 @typing.final
@@ -158,12 +190,22 @@ class Memory(google.protobuf.message.Message):
     DATES_FIELD_NUMBER: builtins.int
     TIME_ZONE_FIELD_NUMBER: builtins.int
     ENTITY_LINKS_FIELD_NUMBER: builtins.int
+    PINNED_FIELD_NUMBER: builtins.int
+    REFLECTOR_FIELD_NUMBER: builtins.int
+    EVIDENCE_COUNT_FIELD_NUMBER: builtins.int
+    EVIDENCE_FIELD_NUMBER: builtins.int
+    SUPERSEDED_BY_FIELD_NUMBER: builtins.int
+    SUPERSEDE_TIME_FIELD_NUMBER: builtins.int
+    TRACK_FIELD_NUMBER: builtins.int
+    SUMMARY_PARTS_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Unique in its namespace, up to 256 bytes. Left empty, the server makes one. Writing an id
     again replaces that memory, and keeps the earlier version as history.
     """
     text: builtins.str
-    """What happened or was said, kept verbatim. Required. Up to 1 MiB by default."""
+    """What happened or was said, kept verbatim. Up to 1 MiB by default. Required, unless the server
+    can write it out from claim or experience.
+    """
     kind: global___Kind.ValueType
     """What sort of memory this is. Unset means KIND_NOTE."""
     session_id: builtins.str
@@ -175,13 +217,23 @@ class Memory(google.protobuf.message.Message):
     role: global___Role.ValueType
     """The speaker's part in the conversation. Reflect treats an unset role as ROLE_USER."""
     importance: builtins.float
-    """How much it matters, from 0 to 1. Stored as given."""
+    """How much it matters, from 0 to 1. Unset, the server scores it: see WriteResult.worth."""
     state: global___State.ValueType
     """Whether it is current. Unset means STATE_ACTIVE."""
     version: builtins.int
     """Output only. Starts at 1, and rises with each change. See UpdateRequest.expected_version."""
     time_zone: builtins.str
     """Output only. The time zone that it was written in. Empty means UTC."""
+    pinned: builtins.bool
+    """Never weaken or archive it for disuse."""
+    reflector: global___Reflector.ValueType
+    """Output only. Which reflector made it, if Reflect did."""
+    evidence_count: builtins.int
+    """Output only. How many times it has been written or said: 1, and 1 for each repeat that merged
+    into it. For a pattern, the number of occasions.
+    """
+    superseded_by: builtins.str
+    """Output only. The id of the newer fact that superseded this one."""
     @property
     def event_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it happened. Unset means the time of the Write."""
@@ -200,7 +252,9 @@ class Memory(google.protobuf.message.Message):
 
     @property
     def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """Labels to filter by, matched exactly. Up to 256, of up to 256 bytes each."""
+        """Labels to filter by. Up to 256, of up to 256 bytes each. They match exactly, but for the
+        synonyms in NamespaceSettings.tag_vocabulary.
+        """
 
     @property
     def entities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
@@ -218,7 +272,9 @@ class Memory(google.protobuf.message.Message):
 
     @property
     def claim(self) -> global___Claim:
-        """What a fact or preference asserts. Its words are searchable along with the text."""
+        """What a fact, preference or pattern asserts. Its words are searchable along with the text. For a
+        fact or preference without one, the server fills it in if the text makes a single claim.
+        """
 
     @property
     def experience(self) -> global___Experience:
@@ -243,6 +299,22 @@ class Memory(google.protobuf.message.Message):
     @property
     def entity_links(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___EntityLink]:
         """Output only. For a memory that Reflect made: which sources mention each of its entities."""
+
+    @property
+    def evidence(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Evidence]:
+        """Output only. Those times, oldest first, once there are two. Past 50, the first and the latest."""
+
+    @property
+    def supersede_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Output only. The event_time of that fact: until then, this one was true."""
+
+    @property
+    def track(self) -> global___Track:
+        """Output only. What Feedback has said of it. Unset if nothing."""
+
+    @property
+    def summary_parts(self) -> global___SummaryParts:
+        """Output only. For a summary that Reflect made: the lines of its text, by part."""
 
     def __init__(
         self,
@@ -270,36 +342,150 @@ class Memory(google.protobuf.message.Message):
         dates: collections.abc.Iterable[global___DateRange] | None = ...,
         time_zone: builtins.str = ...,
         entity_links: collections.abc.Iterable[global___EntityLink] | None = ...,
+        pinned: builtins.bool = ...,
+        reflector: global___Reflector.ValueType = ...,
+        evidence_count: builtins.int = ...,
+        evidence: collections.abc.Iterable[global___Evidence] | None = ...,
+        superseded_by: builtins.str = ...,
+        supersede_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        track: global___Track | None = ...,
+        summary_parts: global___SummaryParts | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "claim", b"claim", "create_time", b"create_time", "event_time", b"event_time", "experience", b"experience", "expire_time", b"expire_time", "importance", b"importance", "metadata", b"metadata", "update_time", b"update_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "claim", b"claim", "create_time", b"create_time", "dates", b"dates", "entities", b"entities", "entity_links", b"entity_links", "event_time", b"event_time", "experience", b"experience", "expire_time", b"expire_time", "id", b"id", "importance", b"importance", "kind", b"kind", "metadata", b"metadata", "role", b"role", "session_id", b"session_id", "source_ids", b"source_ids", "speaker", b"speaker", "state", b"state", "tags", b"tags", "text", b"text", "time_zone", b"time_zone", "update_time", b"update_time", "vector", b"vector", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "claim", b"claim", "create_time", b"create_time", "event_time", b"event_time", "experience", b"experience", "expire_time", b"expire_time", "importance", b"importance", "metadata", b"metadata", "summary_parts", b"summary_parts", "supersede_time", b"supersede_time", "track", b"track", "update_time", b"update_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "claim", b"claim", "create_time", b"create_time", "dates", b"dates", "entities", b"entities", "entity_links", b"entity_links", "event_time", b"event_time", "evidence", b"evidence", "evidence_count", b"evidence_count", "experience", b"experience", "expire_time", b"expire_time", "id", b"id", "importance", b"importance", "kind", b"kind", "metadata", b"metadata", "pinned", b"pinned", "reflector", b"reflector", "role", b"role", "session_id", b"session_id", "source_ids", b"source_ids", "speaker", b"speaker", "state", b"state", "summary_parts", b"summary_parts", "supersede_time", b"supersede_time", "superseded_by", b"superseded_by", "tags", b"tags", "text", b"text", "time_zone", b"time_zone", "track", b"track", "update_time", b"update_time", "vector", b"vector", "version", b"version"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_importance", b"_importance"]) -> typing.Literal["importance"] | None: ...
 
 global___Memory = Memory
 
 @typing.final
+class Evidence(google.protobuf.message.Message):
+    """One time that a memory was written or said."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EVENT_TIME_FIELD_NUMBER: builtins.int
+    SOURCE_ID_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    source_id: builtins.str
+    """The turn or note that said it. Empty if a caller wrote the memory itself again."""
+    text: builtins.str
+    """Its wording, if that was other than the memory's text, up to 1,000 characters."""
+    @property
+    def event_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When."""
+
+    def __init__(
+        self,
+        *,
+        event_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        source_id: builtins.str = ...,
+        text: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["event_time", b"event_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["event_time", b"event_time", "source_id", b"source_id", "text", b"text"]) -> None: ...
+
+global___Evidence = Evidence
+
+@typing.final
+class Track(google.protobuf.message.Message):
+    """A memory's record of being useful."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HELPFUL_COUNT_FIELD_NUMBER: builtins.int
+    UNHELPFUL_COUNT_FIELD_NUMBER: builtins.int
+    SUCCESS_RATE_FIELD_NUMBER: builtins.int
+    helpful_count: builtins.int
+    """How often it was reported helpful."""
+    unhelpful_count: builtins.int
+    """How often it was reported unhelpful."""
+    success_rate: builtins.float
+    """(helpful + 1) / (helpful + unhelpful + 2), so 0.5 with no reports."""
+    def __init__(
+        self,
+        *,
+        helpful_count: builtins.int = ...,
+        unhelpful_count: builtins.int = ...,
+        success_rate: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["helpful_count", b"helpful_count", "success_rate", b"success_rate", "unhelpful_count", b"unhelpful_count"]) -> None: ...
+
+global___Track = Track
+
+@typing.final
+class SummaryParts(google.protobuf.message.Message):
+    """The four parts of a session's summary."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REQUESTS_FIELD_NUMBER: builtins.int
+    FACTS_FIELD_NUMBER: builtins.int
+    OPEN_ITEMS_FIELD_NUMBER: builtins.int
+    PREFERENCES_FIELD_NUMBER: builtins.int
+    @property
+    def requests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What was asked for."""
+
+    @property
+    def facts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What was stated or confirmed."""
+
+    @property
+    def open_items(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What is still to be done or answered."""
+
+    @property
+    def preferences(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What was said to be liked or disliked."""
+
+    def __init__(
+        self,
+        *,
+        requests: collections.abc.Iterable[builtins.str] | None = ...,
+        facts: collections.abc.Iterable[builtins.str] | None = ...,
+        open_items: collections.abc.Iterable[builtins.str] | None = ...,
+        preferences: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["facts", b"facts", "open_items", b"open_items", "preferences", b"preferences", "requests", b"requests"]) -> None: ...
+
+global___SummaryParts = SummaryParts
+
+@typing.final
 class Claim(google.protobuf.message.Message):
-    """An assertion, such as (alice, city, Beijing)."""
+    """An assertion, such as (alice, residence, Beijing), and an edge of the entity graph.
+
+    Of facts that give one subject's attribute different values, the latest by event_time supersedes
+    the others. Preferences that do so coexist, and Search reports them as a Conflict.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SUBJECT_FIELD_NUMBER: builtins.int
     ATTRIBUTE_FIELD_NUMBER: builtins.int
     VALUE_FIELD_NUMBER: builtins.int
+    ADDITIVE_FIELD_NUMBER: builtins.int
     subject: builtins.str
-    """Whom or what it is about."""
+    """Whom or what it is about. Reflect uses the speaker's name, or "user" if there is none."""
     attribute: builtins.str
-    """The property of the subject."""
+    """The property of the subject. Common synonyms, such as "city" and "residence", are one
+    attribute. "not_" before it denies the value, as in "not_employer", and "dislikes" denies
+    "likes". "alias" makes the value another name of the subject.
+    """
     value: builtins.str
     """The property's value."""
+    additive: builtins.bool
+    """The value joins the attribute's other values, and neither supersedes nor rivals them.
+    Attributes that have many values by nature, such as "allergy" and "likes", always do.
+    """
     def __init__(
         self,
         *,
         subject: builtins.str = ...,
         attribute: builtins.str = ...,
         value: builtins.str = ...,
+        additive: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["attribute", b"attribute", "subject", b"subject", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["additive", b"additive", "attribute", b"attribute", "subject", b"subject", "value", b"value"]) -> None: ...
 
 global___Claim = Claim
 

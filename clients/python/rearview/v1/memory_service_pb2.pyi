@@ -10,6 +10,7 @@ import google.protobuf.field_mask_pb2
 import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import google.protobuf.timestamp_pb2
 import rearview.v1.filter_pb2
 import rearview.v1.job_pb2
 import rearview.v1.memory_pb2
@@ -36,12 +37,12 @@ class _OutcomeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     OUTCOME_REPLACED: _Outcome.ValueType  # 2
     """Stored in place of the memory that had its id."""
     OUTCOME_DUPLICATE: _Outcome.ValueType  # 3
-    """Not stored, since it adds nothing: it was written before with the same text and the same
-    fields. A memory with an id can repeat only the memory of that id. A turn with no id is never
-    a duplicate.
+    """Not stored, since it repeats a memory. One with no id merges into a memory that says the same,
+    in nearly the same words or by the same claim, which gains its evidence, tags and entities. One
+    with an id can repeat only the memory of that id, exactly. A turn with no id is never a duplicate.
     """
     OUTCOME_BELOW_THRESHOLD: _Outcome.ValueType  # 4
-    """Not stored, since it matters too little. This server sets no threshold, so never returns it."""
+    """Not stored, since its importance is below the namespace's write_threshold."""
 
 class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
     """What a Write can do with a memory."""
@@ -53,12 +54,12 @@ OUTCOME_STORED: Outcome.ValueType  # 1
 OUTCOME_REPLACED: Outcome.ValueType  # 2
 """Stored in place of the memory that had its id."""
 OUTCOME_DUPLICATE: Outcome.ValueType  # 3
-"""Not stored, since it adds nothing: it was written before with the same text and the same
-fields. A memory with an id can repeat only the memory of that id. A turn with no id is never
-a duplicate.
+"""Not stored, since it repeats a memory. One with no id merges into a memory that says the same,
+in nearly the same words or by the same claim, which gains its evidence, tags and entities. One
+with an id can repeat only the memory of that id, exactly. A turn with no id is never a duplicate.
 """
 OUTCOME_BELOW_THRESHOLD: Outcome.ValueType  # 4
-"""Not stored, since it matters too little. This server sets no threshold, so never returns it."""
+"""Not stored, since its importance is below the namespace's write_threshold."""
 global___Outcome = Outcome
 
 @typing.final
@@ -86,7 +87,7 @@ class WriteRequest(google.protobuf.message.Message):
     "Asia/Shanghai", or an offset such as "+08:00". Empty means the namespace's setting, or else UTC.
     """
     force: builtins.bool
-    """Keep each memory however little it seems to matter. This server keeps them all in any case."""
+    """Keep each memory, even below the namespace's write_threshold."""
     end_session: builtins.bool
     """The sessions of these memories are over: start a Reflect job for each."""
     session_id: builtins.str
@@ -134,7 +135,7 @@ class WriteResponse(google.protobuf.message.Message):
 
     @property
     def job_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """The jobs that end_session started."""
+        """The Reflect jobs that it started: for end_session, or because a session had enough new turns."""
 
     def __init__(
         self,
@@ -157,26 +158,75 @@ class WriteResult(google.protobuf.message.Message):
     ID_FIELD_NUMBER: builtins.int
     OUTCOME_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
+    WORTH_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
     id: builtins.str
-    """The memory's id. For a duplicate, the id of the memory that it repeats."""
+    """The memory's id. For a duplicate, the id of the memory that it repeats. Empty for one that was
+    below the threshold.
+    """
     outcome: global___Outcome.ValueType
     """What was done."""
     version: builtins.int
     """The version that is now stored under the id."""
+    reason: builtins.str
+    """Why it was not stored, in words for a person."""
+    @property
+    def worth(self) -> global___Worth:
+        """How it was scored. Unset for a duplicate, an experience, or a memory with its own importance."""
+
     def __init__(
         self,
         *,
         id: builtins.str = ...,
         outcome: global___Outcome.ValueType = ...,
         version: builtins.int = ...,
+        worth: global___Worth | None = ...,
+        reason: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "outcome", b"outcome", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["worth", b"worth"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "outcome", b"outcome", "reason", b"reason", "version", b"version", "worth", b"worth"]) -> None: ...
 
 global___WriteResult = WriteResult
 
 @typing.final
+class Worth(google.protobuf.message.Message):
+    """How much a memory seems to matter. Each part is from 0 to 1."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NOVELTY_FIELD_NUMBER: builtins.int
+    IMPACT_FIELD_NUMBER: builtins.int
+    EMOTION_FIELD_NUMBER: builtins.int
+    RECENCY_FIELD_NUMBER: builtins.int
+    SCORE_FIELD_NUMBER: builtins.int
+    novelty: builtins.float
+    """How unlike it is to what the namespace holds."""
+    impact: builtins.float
+    """How far it may bear on decisions: a commitment, deadline, rule, fact or preference."""
+    emotion: builtins.float
+    """How strongly it is felt."""
+    recency: builtins.float
+    """How lately it happened."""
+    score: builtins.float
+    """Their weighted mean, which becomes its importance. At least 0.9 for a matter of health."""
+    def __init__(
+        self,
+        *,
+        novelty: builtins.float = ...,
+        impact: builtins.float = ...,
+        emotion: builtins.float = ...,
+        recency: builtins.float = ...,
+        score: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["emotion", b"emotion", "impact", b"impact", "novelty", b"novelty", "recency", b"recency", "score", b"score"]) -> None: ...
+
+global___Worth = Worth
+
+@typing.final
 class ReflectRequest(google.protobuf.message.Message):
-    """What to reflect on. With neither session_id nor turns: every session of the namespace."""
+    """What to reflect on. With neither session_id nor turns: every session of the namespace, and the
+    notes that belong to none.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -196,7 +246,7 @@ class ReflectRequest(google.protobuf.message.Message):
     job is returned as it stands, and goes on.
     """
     force: builtins.bool
-    """Summarise again even if the turns have not changed."""
+    """Keep an experience whatever its importance, and read the turns again even if they are unchanged."""
     idempotency_key: builtins.str
     """As in WriteRequest. A retry returns the first call's job."""
     time_zone: builtins.str
@@ -344,6 +394,7 @@ class GetResponse(google.protobuf.message.Message):
     SOURCES_FIELD_NUMBER: builtins.int
     HISTORY_FIELD_NUMBER: builtins.int
     TRUNCATED_FIELD_NUMBER: builtins.int
+    USAGE_FIELD_NUMBER: builtins.int
     truncated: builtins.bool
     """Sources or history were left out, to keep the reply under 4 MiB."""
     @property
@@ -358,6 +409,10 @@ class GetResponse(google.protobuf.message.Message):
     def history(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[rearview.v1.memory_pb2.Memory]:
         """Its earlier versions, newest first, without vectors."""
 
+    @property
+    def usage(self) -> global___Usage:
+        """How it has been used. Get itself is no use."""
+
     def __init__(
         self,
         *,
@@ -365,11 +420,47 @@ class GetResponse(google.protobuf.message.Message):
         sources: collections.abc.Iterable[rearview.v1.memory_pb2.Memory] | None = ...,
         history: collections.abc.Iterable[rearview.v1.memory_pb2.Memory] | None = ...,
         truncated: builtins.bool = ...,
+        usage: global___Usage | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["memory", b"memory"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["history", b"history", "memory", b"memory", "sources", b"sources", "truncated", b"truncated"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["memory", b"memory", "usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["history", b"history", "memory", b"memory", "sources", b"sources", "truncated", b"truncated", "usage", b"usage"]) -> None: ...
 
 global___GetResponse = GetResponse
+
+@typing.final
+class Usage(google.protobuf.message.Message):
+    """How a memory has been used. A crash may lose the last few seconds of this."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    USE_COUNT_FIELD_NUMBER: builtins.int
+    LAST_USE_TIME_FIELD_NUMBER: builtins.int
+    WEIGHT_FIELD_NUMBER: builtins.int
+    ARCHIVE_TIME_FIELD_NUMBER: builtins.int
+    use_count: builtins.int
+    """How often Search, BuildContext, Chat or Explore has returned it."""
+    weight: builtins.float
+    """From 1, when just stored or used, towards 0 with disuse."""
+    @property
+    def last_use_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When one last did. Unset if never."""
+
+    @property
+    def archive_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When it will be archived, if it is not used before. Unset if never."""
+
+    def __init__(
+        self,
+        *,
+        use_count: builtins.int = ...,
+        last_use_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        weight: builtins.float = ...,
+        archive_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["archive_time", b"archive_time", "last_use_time", b"last_use_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["archive_time", b"archive_time", "last_use_time", b"last_use_time", "use_count", b"use_count", "weight", b"weight"]) -> None: ...
+
+global___Usage = Usage
 
 @typing.final
 class ListRequest(google.protobuf.message.Message):
@@ -580,3 +671,63 @@ class DeleteResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["deleted_count", b"deleted_count", "derived_deleted_count", b"derived_deleted_count", "revision", b"revision"]) -> None: ...
 
 global___DeleteResponse = DeleteResponse
+
+@typing.final
+class FeedbackRequest(google.protobuf.message.Message):
+    """A report on one memory."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    HELPFUL_FIELD_NUMBER: builtins.int
+    IDEMPOTENCY_KEY_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The memory's namespace."""
+    id: builtins.str
+    """The memory's id."""
+    helpful: builtins.bool
+    """Whether it helped."""
+    idempotency_key: builtins.str
+    """As in WriteRequest. A retry is not counted again."""
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        id: builtins.str = ...,
+        helpful: builtins.bool = ...,
+        idempotency_key: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["helpful", b"helpful", "id", b"id", "idempotency_key", b"idempotency_key", "namespace", b"namespace"]) -> None: ...
+
+global___FeedbackRequest = FeedbackRequest
+
+@typing.final
+class FeedbackResponse(google.protobuf.message.Message):
+    """The memory's record, with the report counted."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SUCCESS_RATE_FIELD_NUMBER: builtins.int
+    HELPFUL_COUNT_FIELD_NUMBER: builtins.int
+    UNHELPFUL_COUNT_FIELD_NUMBER: builtins.int
+    REVISION_FIELD_NUMBER: builtins.int
+    success_rate: builtins.float
+    """As in Track."""
+    helpful_count: builtins.int
+    """As in Track."""
+    unhelpful_count: builtins.int
+    """As in Track."""
+    revision: builtins.int
+    """The namespace's revision after the change."""
+    def __init__(
+        self,
+        *,
+        success_rate: builtins.float = ...,
+        helpful_count: builtins.int = ...,
+        unhelpful_count: builtins.int = ...,
+        revision: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["helpful_count", b"helpful_count", "revision", b"revision", "success_rate", b"success_rate", "unhelpful_count", b"unhelpful_count"]) -> None: ...
+
+global___FeedbackResponse = FeedbackResponse

@@ -3,6 +3,8 @@
 import grpc
 import warnings
 
+from rearview.v1 import context_pb2 as rearview_dot_v1_dot_context__pb2
+from rearview.v1 import explore_pb2 as rearview_dot_v1_dot_explore__pb2
 from rearview.v1 import memory_service_pb2 as rearview_dot_v1_dot_memory__service__pb2
 from rearview.v1 import search_pb2 as rearview_dot_v1_dot_search__pb2
 
@@ -81,6 +83,26 @@ class MemoryServiceStub(object):
                 request_serializer=rearview_dot_v1_dot_memory__service__pb2.DeleteRequest.SerializeToString,
                 response_deserializer=rearview_dot_v1_dot_memory__service__pb2.DeleteResponse.FromString,
                 _registered_method=True)
+        self.Feedback = channel.unary_unary(
+                '/rearview.v1.MemoryService/Feedback',
+                request_serializer=rearview_dot_v1_dot_memory__service__pb2.FeedbackRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_memory__service__pb2.FeedbackResponse.FromString,
+                _registered_method=True)
+        self.BuildContext = channel.unary_unary(
+                '/rearview.v1.MemoryService/BuildContext',
+                request_serializer=rearview_dot_v1_dot_context__pb2.BuildContextRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_context__pb2.BuildContextResponse.FromString,
+                _registered_method=True)
+        self.Chat = channel.unary_unary(
+                '/rearview.v1.MemoryService/Chat',
+                request_serializer=rearview_dot_v1_dot_context__pb2.ChatRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_context__pb2.ChatResponse.FromString,
+                _registered_method=True)
+        self.Explore = channel.unary_unary(
+                '/rearview.v1.MemoryService/Explore',
+                request_serializer=rearview_dot_v1_dot_explore__pb2.ExploreRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_explore__pb2.ExploreResponse.FromString,
+                _registered_method=True)
 
 
 class MemoryServiceServicer(object):
@@ -102,15 +124,16 @@ class MemoryServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Search(self, request, context):
-        """Finds the memories that best answer a query.
+        """Finds the memories that best answer a query. Its hits count as used, which is safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Reflect(self, request, context):
-        """Starts a job that distils a session's turns into its summary and entities. The job is on disk
-        when the call returns. Reflecting again on unchanged turns adds nothing.
+        """Starts a job that distils a session's turns into its summary, facts, preferences, patterns and
+        experiences. The job is on disk when the call returns. Reflecting again on unchanged turns adds
+        nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -140,15 +163,46 @@ class MemoryServiceServicer(object):
     def Update(self, request, context):
         """Changes some fields of a memory, and keeps the earlier version as history. Fails with NOT_FOUND
         if there is none, and with ABORTED if expected_version is stale. Rewording or hiding a memory,
-        here or by Write, removes a summary that Reflect made from it.
+        here or by Write, withdraws what Reflect made from it, as Delete does.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Delete(self, request, context):
-        """Removes memories with their history, all or none. A summary that Reflect made from a removed
-        memory goes too, since it may quote it. Reflect again for a new one.
+        """Removes memories with their history, all or none. What Reflect made from a removed memory goes
+        too, but for a fact or preference that other sources also state. Reflect does not make a removed
+        fact, preference, pattern or experience again from the same sources.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Feedback(self, request, context):
+        """Reports whether a memory helped, which moves its success rate and so its rank. Fails with
+        NOT_FOUND if there is none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BuildContext(self, request, context):
+        """Assembles what an agent should have in its prompt, within a budget of tokens.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Chat(self, request, context):
+        """Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+        and stores nothing, if the server has no LLM.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Explore(self, request, context):
+        """Walks the graph that claims form, or finds the entities that meet conditions.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -196,6 +250,26 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Delete,
                     request_deserializer=rearview_dot_v1_dot_memory__service__pb2.DeleteRequest.FromString,
                     response_serializer=rearview_dot_v1_dot_memory__service__pb2.DeleteResponse.SerializeToString,
+            ),
+            'Feedback': grpc.unary_unary_rpc_method_handler(
+                    servicer.Feedback,
+                    request_deserializer=rearview_dot_v1_dot_memory__service__pb2.FeedbackRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_memory__service__pb2.FeedbackResponse.SerializeToString,
+            ),
+            'BuildContext': grpc.unary_unary_rpc_method_handler(
+                    servicer.BuildContext,
+                    request_deserializer=rearview_dot_v1_dot_context__pb2.BuildContextRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_context__pb2.BuildContextResponse.SerializeToString,
+            ),
+            'Chat': grpc.unary_unary_rpc_method_handler(
+                    servicer.Chat,
+                    request_deserializer=rearview_dot_v1_dot_context__pb2.ChatRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_context__pb2.ChatResponse.SerializeToString,
+            ),
+            'Explore': grpc.unary_unary_rpc_method_handler(
+                    servicer.Explore,
+                    request_deserializer=rearview_dot_v1_dot_explore__pb2.ExploreRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_explore__pb2.ExploreResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -420,6 +494,114 @@ class MemoryService(object):
             '/rearview.v1.MemoryService/Delete',
             rearview_dot_v1_dot_memory__service__pb2.DeleteRequest.SerializeToString,
             rearview_dot_v1_dot_memory__service__pb2.DeleteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Feedback(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rearview.v1.MemoryService/Feedback',
+            rearview_dot_v1_dot_memory__service__pb2.FeedbackRequest.SerializeToString,
+            rearview_dot_v1_dot_memory__service__pb2.FeedbackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BuildContext(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rearview.v1.MemoryService/BuildContext',
+            rearview_dot_v1_dot_context__pb2.BuildContextRequest.SerializeToString,
+            rearview_dot_v1_dot_context__pb2.BuildContextResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Chat(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rearview.v1.MemoryService/Chat',
+            rearview_dot_v1_dot_context__pb2.ChatRequest.SerializeToString,
+            rearview_dot_v1_dot_context__pb2.ChatResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Explore(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rearview.v1.MemoryService/Explore',
+            rearview_dot_v1_dot_explore__pb2.ExploreRequest.SerializeToString,
+            rearview_dot_v1_dot_explore__pb2.ExploreResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -7,6 +7,8 @@ import abc
 import collections.abc
 import grpc
 import grpc.aio
+import rearview.v1.context_pb2
+import rearview.v1.explore_pb2
 import rearview.v1.memory_service_pb2
 import rearview.v1.search_pb2
 import typing
@@ -41,14 +43,15 @@ class MemoryServiceStub:
         rearview.v1.search_pb2.SearchRequest,
         rearview.v1.search_pb2.SearchResponse,
     ]
-    """Finds the memories that best answer a query."""
+    """Finds the memories that best answer a query. Its hits count as used, which is safe to repeat."""
 
     Reflect: grpc.UnaryUnaryMultiCallable[
         rearview.v1.memory_service_pb2.ReflectRequest,
         rearview.v1.memory_service_pb2.ReflectResponse,
     ]
-    """Starts a job that distils a session's turns into its summary and entities. The job is on disk
-    when the call returns. Reflecting again on unchanged turns adds nothing.
+    """Starts a job that distils a session's turns into its summary, facts, preferences, patterns and
+    experiences. The job is on disk when the call returns. Reflecting again on unchanged turns adds
+    nothing.
     """
 
     GetJob: grpc.UnaryUnaryMultiCallable[
@@ -75,16 +78,45 @@ class MemoryServiceStub:
     ]
     """Changes some fields of a memory, and keeps the earlier version as history. Fails with NOT_FOUND
     if there is none, and with ABORTED if expected_version is stale. Rewording or hiding a memory,
-    here or by Write, removes a summary that Reflect made from it.
+    here or by Write, withdraws what Reflect made from it, as Delete does.
     """
 
     Delete: grpc.UnaryUnaryMultiCallable[
         rearview.v1.memory_service_pb2.DeleteRequest,
         rearview.v1.memory_service_pb2.DeleteResponse,
     ]
-    """Removes memories with their history, all or none. A summary that Reflect made from a removed
-    memory goes too, since it may quote it. Reflect again for a new one.
+    """Removes memories with their history, all or none. What Reflect made from a removed memory goes
+    too, but for a fact or preference that other sources also state. Reflect does not make a removed
+    fact, preference, pattern or experience again from the same sources.
     """
+
+    Feedback: grpc.UnaryUnaryMultiCallable[
+        rearview.v1.memory_service_pb2.FeedbackRequest,
+        rearview.v1.memory_service_pb2.FeedbackResponse,
+    ]
+    """Reports whether a memory helped, which moves its success rate and so its rank. Fails with
+    NOT_FOUND if there is none.
+    """
+
+    BuildContext: grpc.UnaryUnaryMultiCallable[
+        rearview.v1.context_pb2.BuildContextRequest,
+        rearview.v1.context_pb2.BuildContextResponse,
+    ]
+    """Assembles what an agent should have in its prompt, within a budget of tokens."""
+
+    Chat: grpc.UnaryUnaryMultiCallable[
+        rearview.v1.context_pb2.ChatRequest,
+        rearview.v1.context_pb2.ChatResponse,
+    ]
+    """Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+    and stores nothing, if the server has no LLM.
+    """
+
+    Explore: grpc.UnaryUnaryMultiCallable[
+        rearview.v1.explore_pb2.ExploreRequest,
+        rearview.v1.explore_pb2.ExploreResponse,
+    ]
+    """Walks the graph that claims form, or finds the entities that meet conditions."""
 
 class MemoryServiceAsyncStub:
     """Stores and finds memories.
@@ -108,14 +140,15 @@ class MemoryServiceAsyncStub:
         rearview.v1.search_pb2.SearchRequest,
         rearview.v1.search_pb2.SearchResponse,
     ]
-    """Finds the memories that best answer a query."""
+    """Finds the memories that best answer a query. Its hits count as used, which is safe to repeat."""
 
     Reflect: grpc.aio.UnaryUnaryMultiCallable[
         rearview.v1.memory_service_pb2.ReflectRequest,
         rearview.v1.memory_service_pb2.ReflectResponse,
     ]
-    """Starts a job that distils a session's turns into its summary and entities. The job is on disk
-    when the call returns. Reflecting again on unchanged turns adds nothing.
+    """Starts a job that distils a session's turns into its summary, facts, preferences, patterns and
+    experiences. The job is on disk when the call returns. Reflecting again on unchanged turns adds
+    nothing.
     """
 
     GetJob: grpc.aio.UnaryUnaryMultiCallable[
@@ -142,16 +175,45 @@ class MemoryServiceAsyncStub:
     ]
     """Changes some fields of a memory, and keeps the earlier version as history. Fails with NOT_FOUND
     if there is none, and with ABORTED if expected_version is stale. Rewording or hiding a memory,
-    here or by Write, removes a summary that Reflect made from it.
+    here or by Write, withdraws what Reflect made from it, as Delete does.
     """
 
     Delete: grpc.aio.UnaryUnaryMultiCallable[
         rearview.v1.memory_service_pb2.DeleteRequest,
         rearview.v1.memory_service_pb2.DeleteResponse,
     ]
-    """Removes memories with their history, all or none. A summary that Reflect made from a removed
-    memory goes too, since it may quote it. Reflect again for a new one.
+    """Removes memories with their history, all or none. What Reflect made from a removed memory goes
+    too, but for a fact or preference that other sources also state. Reflect does not make a removed
+    fact, preference, pattern or experience again from the same sources.
     """
+
+    Feedback: grpc.aio.UnaryUnaryMultiCallable[
+        rearview.v1.memory_service_pb2.FeedbackRequest,
+        rearview.v1.memory_service_pb2.FeedbackResponse,
+    ]
+    """Reports whether a memory helped, which moves its success rate and so its rank. Fails with
+    NOT_FOUND if there is none.
+    """
+
+    BuildContext: grpc.aio.UnaryUnaryMultiCallable[
+        rearview.v1.context_pb2.BuildContextRequest,
+        rearview.v1.context_pb2.BuildContextResponse,
+    ]
+    """Assembles what an agent should have in its prompt, within a budget of tokens."""
+
+    Chat: grpc.aio.UnaryUnaryMultiCallable[
+        rearview.v1.context_pb2.ChatRequest,
+        rearview.v1.context_pb2.ChatResponse,
+    ]
+    """Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+    and stores nothing, if the server has no LLM.
+    """
+
+    Explore: grpc.aio.UnaryUnaryMultiCallable[
+        rearview.v1.explore_pb2.ExploreRequest,
+        rearview.v1.explore_pb2.ExploreResponse,
+    ]
+    """Walks the graph that claims form, or finds the entities that meet conditions."""
 
 class MemoryServiceServicer(metaclass=abc.ABCMeta):
     """Stores and finds memories.
@@ -179,7 +241,7 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         request: rearview.v1.search_pb2.SearchRequest,
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.search_pb2.SearchResponse, collections.abc.Awaitable[rearview.v1.search_pb2.SearchResponse]]:
-        """Finds the memories that best answer a query."""
+        """Finds the memories that best answer a query. Its hits count as used, which is safe to repeat."""
 
     @abc.abstractmethod
     def Reflect(
@@ -187,8 +249,9 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         request: rearview.v1.memory_service_pb2.ReflectRequest,
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.memory_service_pb2.ReflectResponse, collections.abc.Awaitable[rearview.v1.memory_service_pb2.ReflectResponse]]:
-        """Starts a job that distils a session's turns into its summary and entities. The job is on disk
-        when the call returns. Reflecting again on unchanged turns adds nothing.
+        """Starts a job that distils a session's turns into its summary, facts, preferences, patterns and
+        experiences. The job is on disk when the call returns. Reflecting again on unchanged turns adds
+        nothing.
         """
 
     @abc.abstractmethod
@@ -223,7 +286,7 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[rearview.v1.memory_service_pb2.UpdateResponse, collections.abc.Awaitable[rearview.v1.memory_service_pb2.UpdateResponse]]:
         """Changes some fields of a memory, and keeps the earlier version as history. Fails with NOT_FOUND
         if there is none, and with ABORTED if expected_version is stale. Rewording or hiding a memory,
-        here or by Write, removes a summary that Reflect made from it.
+        here or by Write, withdraws what Reflect made from it, as Delete does.
         """
 
     @abc.abstractmethod
@@ -232,8 +295,45 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         request: rearview.v1.memory_service_pb2.DeleteRequest,
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.memory_service_pb2.DeleteResponse, collections.abc.Awaitable[rearview.v1.memory_service_pb2.DeleteResponse]]:
-        """Removes memories with their history, all or none. A summary that Reflect made from a removed
-        memory goes too, since it may quote it. Reflect again for a new one.
+        """Removes memories with their history, all or none. What Reflect made from a removed memory goes
+        too, but for a fact or preference that other sources also state. Reflect does not make a removed
+        fact, preference, pattern or experience again from the same sources.
         """
+
+    @abc.abstractmethod
+    def Feedback(
+        self,
+        request: rearview.v1.memory_service_pb2.FeedbackRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[rearview.v1.memory_service_pb2.FeedbackResponse, collections.abc.Awaitable[rearview.v1.memory_service_pb2.FeedbackResponse]]:
+        """Reports whether a memory helped, which moves its success rate and so its rank. Fails with
+        NOT_FOUND if there is none.
+        """
+
+    @abc.abstractmethod
+    def BuildContext(
+        self,
+        request: rearview.v1.context_pb2.BuildContextRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[rearview.v1.context_pb2.BuildContextResponse, collections.abc.Awaitable[rearview.v1.context_pb2.BuildContextResponse]]:
+        """Assembles what an agent should have in its prompt, within a budget of tokens."""
+
+    @abc.abstractmethod
+    def Chat(
+        self,
+        request: rearview.v1.context_pb2.ChatRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[rearview.v1.context_pb2.ChatResponse, collections.abc.Awaitable[rearview.v1.context_pb2.ChatResponse]]:
+        """Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+        and stores nothing, if the server has no LLM.
+        """
+
+    @abc.abstractmethod
+    def Explore(
+        self,
+        request: rearview.v1.explore_pb2.ExploreRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[rearview.v1.explore_pb2.ExploreResponse, collections.abc.Awaitable[rearview.v1.explore_pb2.ExploreResponse]]:
+        """Walks the graph that claims form, or finds the entities that meet conditions."""
 
 def add_MemoryServiceServicer_to_server(servicer: MemoryServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -70,6 +70,8 @@ class SearchRequest(google.protobuf.message.Message):
     RERANK_FIELD_NUMBER: builtins.int
     EXPLAIN_FIELD_NUMBER: builtins.int
     INCLUDE_VECTORS_FIELD_NUMBER: builtins.int
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    PEEK_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace to search. One that does not exist gives no hits, and is not created."""
     query: builtins.str
@@ -87,17 +89,27 @@ class SearchRequest(google.protobuf.message.Message):
     "+08:00". Empty means the namespace's setting, or else UTC.
     """
     rewrite: builtins.bool
-    """Asks to expand a vague query from its session. This server does not, and says so in warnings."""
+    """Expand a vague query, such as "what about that order?", from the latest turns of session_id: by
+    the LLM if there is one, and otherwise by what those turns name. Only with query.
+    """
     rerank: builtins.bool
-    """Asks to reorder hits with a cross-encoder. This server does not, and says so in warnings."""
+    """Blend a cross-encoder's opinion into the scores of the best hits. If the server has none, or
+    the search has no text, a warning says so.
+    """
     explain: builtins.bool
     """Return each signal's share of each score."""
     include_vectors: builtins.bool
     """Return each memory's vector."""
+    session_id: builtins.str
+    """The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
+    else the session of the namespace's last turn.
+    """
+    peek: builtins.bool
+    """Look without counting the hits as used, so that they go on fading. For audits and tools."""
     @property
     def queries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SubQuery]:
         """Weighted sub-queries, up to 16 by default. Each scores a memory from 0 to 1, and a hit's score
-        is their weighted mean. No other signal is added.
+        is their weighted mean. Only Feedback and rerank move it from there.
         """
 
     @property
@@ -116,7 +128,9 @@ class SearchRequest(google.protobuf.message.Message):
 
     @property
     def as_of(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """Search as at this time: later events are left out, and expiry is judged then."""
+        """Search as at this time: later events are left out, facts that were superseded later are
+        current, and expiry is judged then.
+        """
 
     def __init__(
         self,
@@ -135,9 +149,11 @@ class SearchRequest(google.protobuf.message.Message):
         rerank: builtins.bool = ...,
         explain: builtins.bool = ...,
         include_vectors: builtins.bool = ...,
+        session_id: builtins.str = ...,
+        peek: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["as_of", b"as_of", "filter", b"filter", "reference_time", b"reference_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["as_of", b"as_of", "explain", b"explain", "filter", b"filter", "include_vectors", b"include_vectors", "limit", b"limit", "max_tokens", b"max_tokens", "namespace", b"namespace", "queries", b"queries", "query", b"query", "reference_time", b"reference_time", "rerank", b"rerank", "rewrite", b"rewrite", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["as_of", b"as_of", "explain", b"explain", "filter", b"filter", "include_vectors", b"include_vectors", "limit", b"limit", "max_tokens", b"max_tokens", "namespace", b"namespace", "peek", b"peek", "queries", b"queries", "query", b"query", "reference_time", b"reference_time", "rerank", b"rerank", "rewrite", b"rewrite", "session_id", b"session_id", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
 
 global___SearchRequest = SearchRequest
 
@@ -152,6 +168,7 @@ class SubQuery(google.protobuf.message.Message):
     VECTOR_FIELD_NUMBER: builtins.int
     ENTITY_FIELD_NUMBER: builtins.int
     WEIGHT_FIELD_NUMBER: builtins.int
+    HOPS_FIELD_NUMBER: builtins.int
     type: global___QueryType.ValueType
     """How to match. Required."""
     text: builtins.str
@@ -163,6 +180,10 @@ class SubQuery(google.protobuf.message.Message):
     weight: builtins.float
     """Its weight beside the others: finite and not negative. Unset means 1, and 0 turns the sub-query
     off. At least one must be on.
+    """
+    hops: builtins.int
+    """For QUERY_TYPE_ENTITY: also match the entities that claims relate to these, up to so many steps
+    away, at half the score for each step. Up to 4. Aliases always match.
     """
     @property
     def vector(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
@@ -176,9 +197,10 @@ class SubQuery(google.protobuf.message.Message):
         vector: collections.abc.Iterable[builtins.float] | None = ...,
         entity: builtins.str = ...,
         weight: builtins.float | None = ...,
+        hops: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_weight", b"_weight", "weight", b"weight"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_weight", b"_weight", "entity", b"entity", "text", b"text", "type", b"type", "vector", b"vector", "weight", b"weight"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_weight", b"_weight", "entity", b"entity", "hops", b"hops", "text", b"text", "type", b"type", "vector", b"vector", "weight", b"weight"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_weight", b"_weight"]) -> typing.Literal["weight"] | None: ...
 
 global___SubQuery = SubQuery
@@ -195,17 +217,22 @@ class SearchResponse(google.protobuf.message.Message):
     TRUNCATED_FIELD_NUMBER: builtins.int
     REVISION_FIELD_NUMBER: builtins.int
     QUERY_DATES_FIELD_NUMBER: builtins.int
+    REWRITTEN_QUERY_FIELD_NUMBER: builtins.int
     truncated: builtins.bool
     """Hits were left out, to fit max_tokens or the 4 MiB that a stock gRPC client accepts."""
     revision: builtins.int
     """The revision of the first namespace that the search saw."""
+    rewritten_query: builtins.str
+    """The query that was searched, if rewrite changed it."""
     @property
     def hits(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Hit]:
         """The best first."""
 
     @property
     def conflicts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Conflict]:
-        """Rival memories among the hits. This server reports none."""
+        """The rivals of hits that are preferences or solutions. A rival need not be a hit itself, but it
+        passes the filter. At most 10.
+        """
 
     @property
     def warnings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
@@ -224,8 +251,9 @@ class SearchResponse(google.protobuf.message.Message):
         truncated: builtins.bool = ...,
         revision: builtins.int = ...,
         query_dates: collections.abc.Iterable[rearview.v1.memory_pb2.DateRange] | None = ...,
+        rewritten_query: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["conflicts", b"conflicts", "hits", b"hits", "query_dates", b"query_dates", "revision", b"revision", "truncated", b"truncated", "warnings", b"warnings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["conflicts", b"conflicts", "hits", b"hits", "query_dates", b"query_dates", "revision", b"revision", "rewritten_query", b"rewritten_query", "truncated", b"truncated", "warnings", b"warnings"]) -> None: ...
 
 global___SearchResponse = SearchResponse
 
@@ -311,10 +339,10 @@ class Conflict(google.protobuf.message.Message):
     DESCRIPTION_FIELD_NUMBER: builtins.int
     MEMORIES_FIELD_NUMBER: builtins.int
     description: builtins.str
-    """What they disagree about, in words for a person."""
+    """What they disagree about, and when each was last said, in words for a person."""
     @property
     def memories(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[rearview.v1.memory_pb2.Memory]:
-        """The rivals, newest first."""
+        """The rivals, the last said first. At most 10."""
 
     def __init__(
         self,

@@ -1,0 +1,1 @@
+"""What an agent gets in its prompt: BuildContext, and Chat."""

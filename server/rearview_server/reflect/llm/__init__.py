@@ -1,0 +1,1 @@
+"""The reflector that asks an LLM."""
