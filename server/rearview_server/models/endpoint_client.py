@@ -1,17 +1,16 @@
 """Makes one request to an OpenAI-compatible embeddings endpoint, and says how it failed."""
 
 import base64
-import ipaddress
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import numpy as np
 import openai
 
 from rearview_server.models.embedder import EmbedderError, Vector
+from rearview_server.models.openai_setup import Client, checked_endpoint
 
 _BUSY_STATUSES = (408, 429, 502, 503, 504)
 
@@ -28,37 +27,20 @@ class BusyError(EmbedderError):
         self.retry_after_seconds = retry_after_seconds
 
 
-class _OpenAI(openai.OpenAI):
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        # The base class adds headers from OPENAI_* variables, which are meant for another host.
-        return {
-            "Accept": "application/json",
-            "Content-Type": "application/json",
-            "User-Agent": self.user_agent,
-        }
-
-
 class EndpointClient:
     """Errors never carry the endpoint's reply, even as their cause: it may echo a key or a text."""
 
     def __init__(self, base_url: str, api_key: str, model: str) -> None:
-        host = _host_of(base_url)
-        api_key = api_key.strip()
-        if not (api_key.isascii() and api_key.isprintable()):
-            raise EmbedderError("--embedder-api-key must be printable ASCII. Copy it again.")
+        try:
+            endpoint = checked_endpoint(base_url, api_key, path="/embeddings", flags="--embedder")
+        except ValueError as error:
+            raise EmbedderError(str(error)) from None
         self._model = model
-        self._subject = f"The embeddings endpoint at {host}"
-        self._headers = {} if api_key else {"Authorization": openai.Omit()}
-        self._client = _OpenAI(
-            base_url=base_url.rstrip("/").removesuffix("/embeddings"),
-            # Without a value the constructor would look in the environment.
-            api_key=api_key or "never-sent",
-            admin_api_key="",
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(
-                trust_env=not _is_loopback(host), follow_redirects=False
-            ),
+        self._subject = f"The embeddings endpoint at {endpoint.host}"
+        self._headers = endpoint.request_headers()
+        self._client = Client(
+            **endpoint.client_options(),
+            http_client=openai.DefaultHttpxClient(**endpoint.http_options()),
         )
 
     def embed(
@@ -136,20 +118,3 @@ def _decode(embedding: Any) -> Vector:
     if vector.ndim != 1:
         raise ValueError("not a list of numbers")
     return vector
-
-
-def _host_of(base_url: str) -> str:
-    with suppress(ValueError):
-        parts = urlsplit(base_url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts.hostname
-    # The URL is not quoted, as it may hold a password.
-    raise EmbedderError("--embedder-base-url must be a URL such as http://localhost:11434/v1.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
