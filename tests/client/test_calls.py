@@ -66,8 +66,6 @@ def test_search_options_reach_the_server(client, namespace):
     assert len(client.search("tea", shared_namespaces=team, limit=1)) == 1
     assert not client.search("tea", as_of=datetime(2019, 1, 1, tzinfo=UTC))
     assert client.search("tea", max_tokens=1).truncated
-    assert client.search("tea", rewrite=True).warnings
-    assert client.search("tea", rerank=True).warnings
 
 
 @pytest.mark.parametrize(

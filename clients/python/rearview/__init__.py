@@ -7,9 +7,21 @@ client.write("I live in Berlin")
 print(client.search("where do I live?")[0].text)
 """
 
+from rearview._assistant import Assistant
 from rearview._async_client import AsyncClient
 from rearview._client import Client
-from rearview._enums import JobState, Kind, Op, Outcome, Role, State, VectorSource
+from rearview._context import ChatResult, Context, ContextMemory, ContextSection
+from rearview._enums import (
+    JobState,
+    Kind,
+    Op,
+    Outcome,
+    Reflector,
+    Role,
+    SectionKind,
+    State,
+    VectorSource,
+)
 from rearview._errors import (
     AbortedError,
     AlreadyExistsError,
@@ -22,22 +34,35 @@ from rearview._errors import (
     ResourceExhaustedError,
     UnavailableError,
 )
-from rearview._memory import Claim, DateRange, EntityLink, Experience, Memory, StoredMemory
+from rearview._graph import ClaimCondition, Entity, Graph, Relation
+from rearview._memory import (
+    Claim,
+    DateRange,
+    EntityLink,
+    Evidence,
+    Experience,
+    Memory,
+    StoredMemory,
+    SummaryParts,
+    Track,
+    Usage,
+)
+from rearview._namespace import LlmUsage, Namespace, NamespaceSettings, WorthWeights
 from rearview._paging import AsyncPager, Pager
 from rearview._queries import Condition, EntityQuery, Filter, KeywordQuery, SubQuery, VectorQuery
 from rearview._results import (
     Conflict,
     DeleteNamespaceResult,
     DeleteResult,
+    FeedbackResult,
     Hit,
     Job,
-    Namespace,
-    NamespaceSettings,
     Page,
     PassedOver,
     SearchResult,
     Signal,
     UpdateResult,
+    Worth,
     WriteItem,
     WriteResult,
 )
@@ -45,21 +70,31 @@ from rearview._results import (
 __all__ = [
     "AbortedError",
     "AlreadyExistsError",
+    "Assistant",
     "AsyncClient",
     "AsyncPager",
+    "ChatResult",
     "Claim",
+    "ClaimCondition",
     "Client",
     "Condition",
     "Conflict",
+    "Context",
+    "ContextMemory",
+    "ContextSection",
     "DateRange",
     "DeadlineExceededError",
     "DeleteNamespaceResult",
     "DeleteResult",
+    "Entity",
     "EntityLink",
     "EntityQuery",
+    "Evidence",
     "Experience",
     "FailedPreconditionError",
+    "FeedbackResult",
     "Filter",
+    "Graph",
     "Hit",
     "InternalError",
     "InvalidArgumentError",
@@ -67,6 +102,7 @@ __all__ = [
     "JobState",
     "KeywordQuery",
     "Kind",
+    "LlmUsage",
     "Memory",
     "Namespace",
     "NamespaceSettings",
@@ -77,17 +113,25 @@ __all__ = [
     "Pager",
     "PassedOver",
     "RearviewError",
+    "Reflector",
+    "Relation",
     "ResourceExhaustedError",
     "Role",
     "SearchResult",
+    "SectionKind",
     "Signal",
     "State",
     "StoredMemory",
     "SubQuery",
+    "SummaryParts",
+    "Track",
     "UnavailableError",
     "UpdateResult",
+    "Usage",
     "VectorQuery",
     "VectorSource",
+    "Worth",
+    "WorthWeights",
     "WriteItem",
     "WriteResult",
 ]

@@ -64,7 +64,8 @@ class BaseClient:
             address: HOST:PORT. Defaults to REARVIEW_ADDRESS, or else 127.0.0.1:50051.
             namespace: For calls that name none. Defaults to REARVIEW_NAMESPACE, or else "default".
             timeout: Seconds for a call, retries included. Defaults to 30, and 300 for a change.
-            write_timeout: In place of `timeout`, for changes and for waiting on a job.
+            write_timeout: In place of `timeout`, for changes, and for calls that wait on a job or a
+                model: chat, and a search with `rewrite` or `rerank`.
             retry_timeout: Seconds to keep trying an unavailable server; 0 never retries. Defaults
                 to 2 until the server has answered once, and to 10 from then on.
         """
@@ -144,6 +145,8 @@ class Attempts:
         pause = self._pause * random.uniform(0.5, 1)
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)
         give_up = min(self._deadline, self._first_failure + self._client._retry_window())
-        if isinstance(error, UnavailableError) and self._may_retry and now + pause < give_up:
+        # Another try of a failing LLM may take a minute and cost tokens: the caller decides.
+        passing = isinstance(error, UnavailableError) and error.reason != "LLM_UNAVAILABLE"
+        if passing and self._may_retry and now + pause < give_up:
             return pause
         raise error from failure

@@ -7,7 +7,14 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import grpc
 
-from rearview import _job_calls, _memory_calls, _namespace_calls
+from rearview import (
+    _context_calls,
+    _job_calls,
+    _learning_calls,
+    _memory_calls,
+    _namespace_calls,
+    _search_calls,
+)
 from rearview._base import Attempts, BaseClient, Call
 from rearview._channel import channel_options
 from rearview._paging import Pager
@@ -51,13 +58,20 @@ class Client(BaseClient):
     _channel: grpc.Channel | None = None
 
     write = _method(_memory_calls.write)
-    search = _method(_memory_calls.search)
+    search = _method(_search_calls.search)
+    explore = _method(_search_calls.explore)
     get = _method(_memory_calls.get)
     list = _listing(_memory_calls.list_memories)
     update = _method(_memory_calls.update)
     delete = _method(_memory_calls.delete)
     reflect = _method(_job_calls.reflect)
     get_job = _method(_job_calls.get_job)
+    commit_experience = _method(_learning_calls.commit_experience)
+    feedback = _method(_learning_calls.feedback)
+    archive = _method(_learning_calls.archive)
+    restore = _method(_learning_calls.restore)
+    build_context = _method(_context_calls.build_context)
+    chat = _method(_context_calls.chat)
     configure_namespace = _method(_namespace_calls.configure_namespace)
     get_namespace = _method(_namespace_calls.get_namespace)
     list_namespaces = _listing(_namespace_calls.list_namespaces)

@@ -9,9 +9,10 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from rearview import _values as values
 from rearview._enums import Kind, Op, Role, State
 from rearview._errors import invalid
+from rearview._graph import ClaimCondition
 from rearview._memory import Claim, Experience, Memory
 from rearview._queries import Condition, EntityQuery, Filter, KeywordQuery, VectorQuery
-from rearview.v1 import filter_pb2, memory_pb2, search_pb2
+from rearview.v1 import explore_pb2, filter_pb2, memory_pb2, search_pb2
 
 
 def batch(given: object, field: str, **defaults: Any) -> list[Memory]:
@@ -49,6 +50,7 @@ def memory(given: Memory, field: str) -> memory_pb2.Memory:
         source_ids=values.texts(given.source_ids, f"{field}.source_ids"),
         importance=values.number(given.importance, f"{field}.importance"),
         state=values.enum_name(given.state, State, "STATE_", f"{field}.state"),
+        pinned=bool(given.pinned),
         vector=values.vector(given.vector, f"{field}.vector"),
     )
 
@@ -79,6 +81,20 @@ def _claim(given: object, field: str) -> memory_pb2.Claim | None:
         subject=values.text(given.subject, f"{field}.subject"),
         attribute=values.text(given.attribute, f"{field}.attribute"),
         value=values.text(given.value, f"{field}.value"),
+        additive=bool(given.additive),
+    )
+
+
+def claim_condition(given: object, field: str) -> explore_pb2.ClaimCondition:
+    if not isinstance(given, ClaimCondition):
+        raise values.wrong_type(field, "a ClaimCondition", given)
+    return explore_pb2.ClaimCondition(
+        attribute=values.text(given.attribute, f"{field}.attribute"),
+        value=values.text(given.value, f"{field}.value"),
+        text=values.text(given.text, f"{field}.text"),
+        start_time=values.timestamp(given.start_time, f"{field}.start_time"),
+        end_time=values.timestamp(given.end_time, f"{field}.end_time"),
+        absent=bool(given.absent),
     )
 
 
@@ -112,6 +128,7 @@ def sub_query(given: object, field: str) -> search_pb2.SubQuery:
             message.type = search_pb2.QUERY_TYPE_ENTITY
             message.text = values.text(given.text, f"{field}.text")
             message.entity = values.text(given.entity, f"{field}.entity")
+            message.hops = values.integer(given.hops, f"{field}.hops")
         case _:
             raise values.wrong_type(field, "a VectorQuery, KeywordQuery or EntityQuery", given)
     if (weight := values.number(given.weight, f"{field}.weight")) is not None:

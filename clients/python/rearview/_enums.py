@@ -59,6 +59,26 @@ class JobState(StrEnum):
     UNKNOWN = auto()
 
 
+class Reflector(StrEnum):
+    """The two ways of reflecting."""
+
+    RULES = auto()
+    LLM = auto()
+    UNKNOWN = auto()
+
+
+class SectionKind(StrEnum):
+    """The parts of a context."""
+
+    CORE = auto()
+    SUMMARY = auto()
+    TURNS = auto()
+    ENTITIES = auto()
+    MEMORIES = auto()
+    EXPERIENCES = auto()
+    UNKNOWN = auto()
+
+
 class VectorSource(StrEnum):
     """Who makes a namespace's vectors."""
 

@@ -57,13 +57,13 @@ class AbortedError(RearviewError):
 
 
 class FailedPreconditionError(RearviewError):
-    """The namespace, or the client, is in no state for this call."""
+    """The server, the namespace or the client is in no state for this call."""
 
     _status = "FAILED_PRECONDITION"
 
 
 class ResourceExhaustedError(RearviewError):
-    """The request is more than the server accepts."""
+    """The request is more than the server accepts, or the day's LLM tokens are spent."""
 
     _status = "RESOURCE_EXHAUSTED"
 

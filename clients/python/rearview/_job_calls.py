@@ -24,10 +24,11 @@ def reflect(
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[Job]:
-    """Distil a session into its summary and entities. `turns` are stored first.
+    """Distil a session into its summary, facts, preferences, patterns and experiences.
 
-    With neither a session nor turns, it takes every session of the namespace. A job that fails, or
-    outlasts the timeout, is returned as it stands: see `Job.state`.
+    `turns` are stored first. With neither a session nor turns, it takes the whole namespace.
+    `force` keeps an experience whatever its importance. A job that fails, or outlasts the timeout,
+    is returned as it stands: see `Job.state`.
     """
     batch = encode.batch(turns, "turns")
     messages = encode.memories(batch, "turns")

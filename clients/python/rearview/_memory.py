@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import date, datetime
 from typing import Any, SupportsFloat, TypeAlias
 
-from rearview._enums import Kind, Role, State
+from rearview._enums import Kind, Reflector, Role, State
 
 # One string counts as a list of one.
 Strings: TypeAlias = str | Iterable[str]
@@ -15,11 +15,16 @@ Vector: TypeAlias = Iterable[SupportsFloat]
 
 @dataclass(frozen=True)
 class Claim:
-    """An assertion, such as Claim("alice", "city", "Beijing")."""
+    """An assertion, such as Claim("alice", "city", "Beijing").
+
+    An `additive` value joins the attribute's other values, and neither supersedes nor rivals them.
+    """
 
     subject: str
     attribute: str
     value: str
+    _: KW_ONLY
+    additive: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,11 +54,49 @@ class EntityLink:
     source_ids: list[str]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """One time that a memory was written or said. `text` is its wording, if that differed."""
+
+    event_time: datetime
+    source_id: str | None
+    text: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Track:
+    """A memory's record of being useful, by the feedback on it."""
+
+    helpful_count: int
+    unhelpful_count: int
+    success_rate: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryParts:
+    """The lines of a session's summary, by part."""
+
+    requests: list[str]
+    facts: list[str]
+    open_items: list[str]
+    preferences: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """How a memory has been used. `weight` falls from 1 with disuse, until `archive_time`."""
+
+    use_count: int
+    last_use_time: datetime | None
+    weight: float
+    archive_time: datetime | None
+
+
 @dataclass(frozen=True)
 class Memory:
-    """Something to remember. Only the text is required."""
+    """Something to remember. It needs a text, a claim or an experience, and nothing else."""
 
-    text: str
+    text: str = ""
     _: KW_ONLY
     id: str | None = None
     kind: Kind | str | None = None
@@ -70,6 +113,7 @@ class Memory:
     source_ids: Strings | None = None
     importance: float | None = None
     state: State | str | None = None
+    pinned: bool | None = None
     vector: Vector | None = field(default=None, repr=False)
 
 
@@ -77,8 +121,8 @@ class Memory:
 class StoredMemory(Memory):
     """A memory as the server holds it. Its times are in UTC. It can be written again as it is.
 
-    `vector`, `sources` and `history` are filled only on request. `truncated` says that some sources
-    or history did not fit in the reply.
+    `vector`, `sources` and `history` are filled only on request, and `usage` only by get().
+    `truncated` says that some sources or history did not fit in the reply.
     """
 
     # A bare field() drops the default that Memory gives: these are always present.
@@ -91,6 +135,7 @@ class StoredMemory(Memory):
     metadata: dict[str, Any] = field()
     source_ids: list[str] = field()
     state: State = field()
+    pinned: bool = field()
     vector: list[float] | None = field(default=None, repr=False)
 
     create_time: datetime
@@ -99,7 +144,15 @@ class StoredMemory(Memory):
     time_zone: str | None
     dates: list[DateRange]
     entity_links: list[EntityLink]
+    reflector: Reflector | None
+    evidence_count: int
+    evidence: list[Evidence]
+    superseded_by: str | None
+    supersede_time: datetime | None
+    track: Track | None
+    summary_parts: SummaryParts | None
 
+    usage: Usage | None = field(default=None, repr=False, compare=False)
     sources: list["StoredMemory"] = field(default_factory=list, repr=False, compare=False)
     history: list["StoredMemory"] = field(default_factory=list, repr=False, compare=False)
     truncated: bool = field(default=False, repr=False, compare=False)

@@ -11,12 +11,11 @@ from rearview import _values as values
 from rearview._base import BaseClient, Call, key_or_new
 from rearview._enums import Kind, Role, State
 from rearview._memory import Claim, Experience, Memory, StoredMemory, Strings, Vector
-from rearview._queries import Filter, SubQuery
-from rearview._results import DeleteResult, Page, SearchResult, UpdateResult, WriteResult
+from rearview._queries import Filter
+from rearview._results import DeleteResult, Page, UpdateResult, WriteResult
 from rearview._unset import UNSET, Unset
-from rearview._zones import zone_of, zone_of_batch
+from rearview._zones import zone_of_batch
 from rearview.v1 import memory_service_pb2 as pb
-from rearview.v1 import search_pb2
 
 
 def write(
@@ -32,6 +31,7 @@ def write(
     tags: Strings | None = None,
     entities: Strings | None = None,
     metadata: Mapping[str, Any] | None = None,
+    pinned: bool | None = None,
     time_zone: str | None = None,
     force: bool = False,
     end_session: bool = False,
@@ -41,9 +41,10 @@ def write(
 ) -> Call[WriteResult]:
     """Store a string, a Memory or a list of them, all or none. They are searchable at once.
 
-    The arguments from `id` to `metadata` apply to each memory that does not set its own.
+    The arguments from `id` to `pinned` apply to each memory that does not set its own.
     `time_zone` is where "yesterday" is read, and defaults to the zone of the event times.
-    `end_session` starts a Reflect job for each session concerned.
+    `force` keeps what is below the namespace's threshold. `end_session` starts a Reflect job for
+    each session concerned.
     """
     batch = encode.batch(
         memories,
@@ -57,6 +58,7 @@ def write(
         tags=values.texts(tags, "tags"),
         entities=values.texts(entities, "entities"),
         metadata=metadata,
+        pinned=pinned,
     )
     messages = encode.memories(batch, "memories")
     time_zone, warnings = (time_zone, []) if time_zone else zone_of_batch(batch)
@@ -78,57 +80,6 @@ def write(
     )
 
 
-def search(
-    self: BaseClient,
-    query: str | SubQuery | Iterable[SubQuery],
-    *,
-    filter: Filter | None = None,
-    limit: int | None = None,
-    max_tokens: int | None = None,
-    shared_namespaces: Strings | None = None,
-    reference_time: datetime | None = None,
-    time_zone: str | None = None,
-    as_of: datetime | None = None,
-    rewrite: bool = False,
-    rerank: bool = False,
-    explain: bool = False,
-    include_vectors: bool = False,
-    namespace: str | None = None,
-    timeout: float | None = None,
-) -> Call[SearchResult]:
-    """Find the memories that best answer a question, or a list of weighted sub-queries.
-
-    `limit` defaults to 10, and `max_tokens` is a budget for the hits' text. Dates in the query
-    count from `reference_time`, whose zone is the default `time_zone`. `as_of` leaves out later
-    events. `explain` gives each signal's share of each score.
-    """
-    plain, parts = (query, None) if isinstance(query, str) else (None, query)
-    request = search_pb2.SearchRequest(
-        namespace=self._namespace_for(namespace),
-        query=values.text(plain, "query"),
-        queries=[encode.sub_query(part, path) for part, path in values.items(parts, "queries")],
-        filter=encode.memory_filter(filter),
-        limit=values.integer(limit, "limit"),
-        max_tokens=values.integer(max_tokens, "max_tokens"),
-        shared_namespaces=values.texts(shared_namespaces, "shared_namespaces"),
-        reference_time=values.timestamp(reference_time, "reference_time"),
-        as_of=values.timestamp(as_of, "as_of"),
-        time_zone=values.text(time_zone, "time_zone") or zone_of(reference_time or as_of),
-        rewrite=bool(rewrite),
-        rerank=bool(rerank),
-        explain=bool(explain),
-        include_vectors=bool(include_vectors),
-    )
-    return Call(
-        "MemoryService/Search",
-        request,
-        search_pb2.SearchResponse,
-        decode.search,
-        self._timeout_for(timeout),
-        repeatable=True,
-    )
-
-
 def get(
     self: BaseClient,
     id: str,
@@ -140,7 +91,7 @@ def get(
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[StoredMemory]:
-    """Read one memory, whatever its state. Raises NotFoundError if there is none."""
+    """Read one memory and its usage, whatever its state. Raises NotFoundError if there is none."""
     request = pb.GetRequest(
         namespace=self._namespace_for(namespace),
         id=values.text(id, "id"),
@@ -208,6 +159,7 @@ def update(
     source_ids: Strings | Unset | None = UNSET,
     importance: float | Unset | None = UNSET,
     state: State | str | Unset | None = UNSET,
+    pinned: bool | Unset | None = UNSET,
     vector: Vector | Unset | None = UNSET,
     set_metadata: Mapping[str, Any] | None = None,
     remove_metadata: Strings | None = None,
@@ -237,6 +189,7 @@ def update(
         source_ids=source_ids,
         importance=importance,
         state=state,
+        pinned=pinned,
         vector=vector,
     )
     memory, mask = encode.change(id, changes, set_metadata, remove_metadata)

@@ -1,13 +1,17 @@
 """The calls on namespaces. Each is written once here, and becomes a method of both clients."""
 
+from collections.abc import Mapping
+
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from rearview import _decode as decode
+from rearview import _namespace_messages as messages
 from rearview import _unset as unset
 from rearview import _values as values
 from rearview._base import BaseClient, Call
 from rearview._enums import VectorSource
-from rearview._results import DeleteNamespaceResult, Namespace, Page
+from rearview._memory import Strings
+from rearview._namespace import Namespace, WorthWeights
+from rearview._results import DeleteNamespaceResult, Page
 from rearview._unset import UNSET, Unset
 from rearview.v1 import admin_service_pb2 as pb
 
@@ -19,31 +23,48 @@ def configure_namespace(
     time_zone: str | Unset | None = UNSET,
     summary_max_tokens: int | Unset | None = UNSET,
     vector_source: VectorSource | str | Unset | None = UNSET,
+    reflect_every_turns: int | Unset | None = UNSET,
+    reflect_every_tokens: int | Unset | None = UNSET,
+    experience_threshold: float | Unset | None = UNSET,
+    worth_weights: WorthWeights | Unset | None = UNSET,
+    write_threshold: float | Unset | None = UNSET,
+    tag_vocabulary: Mapping[str, Strings] | Unset | None = UNSET,
+    archive_after_days: float | Unset | None = UNSET,
+    half_life_days: float | Unset | None = UNSET,
+    lasting_importance: float | Unset | None = UNSET,
+    llm_daily_tokens: int | Unset | None = UNSET,
     timeout: float | None = None,
 ) -> Call[Namespace]:
-    """Change the settings that are given, creating the namespace if need be. None resets one."""
+    """Change the settings that are given, creating the namespace if need be.
+
+    None returns a setting to its default, while 0 turns off automatic reflection, archiving, decay
+    or the LLM. `tag_vocabulary` maps each tag to its synonyms.
+    """
     changes = unset.given(
-        time_zone=time_zone, summary_max_tokens=summary_max_tokens, vector_source=vector_source
-    )
-    settings = pb.NamespaceSettings(
-        time_zone=values.text(changes.get("time_zone"), "settings.time_zone"),
-        summary_max_tokens=values.integer(
-            changes.get("summary_max_tokens"), "settings.summary_max_tokens"
-        ),
-        vector_source=values.enum_name(
-            changes.get("vector_source"), VectorSource, "VECTOR_SOURCE_", "settings.vector_source"
-        ),
+        time_zone=time_zone,
+        summary_max_tokens=summary_max_tokens,
+        vector_source=vector_source,
+        reflect_every_turns=reflect_every_turns,
+        reflect_every_tokens=reflect_every_tokens,
+        experience_threshold=experience_threshold,
+        worth_weights=worth_weights,
+        write_threshold=write_threshold,
+        tag_vocabulary=tag_vocabulary,
+        archive_after_days=archive_after_days,
+        half_life_days=half_life_days,
+        lasting_importance=lasting_importance,
+        llm_daily_tokens=llm_daily_tokens,
     )
     request = pb.ConfigureNamespaceRequest(
         namespace=self._namespace_for(namespace),
-        settings=settings,
+        settings=messages.encode_settings(changes),
         update_mask=FieldMask(paths=list(changes)),
     )
     return Call(
         "AdminService/ConfigureNamespace",
         request,
         pb.ConfigureNamespaceResponse,
-        lambda reply: decode.namespace(reply.namespace),
+        lambda reply: messages.decode_namespace(reply.namespace),
         self._timeout_for(timeout, slow=True),
         repeatable=True,
     )
@@ -57,7 +78,7 @@ def get_namespace(
         "AdminService/GetNamespace",
         pb.GetNamespaceRequest(namespace=self._namespace_for(namespace)),
         pb.GetNamespaceResponse,
-        lambda reply: decode.namespace(reply.namespace),
+        lambda reply: messages.decode_namespace(reply.namespace),
         self._timeout_for(timeout),
         repeatable=True,
     )
@@ -81,7 +102,7 @@ def list_namespaces(
         "AdminService/ListNamespaces",
         request,
         pb.ListNamespacesResponse,
-        decode.namespace_page,
+        messages.decode_page,
         self._timeout_for(timeout),
         repeatable=True,
     )

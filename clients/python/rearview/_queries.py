@@ -29,11 +29,15 @@ class KeywordQuery:
 
 @dataclass(frozen=True)
 class EntityQuery:
-    """Matches by entities. Give the name of one, or `text=` for the server to find them in."""
+    """Matches by entities. Give the name of one, or `text=` for the server to find them in.
+
+    `hops` also matches the entities that claims relate to these, up to so many steps away.
+    """
 
     entity: str | None = None
     _: KW_ONLY
     text: str | None = None
+    hops: int = 0
     weight: float = 1.0
 
 

@@ -5,19 +5,35 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar, overload
 
-from rearview._enums import JobState, Kind, Outcome, VectorSource
+from rearview._enums import JobState, Kind, Outcome
 from rearview._memory import DateRange, StoredMemory
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
+class Worth:
+    """How much a memory seems to matter. Each part is from 0 to 1, and `score` is their mean."""
+
+    novelty: float
+    impact: float
+    emotion: float
+    recency: float
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class WriteItem:
-    """What became of one memory. For a duplicate, `id` is that of the memory it repeats."""
+    """What became of one memory. For a duplicate, `id` is that of the memory it repeats.
+
+    For one below the threshold, `id` is empty and `reason` says why.
+    """
 
     id: str
     outcome: Outcome
     version: int
+    worth: Worth | None
+    reason: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +65,16 @@ class DeleteResult:
 
     deleted_count: int
     derived_deleted_count: int
+    revision: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedbackResult:
+    """A memory's record, with the report counted."""
+
+    success_rate: float
+    helpful_count: int
+    unhelpful_count: int
     revision: int
 
 
@@ -98,7 +124,7 @@ class Conflict:
 
 @dataclass(frozen=True, kw_only=True)
 class SearchResult(Sequence[Hit]):
-    """A sequence of hits, the best first."""
+    """A sequence of hits, the best first. `rewritten_query` is set if `rewrite` changed it."""
 
     hits: list[Hit]
     conflicts: list[Conflict]
@@ -106,6 +132,7 @@ class SearchResult(Sequence[Hit]):
     truncated: bool
     revision: int
     query_dates: list[DateRange]
+    rewritten_query: str | None
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...
@@ -120,16 +147,20 @@ class SearchResult(Sequence[Hit]):
 
 @dataclass(frozen=True, kw_only=True)
 class PassedOver:
-    """Something that a job made nothing from, and why."""
+    """Something that a job made nothing from, and why. `importance` is an experience's score."""
 
     session_id: str | None
     source_ids: list[str]
     reason: str
+    importance: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """A piece of background work. `warnings` are those of the call that returned it."""
+    """A piece of background work. `warnings` are those of the call that returned it.
+
+    If the LLM failed, `memories` holds what the rules made, and the job is redone at `retry_time`.
+    """
 
     id: str
     state: JobState
@@ -140,6 +171,9 @@ class Job:
     tokens_used: int
     create_time: datetime
     finish_time: datetime | None
+    retry_time: datetime | None
+    failed_attempts: int
+    automatic: bool
     truncated: bool
     warnings: list[str]
 
@@ -152,30 +186,6 @@ class Job:
     def summary(self) -> StoredMemory | None:
         """The first summary that it made or changed."""
         return next((memory for memory in self.memories if memory.kind is Kind.SUMMARY), None)
-
-
-@dataclass(frozen=True, kw_only=True)
-class NamespaceSettings:
-    """A namespace's settings, with defaults filled in."""
-
-    time_zone: str | None
-    summary_max_tokens: int
-    vector_source: VectorSource | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Namespace:
-    """A body of memories that is stored, indexed and removed as one."""
-
-    name: str
-    settings: NamespaceSettings
-    embedder: str | None
-    dimension: int
-    memory_count: int
-    pending_vector_count: int
-    revision: int
-    create_time: datetime
-    update_time: datetime
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -68,6 +68,11 @@ def integer(value: object, field: str, bits: int = 32) -> int:
     return int(value)
 
 
+def optional_integer(value: object, field: str, bits: int = 32) -> int | None:
+    """For a field in which 0 differs from unset."""
+    return None if value is None else integer(value, field, bits)
+
+
 def number(value: object, field: str) -> float | None:
     if value is None:
         return None
