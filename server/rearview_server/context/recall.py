@@ -1,0 +1,165 @@
+"""Searches for the memories and experiences that bear on a query. No lock is held here."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import tzinfo
+
+from rearview.v1.context_pb2 import BuildContextRequest
+from rearview.v1.memory_pb2 import KIND_CORE, KIND_EXPERIENCE, KIND_TURN, Kind, Memory
+from rearview.v1.search_pb2 import (
+    QUERY_TYPE_KEYWORD,
+    QUERY_TYPE_VECTOR,
+    Conflict,
+    Hit,
+    SearchRequest,
+    SearchResponse,
+)
+from rearview_server.context import likeness, wording
+from rearview_server.context.citations import without_citations
+from rearview_server.context.items import Item, provenance, wording_of
+from rearview_server.index.vector_space import is_embedded_by
+from rearview_server.resources import Resources
+from rearview_server.search.search import search
+from rearview_server.text.terms import query_terms
+
+_MEMORY_KINDS = [kind for kind in Kind.values()[1:] if kind not in (KIND_CORE, KIND_EXPERIENCE)]
+_TOKENS_A_MEMORY, _LEAST_MEMORIES, _MOST_MEMORIES = 200, 10, 100
+_MOST_SPARE_HITS = 50
+_CASES, _CASES_JUDGED = 3, 20
+_MOSTLY = 0.6
+
+
+class Recall:
+    def __init__(
+        self, resources: Resources, request: BuildContextRequest, query: str, zone: tzinfo
+    ) -> None:
+        self.terms = query_terms(query)
+        self.conflicts: list[Conflict] = []
+        self.warnings: list[str] = []
+        self._resources = resources
+        self._request = request
+        self._query = query
+        self._zone = zone
+
+    def memories(
+        self, max_tokens: int, latest: Collection[str], unwanted: Collection[str]
+    ) -> list[Item]:
+        """The ids are of turns that may be shown anyway, and of memories that must not be."""
+        wanted = min(max(max_tokens // _TOKENS_A_MEMORY, _LEAST_MEMORIES), _MOST_MEMORIES)
+        request = SearchRequest(query=self._query)
+        reply = self._search(
+            request, _MEMORY_KINDS, 2 * wanted + min(len(latest), _MOST_SPARE_HITS)
+        )
+        hits = []
+        for hit in _without_quoted(list(filter(likeness.has_evidence, reply.hits))):
+            own_id = hit.memory.id if hit.namespace == self._request.namespace else ""
+            if wanted and own_id not in unwanted:
+                hits.append(hit)
+                wanted -= own_id not in latest
+        hits.sort(key=lambda hit: (_is_outdated(hit), not hit.memory.pinned))
+        return list(self._items([(hit, 0) for hit in hits], reply.conflicts))
+
+    def experiences(self) -> list[Item]:
+        request = SearchRequest()
+        request.queries.add(type=QUERY_TYPE_KEYWORD, text=self._query)
+        if self._has_vectors():
+            request.queries.add(type=QUERY_TYPE_VECTOR, text=self._query, weight=2)
+        reply = self._search(request, [KIND_EXPERIENCE], _CASES_JUDGED)
+        cases = [
+            (hit, likeness.confidence(alike, hit.memory))
+            for hit in reply.hits
+            if (alike := self._likeness(hit)) >= likeness.LEAST_LIKENESS
+        ]
+        cases.sort(key=lambda case: -case[1])
+        return list(self._items(cases[:_CASES], reply.conflicts))
+
+    def _search(
+        self, request: SearchRequest, kinds: Sequence[Kind.ValueType], limit: int
+    ) -> SearchResponse:
+        if not self._query.strip():
+            return SearchResponse()
+        request.namespace, request.time_zone = self._request.namespace, self._request.time_zone
+        request.shared_namespaces.extend(self._request.shared_namespaces)
+        if self._request.HasField("reference_time"):
+            request.reference_time.CopyFrom(self._request.reference_time)
+        request.filter.kinds.extend(kinds)
+        request.limit = min(limit, self._resources.limits.max_hits)
+        request.peek = request.explain = True
+        reply = search(self._resources, request)
+        self.warnings += reply.warnings
+        if reply.truncated:
+            self.warnings.append("The best hits were so large that the rest were not considered.")
+        return reply
+
+    def _has_vectors(self) -> bool:
+        names = [self._request.namespace, *self._request.shared_namespaces]
+        records = filter(None, (self._resources.namespaces.open(name).record for name in names))
+        embedder = self._resources.embedder
+        return all(is_embedded_by(it.info, embedder) for it in records if it.info.embedder)
+
+    def _likeness(self, hit: Hit) -> float:
+        cosine, embedder = likeness.raw_scores(hit).get("vector", 0), self._resources.embedder
+        trust = 0.0
+        if cosine and embedder is not None:
+            trust = min(embedder.coverage(self._query), embedder.coverage(hit.memory.text[:1000]))
+        return likeness.likeness(self.terms, hit.memory, cosine, trust)
+
+    def _items(
+        self, hits: Sequence[tuple[Hit, float]], conflicts: Sequence[Conflict]
+    ) -> Iterator[Item]:
+        """A conflict's notice follows the best of its rivals."""
+        for hit, confidence in hits:
+            memory = hit.memory
+            disputes = [it for it in conflicts if any(memory.id == m.id for m in it.memories)]
+            is_case = memory.kind == KIND_EXPERIENCE
+            label = provenance(
+                memory,
+                self._zone,
+                wording.OUTDATED * _is_outdated(hit),
+                wording.DISPUTED * bool(disputes),
+                f"{wording.CONFIDENCE} {confidence:.2f}" * is_case,
+            )
+            text = _case_text(memory) if is_case else without_citations(memory, memory.text)
+            yield Item(label, text, memory, hit.namespace, confidence=confidence)
+            for conflict in disputes:
+                if conflict not in self.conflicts:
+                    self.conflicts.append(conflict)
+                    yield Item(
+                        f"[{wording.TAGS['conflict']}] ", conflict.description, is_numbered=False
+                    )
+
+
+def _is_outdated(hit: Hit) -> bool:
+    return any(signal.name == "outdated" and signal.share for signal in hit.signals)
+
+
+def _without_quoted(hits: list[Hit]) -> list[Hit]:
+    """A fact and the turn that it quotes share one place. The turn has it if it says much more."""
+    places = {(hit.namespace, hit.memory.id): place for place, hit in enumerate(hits)}
+    kept = dict(enumerate(hits))
+    for place, hit in enumerate(hits):
+        if hit.memory.kind == KIND_TURN or not hit.memory.claim.subject:
+            continue
+        quote = wording_of(hit.memory.text)
+        for source_id in hit.memory.source_ids:
+            other = places.get((hit.namespace, source_id), -1)
+            if other < 0 or kept.get(other) is not hits[other] or kept.get(place) is not hit:
+                continue
+            if quote in (said := wording_of(hits[other].memory.text)):
+                says_more = len(quote) < _MOSTLY * len(said) and not _is_outdated(hits[other])
+                kept[min(place, other)] = hits[other] if says_more else hit
+                del kept[max(place, other)]
+    return [kept[place] for place in sorted(kept)]
+
+
+def _case_text(memory: Memory) -> str:
+    """Its parts, the most useful first in case it is cut, after any text of its own."""
+    lines, said = [], memory.text
+    for name, title in wording.EXPERIENCE_PARTS.items():
+        part = getattr(memory.experience, name)
+        if values := list(filter(None, [part] if isinstance(part, str) else part)):
+            lines.append(f"{title}: {'; '.join(values)}")
+    if not (memory.experience.problem and memory.experience.problem in said):
+        lines.insert(0, said)
+    return (
+        "\n".join(lines) if memory.experience.solution else "\n".join(dict.fromkeys([said, *lines]))
+    )
