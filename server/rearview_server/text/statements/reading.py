@@ -1,0 +1,88 @@
+"""Takes a text apart into the sentences that its speaker means, and reads each."""
+
+import re
+from collections.abc import Iterator
+
+from rearview_server.text.chunks import split_sentences
+from rearview_server.text.scripts import HAN
+from rearview_server.text.statements.chinese import CHINESE
+from rearview_server.text.statements.clauses import SentenceReader
+from rearview_server.text.statements.english import ENGLISH
+from rearview_server.text.statements.language import Language
+from rearview_server.text.statements.mood import frame_start, retracts
+from rearview_server.text.statements.own_words import own_words
+from rearview_server.text.statements.sentence import Sentence, lower, plain_form
+from rearview_server.text.statements.statement import Statement
+
+# Past these lengths a text is a document, and a sentence is not prose.
+_MAX_TEXT_LENGTH = 32_000
+_MAX_SENTENCE_LENGTH = 1_000
+_MAX_QUESTION_LENGTH = 300
+_MAX_RETRACTION_LENGTH = 60
+
+_HAN = re.compile(f"[{HAN}]")
+_LATIN_WORD = re.compile(r"[a-z]+")
+
+
+def read_text(text: str, asked: str, is_note: bool) -> Iterator[Statement]:
+    sentences = _sentences(own_words(text))
+    question = _question(asked)
+    unframed = 0
+    for number, sentence in enumerate(sentences):
+        before = sentences[number - 1].low if number else ""
+        if not (statements := _read(sentence, before, "" if number else question, is_note)):
+            continue
+        # Few sentences get this far, so frames and retractions are only looked for now.
+        if any(frame_start(earlier.low) is not None for earlier in sentences[unframed:number]):
+            return
+        unframed = number
+        after = sentences[number + 1].low if number + 1 < len(sentences) else ""
+        if not retracts(sentence.low) and not retracts(after[:_MAX_RETRACTION_LENGTH]):
+            meant = sentence.written[: frame_start(sentence.low)]
+            yield from (
+                it for it in statements if it.text in meant or it.attribute == "instruction"
+            )
+
+
+def _read(sentence: Sentence, before: str, question: str, is_note: bool) -> list[Statement]:
+    if len(sentence.low) > _MAX_SENTENCE_LENGTH:
+        return []
+    language = _language(sentence.low)
+    if not (question or is_note or language.may_state(sentence.low)):
+        return []
+    # An answer may be a bare name or number, in no language.
+    if question and language is ENGLISH and " " not in sentence.low:
+        language = _language(question)
+    follows_others = language.syntax("others").search(before) is not None
+    reader = SentenceReader(language, sentence, is_note=is_note, follows_others=follows_others)
+    return list(reader.statements(question))
+
+
+def _sentences(text: str) -> list[Sentence]:
+    written = text[:_MAX_TEXT_LENGTH]
+    plain = plain_form(written)
+    low = lower(plain)
+    sentences: list[Sentence] = []
+    end = 0
+    for piece in split_sentences(plain):
+        start = plain.index(piece, end)
+        end = start + len(piece)
+        sentences.append(Sentence(written[start:end], piece, low[start:end]))
+    # The last one may have been cut short of the word that changes its sense.
+    return sentences[:-1] if len(text) > len(written) else sentences
+
+
+def _question(asked: str) -> str:
+    """The question that ends a turn, unless there are several that an answer could be for."""
+    if not asked:
+        return ""
+    sentences = split_sentences(lower(plain_form(asked[-_MAX_QUESTION_LENGTH:])))
+    questions = [it for it in sentences if it.endswith(("?", "？"))] or sentences[-1:]
+    return questions[0] if len(questions) == 1 and frame_start(questions[0]) is None else ""
+
+
+def _language(low: str) -> Language:
+    if low.isascii() or not (characters := len(_HAN.findall(low))):
+        return ENGLISH
+    is_english = low.startswith(("i ", "i'", "my ")) or len(_LATIN_WORD.findall(low)) > characters
+    return ENGLISH if is_english and not _HAN.match(low) else CHINESE
