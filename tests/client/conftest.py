@@ -3,6 +3,9 @@ import socket
 import pytest
 
 import rearview
+from rearview_server.testing import LocalServer
+from tests.chat_endpoint import ChatEndpoint
+from tests.conftest import ONLY_WHEN_ASKED
 
 
 @pytest.fixture
@@ -17,3 +20,21 @@ def dead_address():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         yield f"127.0.0.1:{reserved.getsockname()[1]}"
+
+
+@pytest.fixture(scope="module")
+def llm_server():
+    """A server whose LLM is scripted. Only Chat and ended sessions call it."""
+    with ChatEndpoint() as endpoint:
+        flags = [*ONLY_WHEN_ASKED, *endpoint.flags, "--llm-retry-seconds", "3600"]
+        with LocalServer(None, *flags) as running:
+            running.endpoint = endpoint
+            yield running
+    assert "Traceback" not in running.log, running.log
+
+
+@pytest.fixture
+def llm(llm_server):
+    endpoint = llm_server.endpoint
+    endpoint.answer, endpoint.status = "OK", 0
+    return endpoint

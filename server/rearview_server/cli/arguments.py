@@ -2,9 +2,10 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
@@ -58,10 +59,23 @@ def json_or_text(text: str) -> Any:
 
 
 def read_standard_input() -> str:
-    """Always as UTF-8, whatever the console's encoding."""
+    return _decoded(_standard_input().read())
+
+
+def standard_input_lines() -> Iterator[str]:
+    """Each line as it comes, so that another program can wait for the answer to one."""
+    return map(_decoded, _standard_input())
+
+
+def _standard_input() -> BinaryIO:
     if sys.stdin is None:
         raise click.ClickException("Standard input is closed.")
+    return sys.stdin.buffer
+
+
+def _decoded(data: bytes) -> str:
+    """Always as UTF-8, whatever the console's encoding."""
     try:
-        return sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n")
+        return data.decode("utf-8-sig").rstrip("\r\n")
     except UnicodeDecodeError as error:
         raise click.ClickException(f"Standard input is not UTF-8, at byte {error.start}.") from None

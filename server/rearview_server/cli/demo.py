@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from rearview import Client, Memory, RearviewError
-from rearview_server.cli import output, views
+from rearview import Client, Filter, Memory, RearviewError
+from rearview_server.cli import job_view, output, views
 from rearview_server.testing import LocalServer
 
 _ZONE = ZoneInfo("Asia/Shanghai")
@@ -47,6 +47,14 @@ _CONVERSATION = [
     (1, "weekend", [("Mei", "I climbed Baoshi Hill with Tomas and watched the sunset.")]),
 ]
 
+# Days ago, and what Mei said then, each in a conversation of its own.
+_LATER = [
+    (5, "Could you order me an oat latte?"),
+    (4, "I had an oat latte on the way to work."),
+    (2, "I'll have an oat latte, please."),
+    (0, "I have moved to Suzhou, to be nearer my mother."),
+]
+
 
 @click.command()
 def demo() -> None:
@@ -81,7 +89,11 @@ def _tour(server: LocalServer, client: Client) -> None:
     _search(client, now, "Explain a score", "What did I do with Tomas yesterday?", explain=True)
 
     _heading("Reflect: distil the first conversation")
-    views.show_job(client.reflect("moving"))
+    job_view.show_job(client.reflect("moving"))
+
+    _heading("Learn: a habit, and a fact that changes")
+    _learn(client, now)
+    _search(client, now, "Search for what is true now", "Where does Mei live?")
 
     _heading("Restart: kill the server, and start it again on the same folder")
     server.kill()
@@ -110,6 +122,16 @@ def _write_conversation(client: Client, now: datetime) -> None:
         click.echo(output.dim(f"{evening:%Y-%m-%d}  session {session}"))
         for speaker, text in turns:
             click.echo(f"    {output.bold(speaker)}: {text}")
+
+
+def _learn(client: Client, now: datetime) -> None:
+    for days_ago, text in _LATER:
+        turn = Memory(text, speaker="Mei", event_time=now - timedelta(days=days_ago))
+        click.echo(f"{output.dim(f'{turn.event_time:%Y-%m-%d}')}  {output.bold('Mei')}: {text}")
+        client.reflect(turns=turn)
+    for memory in client.list(filter=Filter(kinds=["fact", "pattern"], include_superseded=True)):
+        if memory.kind == "pattern" or (memory.claim and memory.claim.attribute == "residence"):
+            views.show_memory(memory)
 
 
 def _search(client: Client, now: datetime, title: str, query: str, explain: bool = False) -> None:

@@ -17,10 +17,17 @@ COMMANDS = {
     "demo": "Take a short tour, on a temporary server.",
     "write": "Store memories.",
     "search": "Find the memories that answer a query.",
-    "reflect": "Summarise a session.",
+    "reflect": "Learn from a session: its summary, facts, habits and lessons.",
+    "context": "Assemble a prompt's context, within a budget.",
+    "chat": "Talk to the server's LLM, which remembers.",
+    "explore": "Walk the graph of entities.",
+    "feedback": "Report whether a memory helped.",
     "list": "List memories, oldest first.",
     "get": "Show one memory in full.",
+    "archive": "Put a memory aside.",
+    "restore": "Bring an archived memory back.",
     "delete": "Erase memories, by id or by filter.",
+    "configure": "Show or change a namespace's settings.",
     "bench": "Measure how well search finds what was said.",
 }
 

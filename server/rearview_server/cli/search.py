@@ -25,10 +25,17 @@ _SUB_QUERY = re.compile(r"(vector|keyword|entity)(?:=([0-9]*\.?[0-9]+))?(?::(.+)
     multiple=True,
     help="A sub-query in place of the default plan: vector, keyword or entity.",
 )
+@click.option(
+    "--hops", type=click.IntRange(min=0), default=0, help="Relations that --by entity may follow."
+)
 @click.option("--shared", metavar="NAME", multiple=True, help="Search this namespace too.")
 @click.option("--explain", is_flag=True, help="Show each signal's share of each score.")
 @click.option("--reference-time", type=time, help='The "now" that "last week" counts from.')
-@click.option("--as-of", type=time, help="Leave out events after this time.")
+@click.option("--as-of", type=time, help="Show what was true at this time.")
+@click.option("--rewrite", is_flag=True, help="Expand a vague query from the latest turns.")
+@click.option("--rewrite-from", metavar="SESSION", help="Rewrite from this session's turns.")
+@click.option("--rerank", is_flag=True, help="Have a cross-encoder judge the best hits too.")
+@click.option("--peek", is_flag=True, help="Do not count the hits as used.")
 @filter_options
 def search(
     client: RecordingClient,
@@ -37,10 +44,15 @@ def search(
     limit: int | None,
     max_tokens: int | None,
     by: tuple[str, ...],
+    hops: int,
     shared: tuple[str, ...],
     explain: bool,
     reference_time: datetime | None,
     as_of: datetime | None,
+    rewrite: bool,
+    rewrite_from: str | None,
+    rerank: bool,
+    peek: bool,
     filter: Filter | None,
     time_zone: str | None,
 ) -> None:
@@ -53,8 +65,10 @@ def search(
     query = " ".join(words)
     if not query and not by:
         raise click.UsageError("Give a query to search for.")
+    if hops and not any(spec.startswith("entity") for spec in by):
+        raise click.UsageError("--hops is for an entity sub-query: add --by entity.")
     result = client.search(
-        _sub_queries(by, query) if by else query,
+        _sub_queries(by, query, hops) if by else query,
         filter=filter,
         limit=limit,
         max_tokens=max_tokens,
@@ -62,6 +76,10 @@ def search(
         reference_time=reference_time,
         time_zone=time_zone,
         as_of=as_of,
+        rewrite=rewrite or bool(rewrite_from),
+        session_id=rewrite_from,
+        rerank=rerank,
+        peek=peek,
         explain=explain,
     )
     output.warn(result.warnings)
@@ -75,14 +93,14 @@ def search(
         output.note(f"No memories found in namespace {client.namespace!r}.")
 
 
-def _sub_queries(specs: tuple[str, ...], query: str) -> list[SubQuery]:
+def _sub_queries(specs: tuple[str, ...], query: str, hops: int) -> list[SubQuery]:
     parts = [_split(spec) for spec in specs]
     uses_query = any(text is None for _, _, text in parts)
     if uses_query and not query:
         raise click.UsageError("Give a query, or a text in each --by, as in keyword:ZX-4417.")
     if query and not uses_query:
         raise click.UsageError("Each --by has its own text, so the query would go unused.")
-    return [_sub_query(type, weight, text, query) for type, weight, text in parts]
+    return [_sub_query(type, weight, text, query, hops) for type, weight, text in parts]
 
 
 def _split(spec: str) -> tuple[str, float, str | None]:
@@ -94,9 +112,9 @@ def _split(spec: str) -> tuple[str, float, str | None]:
     return match[1], float(match[2] or 1), match[3]
 
 
-def _sub_query(type: str, weight: float, text: str | None, query: str) -> SubQuery:
+def _sub_query(type: str, weight: float, text: str | None, query: str, hops: int) -> SubQuery:
     if type == "vector":
         return VectorQuery(text or query, weight=weight)
     if type == "keyword":
         return KeywordQuery(text or query, weight=weight)
-    return EntityQuery(text, weight=weight) if text else EntityQuery(text=query, weight=weight)
+    return EntityQuery(text, text=None if text else query, hops=hops, weight=weight)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rearview import Kind, Role
+from rearview import Claim, Kind, Memory, Role, WriteItem
 from rearview_server.cli import output
 from rearview_server.cli.arguments import (
     choice_of,
@@ -33,11 +33,15 @@ def _read_metadata(
 
 
 @click.command()
-@click.argument("texts", metavar="TEXT...", nargs=-1)
+@click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @server_options
 @click.option("--lines", is_flag=True, help="Make a memory of each line of standard input.")
 @click.option("--id", help="The memory's id. Writing an id again replaces that memory.")
-@click.option("--kind", type=choice_of(Kind), help="The sort of memory.  [default: note]")
+@click.option(
+    "--kind",
+    type=choice_of(Kind),
+    help="The sort of memory.  [default: note, or fact with --claim]",
+)
 @click.option("--session", metavar="ID", help="The conversation or task that it belongs to.")
 @click.option("--speaker", metavar="NAME", help="Who said it.")
 @click.option("--role", type=choice_of(Role), help="The speaker's part in the conversation.")
@@ -50,6 +54,18 @@ def _read_metadata(
     callback=_read_metadata,
     help="Your own data: one key, or a JSON object.",
 )
+@click.option(
+    "--claim",
+    nargs=3,
+    metavar="SUBJECT ATTRIBUTE VALUE",
+    help="What it asserts. It then needs no text.",
+)
+@click.option(
+    "--additive", is_flag=True, help="The claim's value joins the others, replacing none."
+)
+@click.option("--importance", type=float, help="From 0 to 1.  [default: the server's score]")
+@click.option("--pinned", is_flag=True, help="Never weaken or archive it for disuse.")
+@click.option("--force", is_flag=True, help="Keep it even below the namespace's threshold.")
 @click.option("--event-time", type=time, help="When it happened.  [default: now]")
 @time_zone_option
 @click.option("--end-session", is_flag=True, help="The session is over: start to reflect on it.")
@@ -67,6 +83,11 @@ def write(
     tags: tuple[str, ...],
     entities: tuple[str, ...],
     metadata: dict[str, Any] | None,
+    claim: tuple[str, str, str] | None,
+    additive: bool,
+    importance: float | None,
+    pinned: bool,
+    force: bool,
     event_time: datetime | None,
     time_zone: str | None,
     end_session: bool,
@@ -77,18 +98,25 @@ def write(
     \b
       rearview write "I live in Berlin"
       rearview write "昨天去看了牙医" --kind turn --session s1 --time-zone Asia/Shanghai
+      rearview write --claim Alice employer Lanternfish
     """
-    if not texts and not (end_session and session):
+    if not texts and not claim and not (end_session and session):
         raise click.UsageError("Give a text to store, or - to read standard input.")
     if lines and "-" not in texts:
         raise click.UsageError("--lines splits standard input: give - as the text.")
-    memories = [memory for text in texts for memory in _expand(text, lines)]
-    if id and len(memories) > 1:
-        raise click.UsageError(f"--id names one memory, but there are {len(memories)}.")
+    if additive and not claim:
+        raise click.UsageError("--additive describes a claim: give --claim too.")
+    contents = [content for text in texts for content in _expand(text, lines)]
+    if (id or claim) and len(contents) > 1:
+        option = "--id names" if id else "--claim describes"
+        raise click.UsageError(f"{option} one memory, but there are {len(contents)}.")
+    asserted = Claim(*claim, additive=additive) if claim else None
+    if asserted and not contents:
+        contents = [""]
     result = client.write(
-        memories,
+        [Memory(text, claim=asserted, importance=importance) for text in contents],
         id=id,
-        kind=kind,
+        kind=kind or (Kind.FACT if claim else None),
         session_id=session,
         speaker=speaker,
         role=role,
@@ -96,7 +124,9 @@ def write(
         tags=tags,
         entities=entities,
         metadata=metadata,
+        pinned=pinned,
         time_zone=time_zone,
+        force=force,
         end_session=end_session,
         idempotency_key=idempotency_key,
     )
@@ -105,9 +135,14 @@ def write(
         output.print_json(client.last_reply)
         return
     for item in result.results:
-        click.echo(f"{item.outcome.replace('_', ' ').capitalize()} {output.safe_line(item.id)}")
+        click.echo(output.safe_line(_outcome(item)))
     for job_id in result.job_ids:
         click.echo(f"Reflecting in job {output.safe_line(job_id)}")
+
+
+def _outcome(item: WriteItem) -> str:
+    outcome = f"{item.outcome.replace('_', ' ').capitalize()} {item.id}".rstrip()
+    return f"{outcome}: {item.reason}" if item.reason else outcome
 
 
 def _expand(text: str, lines: bool) -> list[str]:
