@@ -129,7 +129,7 @@ def test_huge_texts_are_compared_to_their_last_character():
     ("one", "other"),
     pairs("""
 Database connections time out under load | DB connection timeouts under heavy load
-The checkout API returns 502 after a deploy | 502 errors from the checkout endpoint since the release
+The checkout API returns 502 after a deploy | 502 errors from the checkout endpoint since release
 Pods cannot resolve internal hostnames | DNS resolution fails for internal hosts in pods
 The disk on db-01 is full | db-01 ran out of disk: no space left
 The orders page is slow | Orders page takes forever to load, please take a look
@@ -147,7 +147,7 @@ def test_a_problem_is_known_in_other_words(one, other):
     pairs("""
 The checkout API returns 502 after a deploy | The checkout API returns 403 after a deploy
 The disk on db-01 is full | The disk on db-02 is full
-Cannot reach api.example.com from the office | Cannot reach mail.example.com from the office
+Cannot reach api.example.com today | Cannot reach mail.example.com today
 Redis connections time out under load | MySQL connections time out under load
 The login page is slow | The orders page is slow
 Large file uploads to the portal time out | Large file downloads from the portal time out

@@ -1,0 +1,131 @@
+"""Splits a session into tasks. A turn is placed by what came before, so a task's start is fixed."""
+
+from dataclasses import dataclass, field
+
+from rearview.v1.memory_pb2 import ROLE_SYSTEM, Memory
+from rearview_server.reflect.rules.remarks import is_order, is_request
+from rearview_server.reflect.rules.steps import Step, Voice, marks_in, steps_of, terms_of
+from rearview_server.text.troubleshooting import Mark
+
+_IDLE_TURNS = 6
+_IDLE_TURNS_WHEN_OVER = 3
+_TURNS_IN_MIND = 8
+_LEAST_OWN_TERMS = 3
+_KNOWN_SHARE = 0.34
+_RETROSPECT = Mark.CAUSE | Mark.FIX | Mark.SUCCESS | Mark.DEAD_END | Mark.WARNING
+_PROGRESS = _RETROSPECT | Mark.FAULT | Mark.ACTION | Mark.SURRENDER
+
+
+@dataclass(slots=True)
+class Task:
+    turns: list[tuple[Memory, tuple[Step, ...]]] = field(default_factory=list)
+    is_fault: bool = False
+    has_tools: bool = False
+    has_attempt: bool = False
+    is_solved: bool = False
+    is_given_up: bool = False
+    is_answered: bool = False
+    """The agent spoke last, and asked nothing."""
+    idle_turns: int = 0
+
+    @property
+    def is_over(self) -> bool:
+        return self.is_solved or self.is_given_up
+
+    def add(self, turn: Memory, steps: tuple[Step, ...]) -> None:
+        is_first = not self.turns
+        self.turns.append((turn, steps))
+        is_idle = all(it.is_prose and not it.has(_PROGRESS) for it in steps)
+        self.idle_turns = self.idle_turns + 1 if is_idle else 0
+        for position, step in enumerate(steps):
+            is_opening = is_first and (step.voice is Voice.USER or not position)
+            self._follow(step, is_opening)
+        last = steps[-1]
+        is_reply = not is_first and last.voice in (Voice.AGENT, Voice.NARRATOR)
+        self.is_answered = is_reply and not last.has(Mark.QUESTION)
+
+    def _follow(self, step: Step, is_opening: bool) -> None:
+        self.has_tools |= not step.is_prose
+        # An agent that explains a fault does not meet one.
+        if step.has(Mark.FAULT) and (is_opening or step.voice in (Voice.USER, Voice.RESULT)):
+            self.is_fault = True
+        if is_opening:
+            return
+        self.has_attempt |= step.has(Mark.ACTION | Mark.FIX)
+        if step.has(Mark.SURRENDER):
+            self.is_solved, self.is_given_up = False, True
+        elif self._is_setback(step):
+            self.is_solved = False
+        elif step.has(Mark.SUCCESS) and self.has_attempt:
+            self.is_solved, self.is_given_up = True, False
+
+    def _is_setback(self, step: Step) -> bool:
+        if not step.is_prose:
+            return step.has(Mark.FAULT)
+        if step.has(Mark.SUCCESS) and not step.has(Mark.DEAD_END):
+            return False
+        if self.is_solved and step.voice is not Voice.USER:
+            # Looking back on a dead end undoes nothing.
+            return Mark.FAULT | Mark.RELAPSE in step.marks and not step.has(
+                Mark.WARNING | Mark.ACTION
+            )
+        return step.has(Mark.DEAD_END) and not step.has(Mark.FIX)
+
+
+def split_tasks(turns: list[Memory]) -> list[Task]:
+    tasks: list[Task] = []
+    task: Task | None = None
+    for turn in turns:
+        if turn.role == ROLE_SYSTEM or not (steps := steps_of(turn)):
+            continue
+        if task and task.idle_turns >= (_IDLE_TURNS_WHEN_OVER if task.is_over else _IDLE_TURNS):
+            task = None
+        if _could_open(steps) and (task is None or _leaves(task, steps)):
+            tasks.append(task := Task())
+        if task:
+            task.add(turn, steps)
+    return tasks
+
+
+def _could_open(steps: tuple[Step, ...]) -> bool:
+    return any(
+        step.has(Mark.FAULT)
+        or step.voice is Voice.CALL
+        or (step.voice in (Voice.USER, Voice.NARRATOR) and is_request(step.text))
+        or (step.is_prose and Mark.NEW_TOPIC in step.marks)
+        for step in steps
+    )
+
+
+def _leaves(task: Task, steps: tuple[Step, ...]) -> bool:
+    """Whether a turn that could open a task is about something else than the one in hand."""
+    voice, marks = steps[0].voice, marks_in(steps)
+    if not steps[0].is_prose:
+        return False
+    is_report = Mark.FAULT in marks and not marks & (_RETROSPECT | Mark.RELAPSE)
+    is_asking = voice is not Voice.AGENT and any(is_request(it.text) for it in steps)
+    if Mark.NEW_TOPIC in marks and (is_report or is_asking):
+        return voice is Voice.USER or task.is_over
+    if not (task.is_fault or task.has_tools):
+        # Advice that was followed, and did not help, makes a task of what was a chat.
+        is_setback = task.has_attempt and Mark.DEAD_END in marks
+        return not is_setback and (is_report or is_asking)
+    if Mark.DEAD_END in marks:
+        return False
+    is_new_fault = voice is Voice.USER and any(
+        it.has(Mark.FAULT) and not it.has(_RETROSPECT | Mark.RELAPSE) for it in steps
+    )
+    if task.is_over or (task.is_answered and not task.is_fault):
+        is_ordering = is_asking and any(is_order(it.text) for it in steps)
+        is_other = is_ordering or (is_asking and _is_unrelated(task, steps))
+        return is_new_fault or is_other or (is_report and _is_unrelated(task, steps))
+    is_waiting = task.has_tools and task.is_answered
+    return is_waiting and is_new_fault and is_asking and _is_unrelated(task, steps)
+
+
+def _is_unrelated(task: Task, steps: tuple[Step, ...]) -> bool:
+    """A turn with few words of its own, such as "Why was that?", is about what came before."""
+    terms = terms_of(" ".join(step.text for step in steps))
+    recent = (step for _, said in (task.turns[0], *task.turns[-_TURNS_IN_MIND:]) for step in said)
+    known = terms & terms_of(" ".join(step.text for step in recent))
+    return len(terms) >= _LEAST_OWN_TERMS and len(known) <= _KNOWN_SHARE * len(terms)
