@@ -80,7 +80,7 @@ def _answer(resources: Resources, request: ChatRequest, exchange: Exchange) -> l
     warnings.extend(context.warnings)
     if completion.was_cut_short or len(data) > resources.limits.max_text_bytes:
         warnings.append("The answer was cut short: raise max_answer_tokens for a longer one.")
-    if not given.keys() >= set(numbers):
+    if not given.keys() >= set(numbers) - {0}:
         warnings.append("The answer cites a number that no memory had, which was passed over.")
     exchange.receipt.tokens_used = completion.tokens
     exchange.store_answer(text, [given[number].message() for number in numbers if number in given])

@@ -13,6 +13,7 @@ _MARK_COST = cost_of(CUT_MARK)
 _LEAST_KEPT = 4 * QUARTERS
 _BROKEN_WORD = re.compile(r"(?<=\s)[!-~]{1,24}\Z")
 _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]")
+_SPEAKER = re.compile(r"\A(?:- )?(?:[^:：]{1,40}(?:: |：))?")
 _MOST_TERMS, _MOST_MATCHES = 32, 200
 _LEAST_TERM_WEIGHT = 0.5
 
@@ -49,7 +50,7 @@ def cut_summary(item: Item, room: int, is_said: Callable[[str], bool]) -> Line |
     for place, line in enumerate(lines):
         if line.endswith((":", "：")):
             heading = place
-        elif line.strip() and not is_said(line):
+        elif line.strip() and not is_said(_SPEAKER.sub("", line)):
             parts.setdefault(heading, []).append(place)
 
     kept: set[int] = set()

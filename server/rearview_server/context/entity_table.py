@@ -16,11 +16,12 @@ from rearview_server.context.wording import ALSO
 from rearview_server.index.traits import is_by_user
 from rearview_server.limits import MAX_NAME_BYTES
 from rearview_server.storage.records_pb2 import MemoryRecord
+from rearview_server.text.cues import is_addressee
 from rearview_server.text.entities import entity_key
 from rearview_server.text.statements import USER
 from rearview_server.text.statements.attributes import read_attribute
 
-_MOST_ENTITIES = 500
+_MOST_ENTITIES, _MOST_READ = 500, 2000
 _MOST_TURNS, _MOST_NAMES_A_TURN, _MOST_ALIASES = 2000, 32, 3
 _NAMING_WORTH = {0: 0.0, naming.STRESSES: 2.0, naming.COINS: 6.0}
 _CLAIM_WORTH, _VITAL_WORTH = 1.5, 3.0
@@ -34,6 +35,11 @@ class Entity:
     is_stressed: bool
     mentions: int = 0
     by_user: bool = False
+
+    @property
+    def is_addressee(self) -> bool:
+        """A greeting tells nothing of whom it greets."""
+        return is_addressee(self.first.memory.text[:_MOST_READ], self.name)
 
     @property
     def worth(self) -> float:
@@ -85,7 +91,7 @@ class EntityTable:
         """One for each turn: its sentences that coin a name, or name what no claim tells of."""
         first_named = defaultdict(list)
         for key, entity in self._entities.items():
-            if key not in claimed or entity.is_stressed:
+            if entity.is_stressed or not (key in claimed or entity.is_addressee):
                 first_named[entity.first.sequence].append(entity)
         for record in self._turns:
             turn, entities = record.memory, first_named[record.sequence]

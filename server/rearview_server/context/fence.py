@@ -32,7 +32,8 @@ _STRUCTURE = re.compile(rf"(?<![^{_BREAKS}])({_BLANK})(?={_ITEM}|{_HEADING})", r
 _ITEM_WITHIN_LINE = re.compile(r"(?<!\\)(?=\[\d{1,9}\] \(\d{4}-)")
 
 _GAP = re.compile(r"[\s\x00-\x1f]+")
-_BRACKETS = str.maketrans("[]［］()", "{}{}{}")
+_SQUARE_BRACKETS = str.maketrans("[]［］", "{}{}")
+_BALANCED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
 
 
 def as_data(text: str) -> str:
@@ -43,7 +44,10 @@ def as_data(text: str) -> str:
 
 def as_name(name: str) -> str:
     """A speaker or an entity, on one line, and unable to close the brackets that it stands in."""
-    return _FENCE_TAG.sub("&lt;", _GAP.sub(" ", name).strip().translate(_BRACKETS))
+    name = _GAP.sub(" ", name).strip().translate(_SQUARE_BRACKETS)
+    if not _BALANCED.fullmatch(name):
+        name = name.replace("(", "{").replace(")", "}")
+    return _FENCE_TAG.sub("&lt;", name)
 
 
 def fenced(data: str) -> str:

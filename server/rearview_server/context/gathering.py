@@ -21,6 +21,7 @@ from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.text.zones import parse_time_zone
 
 _DEFAULT_TOKENS = 4000
+_MOST_ROWS = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,9 @@ def gather(
         sections.Core(pb.SECTION_KIND_CORE, core, unread_count=unread_core),
         sections.Summary(pb.SECTION_KIND_SUMMARY, summary),
         turns,
-        sections.Entities(pb.SECTION_KIND_ENTITIES, rows),
+        sections.Entities(
+            pb.SECTION_KIND_ENTITIES, rows[:_MOST_ROWS], unread_count=len(rows[_MOST_ROWS:])
+        ),
         sections.Section(pb.SECTION_KIND_MEMORIES, memories, recall.terms),
         sections.Section(pb.SECTION_KIND_EXPERIENCES, cases),
     )

@@ -9,12 +9,10 @@ from rearview_server.clock import local_day, micros_of
 from rearview_server.context.fence import as_data, as_name
 from rearview_server.context.wording import TAGS
 from rearview_server.index.traits import is_by_assistant, is_by_user
-from rearview_server.text.folding import fold
 from rearview_server.text.token_count import character_costs
 
 # A context numbers a few hundred items at most.
 _WIDEST_NUMBER = "[999] "
-_MOST_COMPARED = 4000
 
 
 def cost_of(text: str) -> int:
@@ -23,9 +21,7 @@ def cost_of(text: str) -> int:
 
 def wording_of(text: str) -> str:
     """What is left of a text without its case, spaces and final stop."""
-    if len(text) > _MOST_COMPARED:
-        return text
-    return "".join(fold(text).split()).rstrip(".!。")
+    return "".join(text.casefold().split()).rstrip(".!。")
 
 
 @dataclass(frozen=True, eq=False)

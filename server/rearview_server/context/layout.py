@@ -84,11 +84,13 @@ class Layout:
         if self._holds_every_turn():
             return
         # Turns are being dropped, so what stands in for them needs room.
-        self._fill(self.turns, room * _LEAST_TURNS_PERCENT // 100)
+        most, least = room * _TURNS_PERCENT // 100, room * _LEAST_TURNS_PERCENT // 100
+        if least < (last := self.turns.cost_of(it.cost for it in self.turns.items[:1])) <= most:
+            least = last
+        self._fill(self.turns, least)
         shown = self.shown(self.memories)
         reserved = sum(_reserve(section, shown) for section in self._by_precedence[2:])
-        share = max(room - reserved, room * _LEAST_TURNS_PERCENT // 100)
-        self._fill(self.turns, min(share, room * _TURNS_PERCENT // 100))
+        self._fill(self.turns, min(max(room - reserved, least), most))
 
     def _holds_every_turn(self) -> bool:
         lines = self.turns.lines

@@ -6,16 +6,24 @@ from collections.abc import Mapping
 from rearview.v1.memory_pb2 import Memory
 from rearview.v1.search_pb2 import Hit
 from rearview_server.text.intent import LIGHT_TERMS
+from rearview_server.text.scripts import is_chinese
 from rearview_server.text.terms import index_terms, query_terms
 
 LEAST_LIKENESS = 0.25
+UNRELATED_COSINE = 0.15
 
-_UNRELATED_COSINE, _SAME_COSINE = 0.15, 0.8
-_SAME_OVERLAP = 0.7
+_SAME_COSINE = 0.8
+_CHANCE_WORDS, _TELLING_WORDS = 0.6, 3.0
+_TERMS_OF_CHINESE_WORD = 1.8  # The weights of two characters and of their pair.
 _WORDS_SHARE = 0.3
 _MOST_READ = 4000
-_LEAST_WORDS = 0.2
-_OTHER_EVIDENCE = ("entity", "keyword", "date_mentioned")
+_LEAST_EVIDENCE = {
+    "keyword": 0.15,
+    "nearby_words": 0.35,
+    "entity": 0.01,
+    "date": 0.5,
+    "date_mentioned": 0.5,
+}
 
 
 def raw_scores(hit: Hit) -> dict[str, float]:
@@ -23,29 +31,37 @@ def raw_scores(hit: Hit) -> dict[str, float]:
 
 
 def has_evidence(hit: Hit) -> bool:
-    """For a hit of the default plan. It is lenient: a missing memory costs more than a spare."""
-    return True
+    """Whether a hit of the default plan has the query's words, entities or dates."""
+    scores = raw_scores(hit)
+    return any(scores.get(name, 0) >= least for name, least in _LEAST_EVIDENCE.items())
 
 
 def likeness(terms: Mapping[str, float], memory: Memory, cosine: float, trust: float) -> float:
     """From 0 to 1. `trust` is how much of the texts the embedder can read."""
-    parts = memory.experience
-    problem = "\n".join([parts.problem, *parts.symptoms[:20]])[:_MOST_READ].strip()
-    whole = "\n".join([problem, *memory.tags, memory.text[:_MOST_READ]])
-    # A long query may hold the whole problem, and much else.
-    overlap = max(
-        _share_held(terms, set(index_terms(whole))),
-        _share_held(query_terms(parts.problem[:_MOST_READ]), set(terms)),
-    )
-    by_words = min(overlap / _SAME_OVERLAP, 1)
-    by_meaning = min(max(cosine - _UNRELATED_COSINE, 0) / (_SAME_COSINE - _UNRELATED_COSINE), 1)
+    by_meaning = min(max(cosine - UNRELATED_COSINE, 0) / (_SAME_COSINE - UNRELATED_COSINE), 1)
     meaning_share = trust * (1 - _WORDS_SHARE)
-    return meaning_share * by_meaning + (1 - meaning_share) * by_words
+    return meaning_share * by_meaning + (1 - meaning_share) * _by_words(terms, memory)
 
 
 def confidence(likeness: float, memory: Memory) -> float:
     rate = memory.track.success_rate if memory.HasField("track") else 0.5
     return round(likeness * math.sqrt(rate), 2)
+
+
+def _by_words(terms: Mapping[str, float], memory: Memory) -> float:
+    """One shared word is chance, unless it is all that the query says."""
+    parts = memory.experience
+    problem = parts.problem[:_MOST_READ]
+    texts = [problem, " ".join([*parts.symptoms, *memory.tags]), memory.text]
+    held = {term for text in texts for term in index_terms(text[:_MOST_READ])}
+    # A long query may hold the whole problem, and much else.
+    overlap = max(_share_held(terms, held), _share_held(query_terms(problem), set(terms)))
+    words = sum(
+        terms[term] / (_TERMS_OF_CHINESE_WORD if is_chinese(term) else 1)
+        for term in (terms.keys() & held) - LIGHT_TERMS
+    )
+    beyond_chance = min((words - _CHANCE_WORDS) / (_TELLING_WORDS - _CHANCE_WORDS), 1)
+    return math.sqrt(overlap) * max(beyond_chance, overlap * overlap)
 
 
 def _share_held(terms: Mapping[str, float], held: set[str]) -> float:

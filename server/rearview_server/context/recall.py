@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import tzinfo
 
 from rearview.v1.context_pb2 import BuildContextRequest
+from rearview.v1.errors_pb2 import ERROR_REASON_EMBEDDER_UNAVAILABLE
 from rearview.v1.memory_pb2 import KIND_CORE, KIND_EXPERIENCE, KIND_TURN, Kind, Memory
 from rearview.v1.search_pb2 import (
     QUERY_TYPE_KEYWORD,
@@ -12,10 +13,12 @@ from rearview.v1.search_pb2 import (
     Hit,
     SearchRequest,
     SearchResponse,
+    SubQuery,
 )
 from rearview_server.context import likeness, wording
 from rearview_server.context.citations import without_citations
 from rearview_server.context.items import Item, provenance, wording_of
+from rearview_server.errors import CallError
 from rearview_server.index.vector_space import is_embedded_by
 from rearview_server.resources import Resources
 from rearview_server.search.search import search
@@ -26,6 +29,9 @@ _TOKENS_A_MEMORY, _LEAST_MEMORIES, _MOST_MEMORIES = 200, 10, 100
 _MOST_SPARE_HITS = 50
 _CASES, _CASES_JUDGED = 3, 20
 _MOSTLY = 0.6
+_LEAST_TRUST, _MOST_READ = 0.5, 1000
+# With no measure of meaning, so many of the best hits need no other evidence.
+_TAKEN_ON_TRUST = 3
 
 
 class Recall:
@@ -50,7 +56,7 @@ class Recall:
             request, _MEMORY_KINDS, 2 * wanted + min(len(latest), _MOST_SPARE_HITS)
         )
         hits = []
-        for hit in _without_quoted(list(filter(likeness.has_evidence, reply.hits))):
+        for hit in _without_quoted(self._relevant(reply.hits)):
             own_id = hit.memory.id if hit.namespace == self._request.namespace else ""
             if wanted and own_id not in unwanted:
                 hits.append(hit)
@@ -72,6 +78,21 @@ class Recall:
         cases.sort(key=lambda case: -case[1])
         return list(self._items(cases[:_CASES], reply.conflicts))
 
+    def _relevant(self, hits: Sequence[Hit]) -> list[Hit]:
+        """Leniently, as a missing memory costs more than a spare one."""
+        doubtful = [hit for hit in hits if not (hit.memory.pinned or likeness.has_evidence(hit))]
+        if doubtful and self._has_vectors() and self._trust(self._query) >= _LEAST_TRUST:
+            request = SearchRequest(queries=[SubQuery(type=QUERY_TYPE_VECTOR, text=self._query)])
+            near = {
+                _key(hit)
+                for hit in self._search(request, _MEMORY_KINDS, len(hits)).hits
+                if likeness.raw_scores(hit)["vector"] > likeness.UNRELATED_COSINE
+            }
+        else:
+            near = set(map(_key, hits[:_TAKEN_ON_TRUST]))
+        unrelated = set(map(_key, doubtful)) - near
+        return [hit for hit in hits if _key(hit) not in unrelated]
+
     def _search(
         self, request: SearchRequest, kinds: Sequence[Kind.ValueType], limit: int
     ) -> SearchResponse:
@@ -84,7 +105,13 @@ class Recall:
         request.filter.kinds.extend(kinds)
         request.limit = min(limit, self._resources.limits.max_hits)
         request.peek = request.explain = True
-        reply = search(self._resources, request)
+        try:
+            reply = search(self._resources, request)
+        except CallError as error:
+            if error.reason != ERROR_REASON_EMBEDDER_UNAVAILABLE:
+                raise
+            self.warnings.append(f"Relevance was judged without meaning. {error}")
+            return SearchResponse()
         self.warnings += reply.warnings
         if reply.truncated:
             self.warnings.append("The best hits were so large that the rest were not considered.")
@@ -97,11 +124,13 @@ class Recall:
         return all(is_embedded_by(it.info, embedder) for it in records if it.info.embedder)
 
     def _likeness(self, hit: Hit) -> float:
-        cosine, embedder = likeness.raw_scores(hit).get("vector", 0), self._resources.embedder
-        trust = 0.0
-        if cosine and embedder is not None:
-            trust = min(embedder.coverage(self._query), embedder.coverage(hit.memory.text[:1000]))
+        cosine = likeness.raw_scores(hit).get("vector", 0)
+        trust = min(self._trust(self._query), self._trust(hit.memory.text)) if cosine else 0
         return likeness.likeness(self.terms, hit.memory, cosine, trust)
+
+    def _trust(self, text: str) -> float:
+        embedder = self._resources.embedder
+        return embedder.coverage(text[:_MOST_READ]) if embedder else 0
 
     def _items(
         self, hits: Sequence[tuple[Hit, float]], conflicts: Sequence[Conflict]
@@ -128,13 +157,17 @@ class Recall:
                     )
 
 
+def _key(hit: Hit) -> tuple[str, str]:
+    return hit.namespace, hit.memory.id
+
+
 def _is_outdated(hit: Hit) -> bool:
     return any(signal.name == "outdated" and signal.share for signal in hit.signals)
 
 
 def _without_quoted(hits: list[Hit]) -> list[Hit]:
     """A fact and the turn that it quotes share one place. The turn has it if it says much more."""
-    places = {(hit.namespace, hit.memory.id): place for place, hit in enumerate(hits)}
+    places = {_key(hit): place for place, hit in enumerate(hits)}
     kept = dict(enumerate(hits))
     for place, hit in enumerate(hits):
         if hit.memory.kind == KIND_TURN or not hit.memory.claim.subject:

@@ -35,8 +35,7 @@ class Shown:
         )
 
     def says(self, text: str) -> bool:
-        """Whether a line of a summary, after its speaker's name, is among the words shown."""
-        return wording_of(text.partition(": ")[2] or text.removeprefix("- ")) in self._words
+        return wording_of(text) in self._words
 
     @cached_property
     def _words(self) -> str:

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from rearview.v1 import context_pb2 as pb
 from rearview_server.context import cutting
 from rearview_server.context.fence import as_name
-from rearview_server.context.items import Item, Line, cost_of, wording_of
+from rearview_server.context.items import Item, Line, cost_of
 from rearview_server.context.repeats import Shown
 from rearview_server.context.wording import HEADINGS, TAGS
 from rearview_server.index.traits import is_by_assistant
 from rearview_server.text.token_count import QUARTERS
 
-# An item this short is shown whole or not at all, unless it is the best of its section.
-_SHORT = 60 * QUARTERS
+# An item this short is shown whole or not at all.
+_SHORT = 40 * QUARTERS
 _LEAST_EXCERPT = 30 * QUARTERS
-_MOST_IDS = 100
+_MOST_IDS, _MOST_NAMES = 100, 200
 
 
 class Section:
@@ -66,9 +66,9 @@ class Section:
         for item in items:
             later -= item.cost
             # A long item leaves half of the room to those after it, if they need that much.
-            share = min(room, max(room - later, room // 2, _SHORT))
+            share = min(room, max(room - later, room // 2, 2 * _SHORT))
             line = item.whole if item.cost <= share else None
-            if line is None and (not lines or (item.cost > _SHORT and share >= _LEAST_EXCERPT)):
+            if line is None and item.cost > _SHORT and (not lines or share >= _LEAST_EXCERPT):
                 line = cutting.cut_to_match(item, share, self._terms)
             if line is not None:
                 lines.append(line)
@@ -109,7 +109,7 @@ class Turns(Section):
         for item in self.items:
             if item.cost > room:
                 # A turn that could never be whole should not hide behind a brief "thanks".
-                is_huge = item.cost > 2 * room and room >= 4 * _SHORT
+                is_huge = item.cost > 2 * room and room >= 6 * _SHORT
                 if (is_huge or not lines) and (line := cutting.cut_to_ends(item, room)):
                     lines.append(line)
                 break
@@ -140,25 +140,29 @@ class Entities(Section):
     def fill(self, room: int, shown: Shown) -> None:
         room -= cost_of(self.heading)
         wanted = self.wanted(shown)
+        names = list(dict.fromkeys(name for item in self.items for name in item.names))
+        unseen = [name for name in names[:_MOST_NAMES] if not shown.says(name)]
         rows = self._fitting(wanted, room)
-        if len(rows) < len(wanted):
-            for_names = sum(line.cost for line in _names_line(wanted, rows, room // 3))
-            rows = self._fitting(wanted, max(room - for_names, min(room, wanted[0].cost)))
-        names = _names_line([*wanted, *self.items], rows, room - sum(row.cost for row in rows))
+        if bare := _names_line(unseen, rows, room // 3):
+            # The best row comes before the names, unless one of them is better still.
+            best = wanted[0].cost if wanted and wanted[0] is self.items[0] else 0
+            rows = self._fitting(wanted, max(room - bare[0].cost, min(room, best)))
+        bare = _names_line([*unseen, *names], rows, room - sum(row.cost for row in rows))
         # In order of time, so that a change reads as one.
-        self.lines = [*sorted(rows, key=lambda row: row.item.order), *names]
+        self.lines = [*sorted(rows, key=lambda row: row.item.order), *bare]
 
 
-def _names_line(items: Sequence[Item], rows: Sequence[Line], room: int) -> list[Line]:
+def _names_line(names: Sequence[str], rows: Sequence[Line], room: int) -> list[Line]:
     label = f"[{TAGS['names']}] "
-    in_rows = {wording_of(name) for row in rows for name in row.item.names}
-    names = {wording_of(name): as_name(name) for item in items for name in item.names}
+    in_rows = "\n".join(row.item.label + row.body for row in rows)
     kept: list[str] = []
     room -= cost_of(label)
-    for key, name in names.items():
-        if key not in in_rows and (cost := cost_of(f"{name}, ")) <= room:
-            kept.append(name)
-            room -= cost
+    for name in dict.fromkeys(names):
+        if cost_of(name) < room and name not in in_rows:
+            shown = as_name(name)
+            if (cost := cost_of(f"{shown}, ")) <= room:
+                kept.append(shown)
+                room -= cost
     text = ", ".join(kept)
     return [Line(Item(label, text, is_numbered=False), text)] if kept else []
 
