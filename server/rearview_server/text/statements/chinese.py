@@ -1,7 +1,7 @@
 """Where names and values begin and end in Chinese."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from rearview_server.text.rules import Rules, any_of
@@ -9,23 +9,22 @@ from rearview_server.text.scripts import HAN
 from rearview_server.text.statements.language import Item, Language
 from rearview_server.text.statements.sentence import Sentence
 
-_HAN = f"[{HAN}]"
 _LATIN = re.compile(r"[a-z][-\w.&+#]*+(?: [a-z\d][-\w.&+#]*+){0,3}", re.ASCII)
-_DEFINITE = re.compile(
-    rf"[-+#$¥]?[a-z\d][ -~]*{_HAN}{{0,3}}|{_HAN}{{1,6}} ?[a-z\d][ -~]*{_HAN}{{0,2}}"
-)
 _TITLE = re.compile(r"《[^《》]{1,40}》")
 _MAX_VALUE_LENGTH = 14
+_MAX_LABEL_LENGTH = 6
+_MAX_BARE_PLACE_LENGTH = 4
 _MAX_REACH = 60
+
 # 来, 点 and 要 mean an order only before a measure word.
 _COUNTED_KINDS = {"ordered": "food", "ordered_dish": "dish", "goods": "thing"}
+# These begin as the broader kind does.
 _BROADER_KINDS = {
     "known_place": "place",
     "company": "org",
     "school": "org",
     "own_name": "label",
     "full_name": "label",
-    "nickname": "label",
     "person": "label",
 }
 
@@ -35,17 +34,15 @@ class Chinese(Language):
         return low[position : position + 1]
 
     def may_state(self, low: str) -> bool:
-        return self._trigger.search(low) is not None
+        return bool(self._trigger.search(low) or self.syntax("trigger").search(low))
 
     def name_ends(self, sentence: Sentence, start: int) -> Iterator[int]:
         low = sentence.low
         if thing := self.syntax("named_thing").match(low, start):
             yield thing.end()
-        if latin := _LATIN.match(low, start):
-            yield latin.end()
-        elif known := self._organisation.match(low, start) or self._place.match(low, start):
-            yield known.end()
-        else:
+        if name := _LATIN.match(low, start) or self._organisation.match(low, start):
+            yield name.end()
+        elif self._person.match(low, start):
             ends = range(start + 2, min(start + 4, len(low)) + 1)
             yield from (end for end in ends if self._is_person(low[start:end]))
 
@@ -56,94 +53,96 @@ class Chinese(Language):
             is_counted = self.syntax("counted").match(low, start, limit)
             return self.item(_COUNTED_KINDS[kind], sentence, start, limit) if is_counted else None
         before = f"before_{_BROADER_KINDS.get(kind, kind)}"
-        before = before if self.has_syntax(before) else "determiners"
-        if opening := self.syntax(before).match(low, start, limit):
-            start = opening.end()
-        if kind in ("taste", "thing", "topic", "definite") and (
-            title := _TITLE.match(low, start, limit)
+        if opening := self.syntax(before if self.has_syntax(before) else "determiners").match(
+            low, start, limit
         ):
+            start = opening.end()
+        title = _TITLE.match(low, start, limit)
+        if title and kind in ("taste", "thing", "topic", "definite"):
             return Item(start, title.end(), title.end())
-        run = self.syntax("run").match(low, start, limit)
-        if not run:
+        if not (run := self.syntax("run").match(low, start, limit)):
             return None
         tail = self.syntax("tail").search(low, start + 1, run.end())
         end = tail.start() if tail else run.end()
-        value = low[start:end]
-        size = len(_LATIN.sub("xx", value))
-        return (
-            Item(start, end, run.end())
-            if size <= _MAX_VALUE_LENGTH and self._is_kind(kind, value)
-            else None
-        )
+        return Item(start, end, run.end()) if self._is_kind(kind, low[start:end]) else None
 
     def _is_kind(self, kind: str, value: str) -> bool:
-        if self.syntax("unclean").search(self.syntax("solid").sub("口", value)):
+        if len(_LATIN.sub("xx", value)) > _MAX_VALUE_LENGTH:
             return False
-        if kind in ("thing", "taste", "topic"):
-            return not self.syntax("abstract_value").search(value)
-        if kind == "place":
-            return self._is_place(value)
-        if kind == "org":
-            return self._is_organisation(value)
-        if kind == "known_place":
-            return (
-                bool(self._place.match(value))
-                and self.syntax("known_place").fullmatch(self._place.sub("", value)) is not None
-            )
-        if kind == "company":
-            return self._organisation.fullmatch(value) is not None or (
-                value.endswith(("公司", "集团", "科技")) and self._is_organisation(value)
-            )
-        if kind == "school":
-            return self.syntax("school_name").fullmatch(value) is not None
-        if kind == "full_name":
-            return self._is_person(value) and not value.endswith(
-                ("人", "的", "族", "生", "迷", "粉")
-            )
-        if kind in ("own_name", "nickname"):
-            is_short = len(value) <= 3 and not self.syntax("not_own_name").search(value)
-            return is_short or self._is_kind("person", value)
-        if kind == "person":
-            return self._is_person(value) or self.syntax("given_name").fullmatch(value) is not None
-        if kind == "label":
-            return (
-                "的" not in value
-                and value not in self.words["not_label"]
-                and len(_LATIN.sub("", value)) <= 6
-            )
-        if kind == "definite":
-            known = self._place.fullmatch(value) or self._organisation.fullmatch(value)
-            return bool(known or _DEFINITE.fullmatch(value)) or self._is_person(value)
-        if self.syntax("not_quite").search(value):
+        if self._holds("unclean", self.syntax("solid").sub("口", value)):
             return False
-        if kind == "dish":
-            return self.syntax("dish").fullmatch(value) is not None
-        if kind == "activity":
-            return self.syntax("whole_activity").fullmatch(value) is not None
-        return any(value[start:] in self.words[kind] for start in range(len(value)))
+        if test := self._tests.get(kind):
+            return test(value)
+        if self.has_syntax(f"whole_{kind}"):
+            return self.syntax(f"whole_{kind}").fullmatch(value) is not None
+        is_listed = any(value[start:] in self.words[kind] for start in range(len(value)))
+        return is_listed and not self._holds("not_quite", value)
+
+    @cached_property
+    def _tests(self) -> dict[str, Callable[[str], bool]]:
+        return {
+            "thing": lambda value: not self._holds("abstract_value", value),
+            "taste": lambda value: not self._holds("abstract_value", value),
+            "topic": lambda value: not self.syntax("not_topic").match(value),
+            "place": self._is_place,
+            "known_place": self._is_known_place,
+            "org": self._is_organisation,
+            "company": self._is_company,
+            "person": self._is_called,
+            "full_name": lambda value: (
+                self._is_person(value) and bool(self._given.search(value, 1))
+            ),
+            "own_name": self._is_own_name,
+            "label": self._is_label,
+            "definite": self._is_definite,
+        }
 
     def _is_place(self, value: str) -> bool:
         if self._place.fullmatch(value) or _LATIN.fullmatch(value):
             return True
-        if self.syntax("not_place").search(value):
+        if len(value) < 2 or self._holds("not_place", value):
             return False
-        is_marked = self._place.match(value) or self.syntax("place_suffix").search(value)
-        return len(value) >= 2 and (bool(is_marked) or len(value) <= 4)
+        is_marked = bool(self._place.match(value)) or self._holds("place_suffix", value)
+        return is_marked or len(value) <= _MAX_BARE_PLACE_LENGTH
+
+    def _is_known_place(self, value: str) -> bool:
+        city = self._place.match(value)
+        return bool(city and self.syntax("district").fullmatch(value, city.end()))
 
     def _is_organisation(self, value: str) -> bool:
-        if self._organisation.match(value) or _LATIN.fullmatch(value):
+        if self._organisation.fullmatch(value) or _LATIN.fullmatch(value):
             return True
-        if self._place.fullmatch(value) or self.syntax("not_org").search(value):
+        if self._holds("not_org", value):
             return False
-        return self.syntax("org_suffix").search(value) is not None
+        return bool(self._organisation.match(value)) or self._holds("org_suffix", value)
+
+    def _is_company(self, value: str) -> bool:
+        is_firm = self._holds("company_suffix", value) and self._is_organisation(value)
+        return is_firm or self._organisation.fullmatch(value) is not None
 
     def _is_person(self, value: str) -> bool:
-        return (
-            self._person.fullmatch(value) is not None and value[:2] not in self.words["not_names"]
-        )
+        return bool(self._person.fullmatch(value)) and value[:2] not in self.words["not_names"]
+
+    def _is_called(self, value: str) -> bool:
+        return self._is_person(value) or self.syntax("given_name").fullmatch(value) is not None
+
+    def _is_own_name(self, value: str) -> bool:
+        """叫 also means "to order" and "to tell"."""
+        return self._is_called(value) or not self._holds("not_own_name", value)
+
+    def _is_label(self, value: str) -> bool:
+        is_short = len(_LATIN.sub("", value)) <= _MAX_LABEL_LENGTH
+        return is_short and "的" not in value and value not in self.words["not_label"]
+
+    def _is_definite(self, value: str) -> bool:
+        patterns = (self._place, self._organisation, self.syntax("numbered"))
+        return any(it.fullmatch(value) for it in patterns) or self._tests["full_name"](value)
+
+    def _holds(self, name: str, value: str) -> bool:
+        return self.syntax(name).search(value) is not None
 
     @cached_property
-    def _entity_rules(self) -> Rules:
+    def _names(self) -> Rules:
         return Rules("entities_zh")
 
     @cached_property
@@ -152,25 +151,31 @@ class Chinese(Language):
 
     @cached_property
     def _place(self) -> re.Pattern[str]:
-        return re.compile(f"(?:{self._entity_rules.pattern('places')}[省市]?)+")
+        return re.compile(f"(?:{self._names.pattern('places')}[省市]?)+")
 
     @cached_property
     def _organisation(self) -> re.Pattern[str]:
-        return re.compile(
-            any_of(self._entity_rules.words("organisations") | self.words["companies"])
-        )
+        return re.compile(any_of(self._names.words("organisations") | self.words["companies"]))
+
+    @cached_property
+    def _given(self) -> re.Pattern[str]:
+        return re.compile(self._names.pattern("given_characters") + "(?![人迷粉的])")
 
     @cached_property
     def _person(self) -> re.Pattern[str]:
-        rules = self._entity_rules
-        surname = rules.pattern("plain_surnames", "other_surnames")
-        given = rules.pattern("given_characters")
-        free = f"(?!{rules.pattern('boundary_characters')}|{self.words.pattern('not_given')}){_HAN}"
-        false = any_of(rules.words("false_surnames") - {"王子", "王国"})
+        names = self._names
+        surname = names.pattern("plain_surnames", "other_surnames")
+        given = names.pattern("given_characters")
+        free = (
+            f"(?!{names.pattern('boundary_characters')}|{self.words.pattern('not_given')})[{HAN}]"
+        )
+        title = names.pattern("titles", "short_titles")
+        # 王子涵 and 王国强 are people, though 王子 and 王国 are words.
+        false = any_of(names.words("false_surnames") - {"王子", "王国"})
         return re.compile(
-            rf"(?!{false})(?:{rules.pattern('plain_surnames')}(?:{given}|{free}){{1,2}}"
-            rf"|{surname}(?:(?:{free})?{given}|{given}{free}|{rules.pattern('titles', 'short_titles')}))"
-            rf"|[小老阿](?:{surname}|{given})|{rules.pattern('stock_names')}"
+            rf"(?!{false})(?:{names.pattern('plain_surnames')}(?:{given}|{free}){{1,2}}"
+            rf"|{surname}(?:(?:{free})?{given}|{given}{free}|{title}))"
+            rf"|[小老阿](?:{surname}|{given})|{names.pattern('stock_names')}"
         )
 
 

@@ -61,7 +61,7 @@ def frame_start(low: str) -> int | None:
 
 
 def retracts(low: str) -> bool:
-    return _either("retractions").search(low) is not None
+    return _either("retractions").search(low) is not None or low.strip(_EDGES) == "not"
 
 
 def moods(low: str) -> list[tuple[int, int, Mood]]:

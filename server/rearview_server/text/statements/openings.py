@@ -1,7 +1,7 @@
 """How a clause begins: its subject, and the small words between that and the verb."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rearview_server.text.statements.language import Language
 from rearview_server.text.statements.sentence import Sentence
@@ -10,8 +10,7 @@ from rearview_server.text.statements.statement import USER
 SPEAKER = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Opening:
+class Opening(NamedTuple):
     subject: str | None
     """None if the clause has no subject, or one that the rules cannot name."""
     subject_end: int
@@ -32,7 +31,7 @@ def skip_lead(language: Language, low: str, start: int) -> tuple[int, frozenset[
 def openings(
     language: Language, sentence: Sentence, start: int, marks: frozenset[str]
 ) -> Iterator[Opening]:
-    """The ways to read the opening, likeliest first. The last has no subject, if any has none."""
+    """The ways to read the opening. The last has the speaker, the user or nobody as subject."""
     own = language.syntax("subject").match(sentence.low, start)
     if not own or own["user"]:
         for end in language.name_ends(sentence, start):

@@ -61,6 +61,20 @@ def apposed(language: Language, sentence: Sentence, start: int) -> Finding | Non
     return Finding(Nature.FACT, relation(language, mark["noun"]), item, SPEAKER)
 
 
+def labelled(language: Language, sentence: Sentence, start: int) -> list[Finding]:
+    """Reads "Birthday: 3 May" in a note."""
+    clause = language.syntax("noun_is").match(sentence.low, start)
+    if (
+        not clause
+        or not is_known(clause["noun"])
+        or language.syntax("not_labelled").match(clause["noun"])
+    ):
+        return []
+    return read_noun(
+        language, sentence, clause["noun"], clause.end(), is_naming=bool(clause["called"])
+    )
+
+
 def answered(language: Language, sentence: Sentence, start: int, question: str) -> list[Finding]:
     """`question` is in lower case."""
     questions = language.words.table("questions")

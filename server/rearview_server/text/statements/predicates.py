@@ -11,11 +11,10 @@ from rearview_server.text.statements.statement import Nature
 from rearview_server.text.statements.templates import Template
 from rearview_server.text.statements.values import read_list, read_value
 
-# A template with one of these flags needs the mark, and a clause with the mark needs the flag.
+# A clause with one of these marks needs a template with the same flag.
 _AGREEING = frozenset({"be", "perfect"})
-_NEEDED = frozenset(
-    {"be", "perfect", "not", "often", "own", "named", "stated", "standing", "polite", "passing"}
-)
+# Every other flag of a template needs the same mark of the clause.
+_UNCONDITIONAL = frozenset({"done"})
 
 
 class Finding(NamedTuple):
@@ -42,14 +41,8 @@ def apply_templates(
             for item in _items(language, template, sentence, match):
                 value = sentence.low[item.start : item.end]
                 if attribute := _attribute(language, template, match, marks, value):
-                    subject = (
-                        language.words.table("subjects")["project"]
-                        if "project" in template.flags
-                        else None
-                    )
-                    findings.setdefault(
-                        item.end, Finding(template.nature, attribute, item, subject)
-                    )
+                    finding = Finding(template.nature, attribute, item, template.subject)
+                    findings.setdefault(item.end, finding)
     return sorted(findings.values(), key=lambda finding: finding.item)
 
 
@@ -62,7 +55,9 @@ def _suits(template: Template, marks: frozenset[str]) -> bool:
     is_event = template.nature is Nature.EVENT
     is_done = is_event or "done" in flags
     implied = {"be"} if "maybe_be" in marks else set()
-    if "tangled" in marks or not flags & _NEEDED <= marks | implied:
+    if not flags - _UNCONDITIONAL <= marks | implied or marks & {"tangled", "elsewhen"}:
+        return False
+    if "only_events" in marks and not is_event:
         return False
     if not (marks & _AGREEING) - ({"perfect"} if is_done or "be" in flags else set()) <= flags:
         return False
@@ -87,6 +82,8 @@ def _items(
     if template.ends_in_value:
         limit = len(sentence.low)
     items = read_list(language, template.kind, sentence, start, limit)
+    while items and template.ending and not template.ending.match(sentence.low, items[-1].stop):
+        items.pop()
     if not template.ends_in_value:
         if not items or items[-1].stop < limit:
             return []

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rearview_server.text.chunks import split_sentences
 from rearview_server.text.scripts import HAN
+from rearview_server.text.statements.carrying import Carrier
 from rearview_server.text.statements.chinese import CHINESE
 from rearview_server.text.statements.clauses import SentenceReader
 from rearview_server.text.statements.english import ENGLISH
@@ -21,7 +22,7 @@ _MAX_QUESTION_LENGTH = 300
 _MAX_RETRACTION_LENGTH = 60
 
 _HAN = re.compile(f"[{HAN}]")
-_LATIN_WORD = re.compile(r"[a-z]+")
+_LATIN_WORD = re.compile(r"[a-z][-a-z\d_.']*")
 
 
 def read_text(text: str, asked: str, is_note: bool) -> Iterator[Statement]:
@@ -53,9 +54,8 @@ def _read(sentence: Sentence, before: str, question: str, is_note: bool) -> list
     # An answer may be a bare name or number, in no language.
     if question and language is ENGLISH and " " not in sentence.low:
         language = _language(question)
-    follows_others = language.syntax("others").search(before) is not None
-    reader = SentenceReader(language, sentence, is_note=is_note, follows_others=follows_others)
-    return list(reader.statements(question))
+    carrier = Carrier(language, sentence.low, before, is_note)
+    return list(SentenceReader(language, sentence, carrier, question).statements())
 
 
 def _sentences(text: str) -> list[Sentence]:

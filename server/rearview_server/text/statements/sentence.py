@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from string import ascii_lowercase, ascii_uppercase
 
 from rearview_server.text.folding import narrow
+from rearview_server.text.statements.lexicon import sections
 
 Span = tuple[int, int]
 
 _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+_SIMPLIFIED = str.maketrans(dict(map(tuple, sections("statements_mood")["simplified"].split())))
 _QUOTATION = re.compile(
     r'"[^"]{1,1000}+"|“[^“”]{1,1000}+”|「[^「」]{1,1000}+」|『[^『』]{1,1000}+』|«[^«»]{1,1000}+»'
     r"|'(?<!\w')(?:[^'\n]|(?<=\w)'(?=\w)){1,1000}+'(?!\w)"
@@ -30,8 +32,11 @@ def plain_form(text: str) -> str:
 
 
 def lower(text: str) -> str:
+    """In lower case, and with the Chinese characters that the rules use in simplified form."""
     low = text.lower()
-    return low if len(low) == len(text) else text.translate(_ASCII_LOWER)
+    if low.isascii():
+        return low
+    return (low if len(low) == len(text) else text.translate(_ASCII_LOWER)).translate(_SIMPLIFIED)
 
 
 def _without_speech(quotation: re.Match[str]) -> str:

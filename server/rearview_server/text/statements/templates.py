@@ -22,10 +22,19 @@ class Template:
         self.attribute = attribute
         self._notation = notation
         self.flags = frozenset(token[1:] for token in source.split() if token[0] == "+")
-        self._tokens = [token for token in source.split() if token[0] != "+"]
+        self._tokens = [token for token in source.split() if token[0] not in "+="]
+        self.subject = next((token[1:] for token in source.split() if token[0] == "="), None)
         self.kind = next((token[1:-1] for token in self._tokens if token[0] == "<"), "")
         self.checked_kind = next((token[1:-1] for token in self._tokens if token[0] == "("), "")
+        self._ends_clause = self._tokens[-2:] == [f"<{self.kind}>", "$"]
+        if self._ends_clause:
+            self._tokens.pop()
         self.ends_in_value = self._tokens[-1][0] == "<"
+
+    @cached_property
+    def ending(self) -> re.Pattern[str] | None:
+        """What must follow a value that is last in the template."""
+        return re.compile(" ?" + self._notation.piece("$")) if self._ends_clause else None
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -45,13 +54,12 @@ class Template:
                     return
 
     def triggers(self, everyday: frozenset[str]) -> frozenset[str]:
-        """The words of its first required token that has no everyday word, if there is one."""
-        required = [
-            self._notation.words(token)
-            for token in self._tokens
-            if token[0] not in "<([]~$.," and not token.endswith("?")
-        ]
-        return next((words for words in required if not words & everyday), frozenset())
+        """The first of its words that are not everyday ones."""
+        for token in self._tokens:
+            is_required = token[0] not in "<([]~$.," and not token.endswith("?")
+            if is_required and (words := self._notation.words(token) - everyday):
+                return words
+        return frozenset()
 
 
 class Notation:
@@ -61,6 +69,8 @@ class Notation:
         self._lexicon = lexicon
         syntax = lexicon.table("syntax")
         self._word_end = syntax["word_end"]
+        self._slot_end = syntax["slot_end"]
+        tail = lexicon.pattern("tails") + self._word_end
         self._signs = {
             "[": "(?P<value>",
             "]": ")",
@@ -68,7 +78,7 @@ class Notation:
             ",": "[,，:] *",
             ",?": "(?:[,，:] *)?",
             "~": syntax["gap"],
-            "$": f"(?=(?:{lexicon.pattern('tails')}{self._word_end} *)*+(?:{syntax['clause_end']}))",
+            "$": f"(?=(?:{tail} *)*+(?:{syntax['clause_end']}))",
         }
 
     def words(self, token: str) -> frozenset[str]:
@@ -79,7 +89,7 @@ class Notation:
             return self._signs[token]
         if token[0] in "<(":
             group = "value" if token[0] == "<" else "checked"
-            return f"(?P<{group}>{_INNER_SLOT}){self._word_end} *"
+            return f"(?P<{group}>{_INNER_SLOT}){self._slot_end} *"
         words = any_of(self.words(token))
         if token[0] == "@":
             words = f"(?P<attribute>{words})"

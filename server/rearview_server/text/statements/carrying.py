@@ -1,0 +1,71 @@
+"""Decides whom a clause is about when it has no subject of its own."""
+
+from rearview_server.text.statements.language import Language
+from rearview_server.text.statements.openings import SPEAKER, Opening
+from rearview_server.text.statements.sentence import Span
+from rearview_server.text.statements.statement import USER
+
+_TIMES = frozenset({"dated", "elsewhen"})
+
+
+class Carrier:
+    """Follows one sentence. `before` is the sentence before it, and both are in lower case."""
+
+    def __init__(self, language: Language, low: str, before: str, is_note: bool) -> None:
+        self._language = language
+        self._low = low
+        self._before = before
+        self.is_note = is_note
+        self.is_fresh = True
+        """No clause has been read yet."""
+        self._subject: str | None = None
+        self._marks: frozenset[str] = frozenset()
+
+    @property
+    def is_of_speaker(self) -> bool:
+        if self.is_fresh:
+            return not self._language.syntax("others").search(self._before)
+        return self._subject == SPEAKER
+
+    def completed(self, opening: Opening) -> Opening:
+        """The opening with the subject that it implies, if it implies one."""
+        if opening.subject is not None:
+            return opening
+        if self.is_fresh:
+            return self._begun(opening)
+        # "I have a sister who teaches and lives in Oslo" does not go on about me.
+        is_third = self._language.syntax("third_person").match(self._low, opening.verb)
+        if self._subject is None or (self._subject == SPEAKER and is_third and not self.is_note):
+            return opening
+        carried = self._marks - _TIMES if "now" in opening.marks else self._marks
+        marks = opening.marks | carried | {"implied"}
+        return opening._replace(subject=self._subject, marks=marks)
+
+    def pass_clause(self, opening: Opening, told_of: set[str], span: Span) -> None:
+        """A subject goes no further than a clause that brings in someone else, or a plan."""
+        subject = opening.subject
+        if told_of:
+            subject = SPEAKER if subject is None and "standing" in opening.marks else subject
+            is_kept = told_of == {subject}
+        else:
+            is_guess = "implied" in opening.marks and not opening.marks & _TIMES
+            is_kept = subject in (SPEAKER, USER) and not is_guess
+        breaks = self._language.syntax("breaks_told" if told_of else "breaks_untold")
+        self._subject = subject if is_kept and not breaks.search(self._low, *span) else None
+        self._marks = opening.marks & ({"elsewhen"} if told_of else _TIMES)
+        if told_of and opening.marks & {"be", "maybe_be"} and "not" not in opening.marks:
+            self._marks |= {"maybe_be"}
+        self.is_fresh = False
+
+    def _begun(self, opening: Opening) -> Opening:
+        """Outside a note, only what has just happened is told without a subject."""
+        marks = opening.marks | {"implied"}
+        if not self._language.predicates(self._low, opening.verb) or not self.is_of_speaker:
+            return opening
+        if self.is_note:
+            if self._language.syntax("imperative").match(self._low, opening.verb):
+                return opening
+            marks |= {"maybe_be"}
+        elif not self._language.syntax("own_cue").match(self._low):
+            marks |= {"only_done" if marks & {"recent", "dated", "now"} else "only_events"}
+        return opening._replace(subject=SPEAKER, marks=marks)
