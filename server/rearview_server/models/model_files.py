@@ -14,6 +14,8 @@ from rearview_server.models.embedder import EmbedderError
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _LISTING_TIMEOUT_SECONDS = 30
+# sentence-transformers knows its own models by their short names.
+_USUAL_OWNERS = {"embedder": "sentence-transformers", "reranker": "cross-encoder"}
 
 
 class ModelFiles(Protocol):
@@ -29,18 +31,20 @@ class ModelFiles(Protocol):
         """Returns the stable name of the model that these files make up."""
 
 
-def find_model(model: str) -> ModelFiles:
-    """Takes `model` as a folder if there is one, and otherwise as a name on the Hub."""
+def find_model(model: str, setting: str = "embedder") -> ModelFiles:
+    """Takes `model` as a folder if there is one, and otherwise as a name on the Hub.
+
+    `setting` is the one that chose the model, for errors to name.
+    """
     folder = Path(os.path.expanduser(model))  # noqa: PTH111 - Path's raises on "~nobody".
     if folder.is_dir():
         return FolderFiles(folder)
     if not _HUB_NAME.fullmatch(model):
         raise EmbedderError(
-            f"The embedder {model!r} is neither a folder nor a Hugging Face name like "
-            "owner/model. Check --embedder."
+            f"The {setting} {model!r} is neither a folder nor a Hugging Face name like "
+            f"owner/model. Check --{setting}."
         )
-    # sentence-transformers knows its own models by their short names.
-    return HubFiles(model if "/" in model else f"sentence-transformers/{model}")
+    return HubFiles(model if "/" in model else f"{_USUAL_OWNERS[setting]}/{model}", setting)
 
 
 class FolderFiles:
@@ -71,8 +75,9 @@ class HubFiles:
     vectors when the repository is updated.
     """
 
-    def __init__(self, repository: str) -> None:
+    def __init__(self, repository: str, setting: str = "embedder") -> None:
         self.label = repository
+        self._flag = f"--{setting}"
         self._cache = _hub_cache()
         self._root = self._cache / f"models--{repository.replace('/', '--')}"
         self._listing = self._root / "rearview-listing.json"
@@ -141,7 +146,7 @@ class HubFiles:
         if status in (401, 403, 404):
             return (
                 f"The model {self.label} is not a folder, and Hugging Face does not offer it "
-                f"(HTTP {status}). Check --embedder, or set HF_TOKEN if the model is private."
+                f"(HTTP {status}). Check {self._flag}, or set HF_TOKEN if the model is private."
             )
         if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
             return (
@@ -151,7 +156,7 @@ class HubFiles:
         return (
             f"Cannot download the model {self.label} from Hugging Face ({type(error).__name__}). "
             "Check the network and HF_HUB_OFFLINE, or set HF_ENDPOINT to a mirror. To run "
-            "offline, pass --embedder a folder that holds the model, or 'none'."
+            f"offline, pass {self._flag} a folder that holds the model, or 'none'."
         )
 
 
