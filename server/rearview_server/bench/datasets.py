@@ -3,21 +3,23 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf.json_format import ParseDict, ParseError
 
-from rearview.v1.memory_pb2 import KIND_TURN, Memory
+from rearview.v1.memory_pb2 import KIND_TURN, Memory, Role
 
 # Category 5 asks about things that were never said, so it has no evidence to find.
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 _LOCOMO_TURN_ID = re.compile(r"D\d+:\d+")
 _LOCOMO_SESSION = re.compile(r"session_(\d+)")
 _LOCOMO_TIME = "%I:%M %p on %d %B, %Y"
+
+_Item = TypeVar("_Item")
 
 
 class DatasetError(Exception):
@@ -39,19 +41,46 @@ class Conversation:
 
 
 def read_conversations(path: Path) -> list[Conversation]:
-    conversations = []
+    conversations = read_items(path, lambda it: _from_locomo(it) if "qa" in it else _from_line(it))
+    if not any(conversation.questions for conversation in conversations):
+        raise DatasetError(f"{path} has no questions with evidence")
+    return conversations
+
+
+def read_items(path: Path, parse: Callable[[dict[str, Any]], _Item]) -> list[_Item]:
+    """Parses each object in a file, and names the place of one that `parse` cannot take."""
+    items = []
     for place, item in _items(path):
         try:
             if not isinstance(item, dict):
                 raise ValueError("expected an object")
-            conversations.append(_from_locomo(item) if "qa" in item else _from_line(item))
+            items.append(parse(item))
         except KeyError as error:
             raise DatasetError(f"{path}, {place}: the field {error} is missing") from None
         except (AttributeError, ParseError, TypeError, ValueError) as error:
             raise DatasetError(f"{path}, {place}: {str(error).splitlines()[0]}") from None
-    if not any(conversation.questions for conversation in conversations):
-        raise DatasetError(f"{path} has no questions with evidence")
-    return conversations
+    return items
+
+
+def text_field(item: dict[str, Any], name: str) -> str:
+    if not isinstance(value := item[name], str) or not value.strip():
+        raise ValueError(f"the field {name!r} must be a string that is not empty")
+    value.encode()  # JSON can hold half of a surrogate pair, which a request cannot.
+    return value
+
+
+def objects_field(item: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    if not isinstance(value := item[name], list) or not all(isinstance(it, dict) for it in value):
+        raise ValueError(f"the field {name!r} must be a list of objects")
+    return value
+
+
+def turn_of(text: str, role: object, session_id: str) -> Memory:
+    """The role is "user", "assistant", "tool" or "system", or its name in the API."""
+    name = f"ROLE_{str(role).upper().removeprefix('ROLE_')}"
+    if name not in Role.keys():  # noqa: SIM118 - It is no dictionary.
+        raise ValueError(f"the role {role!r} is not user, assistant, tool or system")
+    return Memory(text=text, kind=KIND_TURN, role=Role.Value(name), session_id=session_id)
 
 
 def _items(path: Path) -> Iterator[tuple[str, Any]]:
@@ -68,7 +97,7 @@ def _items(path: Path) -> Iterator[tuple[str, Any]]:
         except json.JSONDecodeError as error:
             raise DatasetError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
         if isinstance(item, list):
-            yield from ((f"conversation {number}", each) for number, each in enumerate(item))
+            yield from ((f"item {number}", each) for number, each in enumerate(item))
         else:
             yield f"line {text.count(chr(10), 0, found.start()) + 1}", item
 

@@ -1,28 +1,32 @@
 """Measures how much of each question's evidence a real server's default search returns."""
 
-import secrets
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import grpc
 
-from rearview.v1.admin_service_pb2 import DeleteNamespaceRequest, GetNamespaceRequest
-from rearview.v1.admin_service_pb2_grpc import AdminServiceStub
 from rearview.v1.filter_pb2 import Filter
-from rearview.v1.memory_pb2 import KIND_TURN
-from rearview.v1.memory_service_pb2 import WriteRequest
-from rearview.v1.memory_service_pb2_grpc import MemoryServiceStub
-from rearview.v1.search_pb2 import QUERY_TYPE_VECTOR, SearchRequest, SearchResponse, SubQuery
+from rearview.v1.memory_pb2 import KIND_TURN, Memory
+from rearview.v1.search_pb2 import QUERY_TYPE_VECTOR, SearchResponse, SubQuery
 from rearview_server.bench.datasets import Conversation, DatasetError, Question
+from rearview_server.bench.scratch import ScratchNamespace
 from rearview_server.clock import micros_of
 from rearview_server.index.vector_space import CALLER
 
 CUTOFFS = (3, 5, 10)
 
-_TURNS_PER_WRITE = 32
-_CALL_SECONDS = 300
+_IDLE_SECONDS, _IDLE_LOOKS = 0.25, 1200
+
+# The ways of searching.
+DEFAULT = "default"
+BY_VECTOR = "by vector alone"
+"""The least that a text search can do. It shows what the default plan gains, and costs."""
+RERANKED = "reranked"
+UNFILTERED = "unfiltered"
+"""Among all that Reflect has derived too. Only the evidence turns themselves count."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,7 @@ class Answer:
     recall: dict[int, float]
     """By cutoff: the share of the evidence among that many hits."""
     seconds: float
+    warnings: Sequence[str]
 
 
 @dataclass(slots=True)
@@ -44,9 +49,8 @@ class Plan:
 
 @dataclass(slots=True)
 class Run:
-    default: Plan = field(default_factory=Plan)
-    by_vector: Plan = field(default_factory=Plan)
-    """The least that a text search can do. It shows what the default plan gains, and costs."""
+    plans: dict[str, Plan] = field(default_factory=dict)
+    """By way of searching. One that was skipped is absent."""
     embedder: str = ""
     turn_count: int = 0
     write_cpu_seconds: float = 0
@@ -55,90 +59,87 @@ class Run:
 class LoadedConversation:
     """A conversation in a namespace of its own."""
 
-    def __init__(self, channel: grpc.Channel, conversation: Conversation) -> None:
-        self._memories, self._admin = MemoryServiceStub(channel), AdminServiceStub(channel)
-        self._namespace = f"bench/{secrets.token_hex(8)}"
-        self._turns = conversation.turns
-        timed = (turn.event_time for turn in self._turns if turn.HasField("event_time"))
+    def __init__(self, namespace: ScratchNamespace, conversation: Conversation) -> None:
+        namespace.write(conversation.turns)
+        timed = (turn.event_time for turn in conversation.turns if turn.HasField("event_time"))
         self._reference_time = max(timed, key=micros_of, default=None)
-        self.embedder = ""
-
-    def write(self) -> None:
-        for start in range(0, len(self._turns), _TURNS_PER_WRITE):
-            turns = self._turns[start : start + _TURNS_PER_WRITE]
-            request = WriteRequest(namespace=self._namespace, memories=turns)
-            # Turns with no vectors would make the figures look worse than the server is.
-            if warnings := self._memories.Write(request, timeout=_CALL_SECONDS).warnings:
-                raise DatasetError(f"the server could not store every turn in full: {warnings[0]}")
-        described = GetNamespaceRequest(namespace=self._namespace)
-        self.embedder = self._admin.GetNamespace(
-            described, timeout=_CALL_SECONDS
-        ).namespace.embedder
+        self.namespace = namespace
+        self.embedder = namespace.embedder()
 
     def search(
-        self, question: Question, limit: int, explain: bool = False, by_vector: bool = False
+        self, question: Question, limit: int, explain: bool = False, way: str = DEFAULT
     ) -> SearchResponse:
-        request = SearchRequest(
-            namespace=self._namespace,
-            query="" if by_vector else question.text,
-            queries=[SubQuery(type=QUERY_TYPE_VECTOR, text=question.text)] if by_vector else [],
-            filter=Filter(kinds=[KIND_TURN]),
+        asked: dict[str, Any] = {"query": question.text}
+        if way == BY_VECTOR:
+            asked = {"queries": [SubQuery(type=QUERY_TYPE_VECTOR, text=question.text)]}
+        return self.namespace.search(
+            **asked,
+            filter=None if way == UNFILTERED else Filter(kinds=[KIND_TURN]),
             limit=limit,
             reference_time=self._reference_time,
+            rerank=way == RERANKED,
             explain=explain,
         )
-        return self._memories.Search(request, timeout=_CALL_SECONDS)
-
-    def remove(self) -> None:
-        request = DeleteNamespaceRequest(namespace=self._namespace)
-        self._admin.DeleteNamespace(request, timeout=_CALL_SECONDS)
 
 
 @contextmanager
 def loaded(channel: grpc.Channel, conversation: Conversation) -> Iterator[LoadedConversation]:
-    space = LoadedConversation(channel, conversation)
-    try:
-        space.write()
-        yield space
-    finally:
-        space.remove()
+    with ScratchNamespace(channel) as namespace:
+        yield LoadedConversation(namespace, conversation)
 
 
 def measure_quality(
     channel: grpc.Channel,
-    conversations: Sequence[Conversation],
+    conversations: Iterable[Conversation],
+    further_ways: Sequence[str],
     server_cpu_seconds: Callable[[], float],
-    on_conversation: Callable[[], object],
 ) -> Run:
     run = Run()
+    if RERANKED in further_ways:
+        _load_reranker(channel)
     for number, conversation in enumerate(conversations):
         if not conversation.questions:
             continue
         before = server_cpu_seconds()
         with loaded(channel, conversation) as space:
+            _await_idle(server_cpu_seconds)
             run.write_cpu_seconds += server_cpu_seconds() - before
             run.turn_count += len(conversation.turns)
             run.embedder = space.embedder
-            for plan in (
-                [run.default] if space.embedder in ("", CALLER) else [run.default, run.by_vector]
-            ):
-                before = server_cpu_seconds()
-                plan.answers += [
-                    _ask(space, number, question, plan is run.by_vector)
-                    for question in conversation.questions
-                ]
+            by_vector = [] if space.embedder in ("", CALLER) else [BY_VECTOR]
+            for way in [DEFAULT, *by_vector, *further_ways]:
+                if way == UNFILTERED:
+                    space.namespace.reflect()
+                plan, before = run.plans.setdefault(way, Plan()), server_cpu_seconds()
+                plan.answers += [_ask(space, number, it, way) for it in conversation.questions]
                 plan.cpu_seconds += server_cpu_seconds() - before
-        on_conversation()
     return run
 
 
-def _ask(space: LoadedConversation, number: int, question: Question, by_vector: bool) -> Answer:
+def _await_idle(server_cpu_seconds: Callable[[], float]) -> None:
+    """Lets automatic reflection end, or it would count toward the cost of searching."""
+    for _ in range(_IDLE_LOOKS):
+        before = server_cpu_seconds()
+        time.sleep(_IDLE_SECONDS if before else 0)
+        if server_cpu_seconds() - before < _IDLE_SECONDS / 20:
+            return
+
+
+def _load_reranker(channel: grpc.Channel) -> None:
+    """A server that cannot rerank would give the default's figures under another name."""
+    with ScratchNamespace(channel) as namespace:
+        namespace.write([Memory(text="It is a test."), Memory(text="So is this test.")])
+        if warnings := namespace.search(query="test", rerank=True).warnings:
+            raise DatasetError(f"the server cannot rerank: {warnings[0]}")
+
+
+def _ask(space: LoadedConversation, number: int, question: Question, way: str) -> Answer:
     start = time.perf_counter()
-    reply = space.search(question, max(CUTOFFS), by_vector=by_vector)
+    reply = space.search(question, max(CUTOFFS), way=way)
     seconds = time.perf_counter() - start
     ids = [hit.memory.id for hit in reply.hits]
     evidence = question.evidence
     recall = {
         cutoff: len(evidence.intersection(ids[:cutoff])) / len(evidence) for cutoff in CUTOFFS
     }
-    return Answer(number, question.category, recall, seconds)
+    return Answer(number, question.category, recall, seconds, list(reply.warnings))
