@@ -170,12 +170,8 @@ def _is_about_subject(claim: Statement, clause: Clause, read: list[Statement]) -
     if not person:
         return not read or any(not it.subject for it in read)
     # "My sister is Anna" does tell who the speaker's sister is, and "Anna is my sister" too.
-    names_relation = key in _relations() and (person != OTHER or _mentions_self(clause))
+    names_relation = key in _relations() and (person != OTHER or clause.introduces_relation())
     return names_relation or person in {read_attribute(it).key for it in key.split("_")}
-
-
-def _mentions_self(clause: Clause) -> bool:
-    return finder("selves").search(clause.without_value) is not None
 
 
 @cache

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rearview_server.reflect.llm.grounding import Span
-from rearview_server.reflect.llm.words import blanked, data, finder, pattern, words
+from rearview_server.reflect.llm.words import blanked, data, finder, pattern
 from rearview_server.text.statements.attributes import read_attribute
 from rearview_server.text.statements.mood import Mood, is_asserted, moods
 from rearview_server.text.statements.sentence import lower, plain_form
@@ -24,10 +24,15 @@ _NEW_CLAUSE = re.compile(
 )
 _NEGATION = re.compile(rf"{pattern('negations')}|n't\b")
 _REFUSED_INTAKE = re.compile(rf"(?:{_NEGATION.pattern}) ?{pattern('intakes')}")
-_LEFT_BEHIND = re.compile(r"(?:\b(?:moved|moving|switched|changed)\b.* from (?:\w+ )?|从)$")
+_LEFT_BEHIND = re.compile(
+    r"(?:\b(?:moved|moving|switched|changed)\b.* from|\bprefer \w\w\w.* (?:over|to)| than) "
+    r"(?:\w+ )?$|(?:从|比起?|相比于?)$"
+)
+_AFTERTHOUGHT = re.compile(rf"\W*{pattern('afterthoughts')}")
 _PERSON = re.compile(
-    rf"(?P<self>{pattern('selves')})(?! (?:[\w-]+ ){{0,2}}{pattern('people')})"
+    rf"(?P<self>{pattern('selves')})(?!(?:(?<=my)|(?<=our)) (?:[\w-]+ ){{0,2}}{pattern('people')})"
     rf"|(?P<other>{pattern('others')}|[小老][{data('words')['surnames']}])"
+    rf"|(?:'s |(?<![我们户])的)(?P<kin_of_another>{pattern('people')})"
     rf"|(?P<companion>{pattern('companions')} ?(?:我的?)?)?"
     rf"(?:{pattern('determiners')} (?:[\w-]+ ){{0,2}}?|(?![a-z]))(?P<kin>{pattern('people')})"
 )
@@ -35,6 +40,8 @@ _NAMED_SUBJECT = re.compile(
     r"(?:^|, |\b(?:and|but|that|know|because) )(?P<name>[A-Z][a-z]+)(?: [A-Z][a-z]+)?"
     rf"(?:'s\b|(?: \w+ly| also| just| now| still)? (?:{pattern('verbs')}|[a-z]{{2,}}(?:s|ed)\b))"
 )
+_IS_MINE = re.compile(r"(?: is| are|,) (?:my|our) |是我")
+_ANY_SUBJECT = re.compile(rf"\b(?P<name>\w+) {pattern('personal_verbs')}")
 _CHINESE_NAME = re.compile(
     rf"(?:^|，)(?P<name>[{data('words')['surnames']}][^\W我]{{1,2}}?)(?:也|很|不|最|现在)*+"
     r"(?:住|在|喜欢|爱|对|是|搬|有|讨厌|今年)"
@@ -95,7 +102,7 @@ class Clause:
         is_topic = not finder("selves").search(before) or not after.isascii()
         scope = f"{before} {after.split(',')[0]}" if is_topic else before
         return Polarity(
-            is_negated=_NEGATION.search(scope) is not None,
+            is_negated=bool(_NEGATION.search(scope) or _AFTERTHOUGHT.match(after)),
             is_averse=not is_restriction and finder("aversions").search(scope) is not None,
             is_over=bool(finder("endings_of_states").search(scope) or _LEFT_BEHIND.search(before)),
         )
@@ -109,17 +116,26 @@ class Clause:
 
     def _pronouns_and_kin(self) -> Iterable[tuple[int, str]]:
         for it in _PERSON.finditer(blanked(self._low, finder("not_others"))):
-            if not it["kin"]:
-                yield it.start(), SELF if it["self"] else OTHER
-            elif not it["companion"]:
+            if it["kin"] and not it["companion"]:
                 yield it.start("kin"), read_attribute(it["kin"]).key
+            elif it["other"] or it["kin_of_another"]:
+                yield it.start(), OTHER
+            # "Me" is no subject: "My sister lives near me in Leeds" is about her.
+            elif it["self"] and it["self"] not in ("me", "us"):
+                yield it.start(), SELF
 
     def _names(self) -> Iterable[tuple[int, str]]:
-        for it in (*_NAMED_SUBJECT.finditer(self._plain), *_CHINESE_NAME.finditer(self._plain)):
-            name = it["name"].lower()
-            is_word = name in words("not_names") or (name.endswith("ly") and len(name) > 5)
-            if not is_word and not finder("selves", "determiners", "predicates").fullmatch(name):
-                yield it.start("name"), OTHER
+        no_name = finder("not_names", "selves", "determiners", "predicates", "people")
+        for subject in (_NAMED_SUBJECT, _ANY_SUBJECT, _CHINESE_NAME):
+            for it in subject.finditer(self._plain):
+                name = it["name"].lower()
+                is_adverb = name.endswith("ly") and len(name) > 5
+                if not is_adverb and not no_name.match(name):
+                    yield it.start("name"), OTHER
+
+    def introduces_relation(self) -> bool:
+        """As in "Ines is my sister", where the value comes before whose it is."""
+        return _IS_MINE.match(self._low, self._value[1]) is not None
 
 
 def is_negative(phrase: str) -> bool:

@@ -22,6 +22,7 @@ _MAX_GAP_IN_VALUE = 16
 _PIECE = re.compile(f"{WORD}|[{UNSPACED}]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _NUMBER = re.compile(r"\d{3,}")
+_ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _FILLERS = frozenset(term for word in words("fillers") for term in index_terms(word))
 _EXAMPLE_TERMS = frozenset(it for word in data("prompt")["telltales"] for it in index_terms(word))
 
@@ -108,7 +109,7 @@ def _roots(phrase: str) -> list[str]:
 
 
 def _root(word: str) -> str:
-    return stem(fold(word))
+    return stem(_ORDINAL_ENDING.sub("", fold(word)))
 
 
 def _are_akin(one: str, other: str) -> bool:
