@@ -20,12 +20,13 @@ _TIMEOUT_SECONDS = 5.0
 _MAX_ANSWER_TOKENS = 256
 _MAX_ADDED_TOKENS = 30
 # A rewording needs a few words of its own, such as "status".
-_MAX_UNGROUNDED_SHARE = 0.4
+_MAX_NEW_WORDS = 3
 _LEAST_CONTENT_WEIGHT = 0.4
 
 _STOP_TERMS = frozenset(map(stem, STOP_WORDS))
 _LABEL = re.compile(r"(?:rewritten )?query:|(?:改写后的?)?查询[:：]", re.IGNORECASE)
 _WRAPPING = " \t\"'`“”「」"
+_CHARACTER = re.compile(f"[{UNSPACED}]")
 _BIGRAM = re.compile(f"[{UNSPACED}]{{2}}")
 _NUMBER = re.compile(r"\d+")
 
@@ -66,7 +67,8 @@ def _fault(answer: str, query: str, turns: Sequence[Said]) -> str:
     has_new_number = set(_NUMBER.findall(fold(answer))) - set(_NUMBER.findall(fold(source)))
     if has_new_number or any(not known >= set(index_terms(it)) for it in extract_entities(answer)):
         return "it named something that the conversation does not"
-    if not (terms & known) - asked or len(terms - known) > _MAX_UNGROUNDED_SHARE * len(terms):
+    new_words = sum(0.5 if _CHARACTER.fullmatch(term) else 1 for term in terms - known)
+    if not (terms & known) - asked or new_words > _MAX_NEW_WORDS:
         return "it did not draw on the conversation"
     return "it left out the question" if asked and not asked & terms else ""
 

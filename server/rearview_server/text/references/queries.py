@@ -180,7 +180,13 @@ def _by_omission(text: str, lower: str) -> Reference | None:
 
 
 def _noun(phrase: Phrase) -> str:
-    return phrase.text if phrase.text.isascii() else leading_noun(phrase.text)
+    """Without what is asked of it, as "due" is in "is that project due?"."""
+    if not phrase.text.isascii():
+        return leading_noun(phrase.text)
+    words = phrase.text.split()
+    while len(words) > 1 and stem(words[-1].lower()) in _ASPECTS:
+        words.pop()
+    return " ".join(words)
 
 
 def _is_keywords(text: str) -> bool:
