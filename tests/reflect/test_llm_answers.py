@@ -34,8 +34,8 @@ EXPERIENCE = {
     "pitfalls": ["Restarting the worker does not help"],
     "tags": ["Export", "export", "N/A", "disk"],
     "solved": True,
-    "complexity": 0.6,
-    "dead_ends": 0.8,
+    "steps": 4,
+    "dead_ends": 1,
     "non_obviousness": 1,
     "recurrence": 0.4,
 }
@@ -205,10 +205,13 @@ def test_a_long_summary_loses_whole_lines():
 
 def test_an_experience_is_grounded_and_scored_from_its_factors():
     [lesson] = reflect(TASK, answer(experience=EXPERIENCE | {"importance": 0.1})).lessons
-    assert (lesson.importance, lesson.is_solved, lesson.tags) == (0.7, True, ["export", "disk"])
+    routine = EXPERIENCE | {"steps": 1, "dead_ends": 0, "non_obviousness": 0.1, "importance": 1}
+    [plain] = reflect(TASK, answer(experience=routine)).lessons
+    assert plain.importance < 0.6 <= lesson.importance
+    assert (lesson.is_solved, lesson.tags) == (True, ["export", "disk"])
     assert lesson.source_ids == ["id-1", "id-2", "id-3", "id-4"]
     assert list(lesson.experience.symptoms) == ["checksum mismatch"]
-    assert "dead ends 0.8" in lesson.reasons
+    assert "dead ends 1" in lesson.reasons
 
 
 def test_a_task_with_no_solution_is_not_solved():
@@ -222,7 +225,7 @@ def test_a_task_with_no_solution_is_not_solved():
         {"problem": "Kubernetes pods cannot resolve names"},
         {"solution": "Rotate the certificates"},
         {"last_turn": "t40"},
-        {"complexity": 7},
+        {"non_obviousness": 7},
         {"recurrence": float("nan")},
     ],
 )

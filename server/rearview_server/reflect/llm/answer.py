@@ -38,6 +38,7 @@ def _lowered(value: Any) -> Any:
 Line = Annotated[str, BeforeValidator(_one_line)]
 Lines = Annotated[list[str], BeforeValidator(_lines)]
 Score = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0, le=1000)]
 Kind = Literal["fact", "preference", "event", "relation", "alias"]
 
 
@@ -71,8 +72,8 @@ class ExperienceItem(_Item):
     pitfalls: Lines = []
     tags: Lines = []
     solved: bool
-    complexity: Score
-    dead_ends: Score
+    steps: Count
+    dead_ends: Count
     non_obviousness: Score
     recurrence: Score
 

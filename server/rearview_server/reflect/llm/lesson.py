@@ -1,7 +1,6 @@
 """Keeps a model's account of a task if the turns support it, and scores it."""
 
 from collections.abc import Mapping
-from statistics import fmean
 
 from rearview.v1.memory_pb2 import Experience
 from rearview_server.reflect.llm.answer import DroppedError, ExperienceItem
@@ -10,6 +9,7 @@ from rearview_server.reflect.llm.grounding import Ground, is_placeholder
 from rearview_server.reflect.llm.prompt import previous_summary
 from rearview_server.reflect.llm.transcript import ShownTurn, turn_of
 from rearview_server.reflect.reflector import Lesson, Window
+from rearview_server.write.experiences import Factors
 
 _ITEM = "a line of an experience"
 _MAX_TAGS = 8
@@ -33,20 +33,16 @@ def vetted_lesson(
         solution=solution,
         pitfalls=drops.grounded(_ITEM, item.pitfalls, ground),
     )
-    factors = {
-        "complexity": item.complexity,
-        "dead ends": item.dead_ends,
-        "non-obviousness": item.non_obviousness,
-        "recurrence": item.recurrence,
-    }
-    return Lesson(
-        experience,
-        _tags(item.tags),
-        importance=round(fmean(factors.values()), 3),
-        reasons=", ".join(f"{name} {score:.2g}" for name, score in factors.items()),
+    factors = Factors(
+        is_fault=bool(experience.symptoms or experience.pitfalls),
         is_solved=item.solved and bool(solution),
-        source_ids=[it.memory.id for it in task],
+        steps=item.steps,
+        dead_ends=item.dead_ends,
+        obscurity=item.non_obviousness,
+        recurrence=item.recurrence,
     )
+    ids, tags = [it.memory.id for it in task], _tags(item.tags)
+    return Lesson(experience, tags, factors.importance, factors.reasons, factors.is_solved, ids)
 
 
 def _task_turns(item: ExperienceItem, turns: Mapping[str, ShownTurn]) -> list[ShownTurn]:
