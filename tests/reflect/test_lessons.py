@@ -45,7 +45,7 @@ CONVERSATION = [
     "U Did that, no luck.",
     "A Does it happen only on battery?",
     "U Yes, now that you mention it.",
-    "A That is because power saving puts the adapter to sleep. Disable power saving for the adapter.",
+    "A That is because power saving puts the adapter to sleep. Disable power saving for it.",
     "U That worked, thanks!",
 ]
 NARRATION = [
@@ -61,6 +61,16 @@ LOOKUP = [
     "A 9102.",
 ]
 RENAME = ["U Rename utils.py to paths.py", "A $ git mv utils.py paths.py", "T ok", "A Done."]
+RELEASE = [
+    "U Please deploy version 2.4 to staging.",
+    "A I'll build the image.\n$ docker build -t app:2.4 .",
+    "T built",
+    "A $ docker push app:2.4",
+    "T pushed",
+    "A The image is in the registry. Updating the deployment.\n$ kubectl apply -f app.yml",
+    "T configured",
+    "A Version 2.4 is live on staging.",
+]
 TYPO = [
     "U The build fails.",
     "A $ npm run build",
@@ -110,6 +120,57 @@ def test_a_solved_fault_with_a_dead_end_is_worth_keeping(said, problem, solution
     assert lesson.source_ids == [f"t{n}" for n in range(len(said))]
 
 
+@pytest.mark.parametrize(
+    ("said", "guess", "cause", "remedy"),
+    [
+        (
+            [
+                "U Labels from the new printer come out half size",
+                "A Maybe the template. Switching to the 4x6 one.",
+                "T printed, width 2.0in",
+                "A $ lpoptions -l",
+                "T Resolution: *300dpi",
+                "A Our labels are drawn for 150 dpi heads. Sending them at 300.",
+                "T printed, width 4.0in",
+                "U lovely",
+            ],
+            "template",
+            "150 dpi",
+            "at 300",
+        ),
+        (
+            [
+                "U 新门店的小票少了最后一行",
+                "A 可能是纸张长度，我把它调到200毫米。",
+                "T 打印 17 行",
+                'A {"tool": "dump_buffer"}',
+                "T 末尾 0x1D 0x56",
+                "A 切纸指令比最后一行先到打印头。让程序多走两行纸。",
+                "T 打印 18 行",
+                "U 行",
+            ],
+            "纸张长度",
+            "切纸指令",
+            "多走两行",
+        ),
+    ],
+)
+def test_a_story_is_read_from_the_order_of_the_work_when_no_word_gives_it_away(
+    said, guess, cause, remedy
+):
+    lesson = lesson_of(said)
+    assert lesson.is_solved and lesson.importance >= 0.6
+    assert lesson.experience.problem == said[0][2:]
+    assert guess in lesson.experience.pitfalls[0]
+    assert cause in lesson.experience.solution and remedy in lesson.experience.solution
+
+
+def test_one_narrator_can_tell_of_two_tasks():
+    second = ["Next task: the cron job did not run.", "I added the newline, and it works."]
+    lessons = find_lessons(turns_of([f"- {it}" for it in [*NARRATION, *second]]))
+    assert [it.source_ids for it in lessons] == [["t0", "t1", "t2", "t3"], ["t4", "t5"]]
+
+
 def test_symptoms_decisions_and_warnings_are_quoted():
     lesson = lesson_of(SHELL)
     assert lesson.experience.symptoms == ["OSError: No space left on device"]
@@ -125,7 +186,7 @@ def test_a_cause_that_was_not_obvious_is_worth_keeping_with_no_dead_end():
     assert lesson.importance >= 0.6 and not lesson.experience.pitfalls
 
 
-@pytest.mark.parametrize("said", [LOOKUP, RENAME, TYPO])
+@pytest.mark.parametrize("said", [LOOKUP, RENAME, TYPO, RELEASE])
 def test_a_chore_is_solved_and_not_worth_keeping(said):
     lesson = lesson_of(said)
     assert lesson.is_solved and lesson.importance < 0.45

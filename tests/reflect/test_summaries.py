@@ -96,6 +96,21 @@ def test_an_item_is_open_until_a_later_turn_settles_it(item, unrelated, settling
     assert item[2:] not in text_of(item, unrelated, settling)
 
 
+def test_handing_something_over_keeps_only_the_speakers_own_promise():
+    draft = "A Here is the draft agenda."
+    assert "I'll write" not in text_of("U The code is 4417.", "A I'll write a draft agenda.", draft)
+    assert parts_of("U I need to print the draft agenda.", draft).open_items
+
+
+def test_a_short_session_keeps_every_identifier_that_the_user_gave():
+    numbers = [f"{n * 10007}" for n in range(1, 9)]
+    things = ["order", "case", "parcel", "claim", "invoice", "policy", "booking", "ticket"]
+    said = [
+        f"U My {thing} #{number} is stuck." for thing, number in zip(things, numbers, strict=True)
+    ]
+    assert all(number in text_of(*said) for number in numbers)
+
+
 def test_a_request_is_open_until_it_is_answered():
     said = ["A Hello!", "U When does the Antwerp depot close?", "A Let me check."]
     assert parts_of(*said).open_items == ["user: When does the Antwerp depot close?"]

@@ -22,7 +22,8 @@ class Mark(Flag):
     DEAD_END = auto()
     SURRENDER = auto()
     WARNING = auto()
-    DECISION = auto()
+    PLAN = auto()
+    LOOK = auto()
     CHOICE = auto()
     GUESS = auto()
     SURPRISE = auto()
@@ -34,6 +35,8 @@ class Mark(Flag):
     QUESTION = auto()
 
 
+_PLAN_START = RULES.finder("plan_starts").pattern
+_GERUND = rf"(?!{RULES.pattern('not_gerunds')})[a-z]{{2,}}ing "
 _PLAIN_MARKS = {
     Mark.THING: RULES.finder("things"),
     Mark.ACTION: RULES.finder("actions"),
@@ -43,7 +46,8 @@ _PLAIN_MARKS = {
     Mark.DEAD_END: RULES.finder("dead_ends"),
     Mark.SURRENDER: RULES.finder("surrenders"),
     Mark.WARNING: RULES.finder("warnings"),
-    Mark.DECISION: RULES.finder("decisions"),
+    Mark.LOOK: RULES.finder("looks"),
+    Mark.PLAN: re.compile(rf"^(?:{_PLAN_START}|{_GERUND})|{RULES.finder('plans').pattern}"),
     Mark.CHOICE: RULES.finder("choices"),
     Mark.GUESS: RULES.finder("guesses"),
     Mark.SURPRISE: RULES.finder("surprises"),
@@ -53,7 +57,7 @@ _PLAIN_MARKS = {
     Mark.NEW_TOPIC: RULES.finder("new_topics"),
     Mark.RELAPSE: RULES.finder("relapses"),
 }
-_STATUS = r"(?:http\S*|status|code|returns?|returning|returned|gets?|getting|gives?|报|返回)\W{0,3}"
+_STATUS = rf"(?:http/\S+|{RULES.pattern('before_status')})\W{{0,3}}"
 _FAULT = re.compile(
     rf"{RULES.finder('faults').pattern}|[a-z](?:error|exception)\b|\berr[_!]"
     rf"|{_STATUS}(?:an? )?[45]\d\d(?!\d)|(?<![\d.])50[234]s?(?![\d.]| ?m)"
@@ -61,18 +65,19 @@ _FAULT = re.compile(
 )
 _SUCCESS = re.compile(rf"{RULES.finder('successes').pattern}|{_STATUS}20[014](?!\d)")
 _ABSENCE = re.compile(rf"(?:{RULES.finder('absences').pattern})(?: \w+){{0,2}} ?[^ -~]{{0,4}}$")
+_NO_FAULT = RULES.finder("not_faults")
 _ENDING = RULES.finder("endings")
 _DENIAL = re.compile(rf"(?:n't|{RULES.finder('denials').pattern})(?: \w+){{0,2}} ?[^ -~]{{0,2}}$")
 _HOPE = RULES.finder("hopes")
 _PERSISTENCE = RULES.finder("persistence")
 _PROHIBITION = RULES.finder("prohibitions")
-_NOT_THE_FAULT = re.compile(r"不是.{1,16}(?:问题|原因|导致|引起)")
+_NOT_THE_FAULT = re.compile(r"不是.{1,16}(?:问题|原因|导致|引起)|^(?:也|并|都)?不是(?:这个)?$")
 _CLAUSE_END = re.compile(r"[,;:] |[,;。]| but | and | so | - |但")
 _ENDING_REACH = 24
 
 
 def marks_of(sentence: str) -> Mark:
-    folded = fold(sentence)
+    folded = _NO_FAULT.sub(" ", fold(sentence))
     marks = Mark.NONE
     for mark, finder in _PLAIN_MARKS.items():
         if finder.search(folded):

@@ -5,9 +5,8 @@ from collections import Counter
 
 from rearview.v1.memory_pb2 import Experience, Memory
 from rearview_server.reflect.reflector import Lesson
-from rearview_server.reflect.rules.story import Story, story_of
+from rearview_server.reflect.rules.story import Story, shortened, story_of
 from rearview_server.reflect.rules.tasks import Task, split_tasks
-from rearview_server.text.chunks import split_chunks
 from rearview_server.text.folding import fold
 from rearview_server.text.phrases import Classes, Phrases
 from rearview_server.text.scripts import is_chinese
@@ -21,10 +20,12 @@ _ERROR_NAME = re.compile(
 )
 
 _MOST_SOURCES = 200
+_STEPS_OF_A_GLANCE = 3
 _MOST_TOPICS, _MOST_NAMES = 3, 3
 # In tokens. With their labels they come to about 400.
 _PROBLEM, _SYMPTOMS, _DECISIONS, _CAUSE, _REMEDY, _PITFALLS = 55, 50, 45, 65, 70, 95
 _LEAST_ITEM_TOKENS = 12
+_FIRST_ITEM_SHARE = 0.75
 
 
 def find_lessons(turns: list[Memory]) -> list[Lesson]:
@@ -37,7 +38,7 @@ def _lesson_of(task: Task) -> Lesson | None:
     story = story_of(task)
     if not story.problem or not (task.has_tools or _is_troubleshooting(story)):
         return None
-    experience, factors = _experience(story), _factors(task, story)
+    experience, factors = _experience(story), _factors(story)
     ids = [turn.id for turn, _ in task.turns[: story.turn_count]]
     half = _MOST_SOURCES // 2
     return Lesson(
@@ -70,17 +71,18 @@ def _experience(story: Story) -> Experience:
     )
 
 
-def _factors(task: Task, story: Story) -> Factors:
-    trouble = " ".join([*story.problem, *story.symptoms[:1]])
+def _factors(story: Story) -> Factors:
+    # An error that took some digging to see does not make its cause obvious.
+    seen = story.symptoms[:1] if story.step_count <= _STEPS_OF_A_GLANCE else []
+    trouble = " ".join([*story.problem, *seen])
     dead_ends = len(story.dead_ends)
-    is_fault = task.is_fault or dead_ends > 0
     return Factors(
-        is_fault=is_fault,
+        is_fault=story.is_fault,
         is_solved=story.is_solved,
         steps=story.step_count,
         dead_ends=dead_ends,
         obscurity=obscurity_of(trouble, " ".join(story.cause), story.marks, story.step_count),
-        recurrence=recurrence_of(story.marks, is_fault, dead_ends),
+        recurrence=recurrence_of(story.marks, story.is_fault, dead_ends),
     )
 
 
@@ -98,12 +100,12 @@ def _joined(sentences: list[str], budget: int) -> str:
 
 
 def _within(items: list[str], budget: int) -> list[str]:
-    """The first items that fit. The last of them may be cut, at a clause if it has one."""
+    """The first items that fit. No one of them crowds out all the rest."""
     kept: list[str] = []
+    longest = budget if len(items) == 1 else int(budget * _FIRST_ITEM_SHARE)
     for item in dict.fromkeys(items):
         if budget < min(_LEAST_ITEM_TOKENS, estimate_tokens(item)):
             break
-        piece = split_chunks(item, budget, 0)[0].strip()
-        kept.append(piece if piece == item.strip() else f"{piece}…")
-        budget -= estimate_tokens(piece) + 1
+        kept.append(shortened(item, min(budget, longest)))
+        budget -= estimate_tokens(kept[-1]) + 1
     return kept

@@ -20,6 +20,8 @@ _PARTS: dict[Act, Part] = {
     Act.ASKS: "requests",
     Act.PROMISES: "open_items",
 }
+# In characters. The more turns a window has, the less is read of a long one.
+_MOST_READ, _LEAST_READ_OF_TURN = 600_000, 1500
 _LONGEST_QUESTION = 200
 _MOST_WAITING = 64
 _SETTLING_SHARE = 0.4
@@ -33,14 +35,14 @@ class Line:
     turn: Memory
     position: int
     """Of the turn."""
-    role: Role
+    role: Role.ValueType
     remark: Remark
     part: Part | None
     question: str
     """What another speaker had just asked."""
 
     @property
-    def party(self) -> tuple[Role, str]:
+    def party(self) -> tuple[Role.ValueType, str]:
         return self.role, self.turn.speaker
 
 
@@ -49,7 +51,7 @@ def lines_of(turns: list[Memory]) -> list[Line]:
     return [line for line in _without_outdated(_with_settled(lines)) if line.part]
 
 
-def _role_of(turn: Memory) -> Role:
+def _role_of(turn: Memory) -> Role.ValueType:
     if is_by_user(turn):
         return ROLE_USER
     return ROLE_ASSISTANT if is_by_assistant(turn) else ROLE_TOOL
@@ -57,12 +59,13 @@ def _role_of(turn: Memory) -> Role:
 
 def _read(turns: list[Memory]) -> list[Line]:
     lines: list[Line] = []
+    longest = max(_LEAST_READ_OF_TURN, _MOST_READ // max(len(turns), 1))
     for position, turn in enumerate(turns):
         role = _role_of(turn)
         question = _question_before(turn, turns[position - 1]) if position else ""
         lines += (
             Line(turn, position, role, remark, _PARTS.get(remark.act), "" if order else question)
-            for order, remark in enumerate(remarks_of(turn.text, role, question))
+            for order, remark in enumerate(remarks_of(turn.text[:longest], role, question))
         )
     return lines
 
@@ -109,7 +112,7 @@ def _settles(later: Line, item: Line, is_reply: bool, is_latest: bool) -> bool:
     is_current = later.position - item.position <= 1 or is_latest
     if item.remark.act is Act.ASKS and is_other and is_reply:
         return is_current or _shares_topic(later, item)
-    if not later.remark.settles:
+    if not (later.remark.settles or (later.remark.hands_over and not is_other)):
         return False
     is_bare = len(_topic(later.remark)) <= _BARE_TERMS
     return _shares_topic(later, item) or (is_bare and is_latest and not is_other)

@@ -17,6 +17,7 @@ from rearview_server.text.statements import Nature, Statement, find_statements
 from rearview_server.text.statements.mood import is_asserted, retracts
 from rearview_server.text.statements.own_words import own_words
 from rearview_server.text.terms import index_terms, query_terms
+from rearview_server.text.token_count import estimate_tokens
 
 _RULES = Phrases("summary")
 _OPENERS = re.compile(rf"(?:{_RULES.pattern('openers')}[,，:：]\s*+)++(?=\w)", re.IGNORECASE)
@@ -30,21 +31,26 @@ _PROMISE = _RULES.finder("promises")
 _STALLING = _RULES.finder("stalling", "refusals")
 _PENDING = _RULES.finder("pending")
 _COURTESY = _RULES.finder("courtesies")
+_COMPLIMENT = _RULES.finder("compliments")
 _KEEPSAKE = _RULES.finder("keepsakes")
 _RULING = _RULES.finder("rulings")
 _SELF_TALK = _RULES.finder("self_talk")
 _ADVICE = _RULES.finder("advice")
 _DONE = _RULES.finder("done")
+_HANDOVER = _RULES.finder("handovers")
 _UNDONE = re.compile(rf"n't|'ll|{_RULES.finder('undone').pattern}")
 _DISMISSAL = _RULES.finder("dismissals")
+_IDENTIFIER = re.compile(r"#\d|[a-z]-?\d{2}|\d{5}|\w@\w|(?: is |[是为:])\s?\d{3}")
+_COPULA = re.compile(r" is |[是为号:]")
 _POLITE = re.compile(r"(?:please |请)?")
 _CLAUSE_END = re.compile(r"[,;] |[，；]| [-—] ")
 
 _LONGEST_TURN = 12_000
-_LONGEST_CACHED_TURN = 2000
+_MOST_CACHED_TOKENS = 400
 _LONGEST_SENTENCE = 1000
 _MOST_SENTENCES = 80
 _MOST_CLAUSES = 6
+_SLIGHT_WEIGHT = 0.3
 
 
 class Act(Enum):
@@ -63,7 +69,7 @@ class Stress(Enum):
 
     NONE = auto()
     OUTRIGHT = auto()
-    """A statement, decision or constraint."""
+    """A statement, decision, constraint or identifier."""
     KEEPSAKE = auto()
     """A matter of health, or a name given to be remembered."""
 
@@ -79,19 +85,21 @@ class Remark:
     """The terms of its names, numbers and identifiers."""
     settles: bool
     """It reports something as done, or as no longer wanted."""
+    hands_over: bool
     is_personal: bool
     is_chatter: bool
 
 
-def remarks_of(text: str, role: Role, asked: str) -> tuple[Remark, ...]:
+def remarks_of(text: str, role: Role.ValueType, asked: str) -> tuple[Remark, ...]:
     """`asked` is the question before, if there was one."""
     # A summary is made afresh every few turns, from much the same turns.
-    read = _cached_remarks if len(text) <= _LONGEST_CACHED_TURN else _remarks
+    text = text[:_LONGEST_TURN]
+    read = _cached_remarks if estimate_tokens(text) <= _MOST_CACHED_TOKENS else _remarks
     return read(text, role, asked)
 
 
-def _remarks(text: str, role: Role, asked: str) -> tuple[Remark, ...]:
-    text = own_words(text[:_LONGEST_TURN])
+def _remarks(text: str, role: Role.ValueType, asked: str) -> tuple[Remark, ...]:
+    text = own_words(text)
     stated = find_statements(text, asked=asked) if role == ROLE_USER else []
     return tuple(
         remark_of(piece, role, tuple(it for it in stated if _is_said_in(it, piece)))
@@ -100,12 +108,12 @@ def _remarks(text: str, role: Role, asked: str) -> tuple[Remark, ...]:
     )
 
 
-_cached_remarks = lru_cache(maxsize=4096)(_remarks)
+_cached_remarks = lru_cache(maxsize=1024)(_remarks)
 
 
-def remark_of(text: str, role: Role, statements: tuple[Statement, ...]) -> Remark:
+def remark_of(text: str, role: Role.ValueType, statements: tuple[Statement, ...]) -> Remark:
     folded = fold(text)
-    terms = query_terms(text)
+    terms = {term: weight for term, weight in query_terms(text).items() if weight > _SLIGHT_WEIGHT}
     named = {term for name in extract_entities(text) for term in index_terms(name)}
     named.update(term for term in terms if term[0].isdigit())
     if role == ROLE_USER:
@@ -121,8 +129,9 @@ def remark_of(text: str, role: Role, statements: tuple[Statement, ...]) -> Remar
         terms=terms,
         named=frozenset(named),
         settles=_settles(text, folded),
+        hands_over=_HANDOVER.search(folded) is not None,
         is_personal=cues.speaks_of_self(folded),
-        is_chatter=cues.has_pleasantry(folded) and stress is Stress.NONE,
+        is_chatter=stress is Stress.NONE and _is_chatter(folded, act),
     )
 
 
@@ -197,7 +206,7 @@ def _act_of_user(text: str, folded: str, statements: tuple[Statement, ...]) -> A
     return Act.PREFERS if is_taste else Act.TELLS
 
 
-def _act_of_agent(text: str, folded: str, role: Role, names_something: bool) -> Act:
+def _act_of_agent(text: str, folded: str, role: Role.ValueType, names_something: bool) -> Act:
     """Only what it did, found or undertook counts. Its advice confirms nothing."""
     if role != ROLE_ASSISTANT:
         return Act.TELLS if names_something else Act.NOTHING
@@ -219,7 +228,15 @@ def _stress(text: str, folded: str, act: Act, statements: tuple[Statement, ...])
     if (_KEEPSAKE.search(folded) and act is not Act.ASKS) or is_vital(text):
         return Stress.KEEPSAKE
     is_stated = any(it.nature is not Nature.EVENT for it in statements)
-    return Stress.OUTRIGHT if is_stated or _RULING.search(folded) else Stress.NONE
+    is_given = cues.speaks_of_self(folded) or _COPULA.search(folded)
+    is_outright = is_stated or _RULING.search(folded) or (is_given and _IDENTIFIER.search(folded))
+    return Stress.OUTRIGHT if is_outright else Stress.NONE
+
+
+def _is_chatter(folded: str, act: Act) -> bool:
+    if any(map(str.isdigit, folded)):
+        return False
+    return cues.has_pleasantry(folded) or (act is not Act.ASKS and bool(_COMPLIMENT.search(folded)))
 
 
 def _settles(text: str, folded: str) -> bool:

@@ -26,6 +26,7 @@ _ROLE_WEIGHTS = {ROLE_ASSISTANT: 0.5, ROLE_TOOL: 0.3}
 _PART_WEIGHTS: dict[Part, float] = {"requests": 0.9, "facts": 1, "open_items": 2, "preferences": 2}
 _PERSONAL_WEIGHT = 1.5
 _IMPERSONAL_WEIGHT = 0.4
+_CHEER_WEIGHT = 0.6
 _CHATTER_WEIGHT = 0.1
 _SOCIAL_QUESTION_WEIGHT = 0.1
 # Below 1, so that a full statement beats a fragment of the same density.
@@ -111,6 +112,9 @@ def _weight(quote: Quote, is_social: bool) -> float:
     if line.role != ROLE_USER:
         is_deed = remark.settles or remark.act is Act.PROMISES
         return weight * (1 if is_deed else _ROLE_WEIGHTS[line.role])
+    is_cheer = remark.text.endswith(("!", "！")) and remark.stress is Stress.NONE
+    if is_social and is_cheer and not remark.named:
+        return weight * _CHEER_WEIGHT
     if remark.is_personal or line.question or remark.stress is not Stress.NONE:
         return weight * _PERSONAL_WEIGHT
     return weight * (1 if remark.named or not is_social else _IMPERSONAL_WEIGHT)

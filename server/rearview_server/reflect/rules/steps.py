@@ -21,7 +21,8 @@ _RESULT_LABEL = re.compile(
 )
 _CALL = re.compile(
     rf"(?:\$ |\[?(?i:{RULES.pattern('call_labels')})(?:\]|[:：])[:：]? ?)".replace(r"\ ", "[ _]")
-    + rf"(?=[!-~])|(?={RULES.pattern('programs')} (?!is |was |[^ -~])|[a-z_.]{{3,40}}\()"
+    + rf"(?=[!-~])|(?={RULES.pattern('programs')} (?!is |was |[^ -~])|[a-z_.]{{3,40}}\("
+    r"|[a-z][\w.-]*+ (?:[\w./-]++ )?--?[a-z]|(?:SELECT|EXPLAIN|SHOW|ALTER|CREATE) [!-~])"
 )
 _CHANGING = RULES.finder("commands")
 _FENCE = re.compile(r"\s*```")
@@ -33,7 +34,9 @@ _LONGEST_STEP = 600
 _MOST_STEPS = 40
 _MOST_ARGUMENTS = 8
 _DEEPEST_ARGUMENT = 4
-_OUTCOMES = Mark.FAULT | Mark.SUCCESS
+_LEAST_TERMS = 3
+_TELLING_LENGTH = 80
+_OUTCOMES = Mark.FAULT | Mark.SUCCESS | Mark.DEAD_END
 
 
 class Voice(Enum):
@@ -54,6 +57,11 @@ class Step:
     @property
     def is_prose(self) -> bool:
         return self.voice not in (Voice.CALL, Voice.RESULT)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it is a sentence that can stand alone."""
+        return self.is_prose and len(terms_of(self.text)) >= _LEAST_TERMS
 
     def has(self, marks: Mark) -> bool:
         """Any of them."""
@@ -96,7 +104,7 @@ def _steps(text: str, voice: Voice) -> tuple[Step, ...]:
     return steps if len(steps) <= _MOST_STEPS else steps[:half] + steps[-half:]
 
 
-_cached_steps = lru_cache(maxsize=4096)(_steps)
+_cached_steps = lru_cache(maxsize=1024)(_steps)
 
 
 def _said_and_run(text: str, voice: Voice) -> Iterator[Step]:
@@ -129,13 +137,16 @@ def _call(text: str) -> Step:
 
 
 def _result(text: str) -> Step:
-    """One line stands for the whole: the last that reports a fault, or else a success."""
+    """One line stands for the whole: a late one that reports a fault, or else a success."""
     lines = [it.strip()[:_LONGEST_STEP] for it in text.splitlines() if it.strip()] or [""]
     half = _MOST_STEPS // 2
     read = [(it, marks_of(it) & _OUTCOMES) for it in (*lines[:half], *lines[half:][-half:])]
-    for outcome in (Mark.FAULT, Mark.SUCCESS):
+    for outcome in (Mark.DEAD_END, Mark.FAULT, Mark.SUCCESS):
         if telling := [line for line, marks in read if outcome in marks]:
-            return Step(Voice.RESULT, max(telling[-3:], key=lambda it: min(len(it), 80)), outcome)
+            line = max(telling[-3:], key=lambda it: min(len(it), _TELLING_LENGTH))
+            return Step(
+                Voice.RESULT, line, outcome | Mark.FAULT if outcome is Mark.DEAD_END else outcome
+            )
     return Step(Voice.RESULT, lines[0], Mark.NONE)
 
 

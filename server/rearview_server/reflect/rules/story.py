@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from rearview_server.reflect.rules.remarks import is_request, without_opener
+from rearview_server.reflect.rules.diagnosis import diagnose
+from rearview_server.reflect.rules.remarks import is_order, is_request, without_opener
 from rearview_server.reflect.rules.steps import Step, Voice, marks_in, terms_of
 from rearview_server.reflect.rules.tasks import Task
 from rearview_server.text import cues
+from rearview_server.text.chunks import split_chunks
 from rearview_server.text.troubleshooting import Mark
 
 _MOST_STEPS = 600
-_ATTEMPT_REACH = 8
-_LEAST_TERMS = 4
+_OUTCOME_TOKENS = 20
 _REPEAT_SHARE = 0.5
 _TELLING = Mark.CAUSE | Mark.FIX | Mark.SUCCESS | Mark.DEAD_END | Mark.WARNING | Mark.SURRENDER
 
@@ -26,6 +27,7 @@ class Story:
     warnings: list[str]
     marks: Mark
     is_of_a_thing: bool
+    is_fault: bool
     is_solved: bool
     step_count: int
     turn_count: int
@@ -39,15 +41,18 @@ def story_of(task: Task) -> Story:
     steps = steps[:half] + steps[half:][-half:]
     problem = _problem(task.turns[0][1])
     work = [step for step in steps if step not in problem]
-    failures = _failures(work)
-    failed = {index for failure in failures for index in failure}
-    cause = _cause(work, failed)
-    remedy = _remedy(work, failed, cause)
+    # What is put to an agent, and is no order, is a complaint if it turns out to have a cause.
+    is_trouble = task.is_fault or not any(is_order(step.text) for step in problem)
+    found = diagnose(work, is_trouble)
+    cause, remedy = found.cause, found.remedy
+    failed = {index for dead_end in found.dead_ends for index in dead_end}
     is_solved = _is_solved(task, work, remedy)
-    cause, remedy = (cause, remedy or _last_word(work, cause)) if is_solved else (cause, [])
+    if not (is_trouble or cause) or not remedy:
+        remedy = sorted({*remedy[-1:], *_last_word(work, cause)})
+    remedy = remedy if is_solved else []
     told = {*cause, *remedy, *failed}
     rest = [step for index, step in enumerate(work) if index not in told]
-    dead_ends = _distinct([" → ".join(_text(work[it]) for it in each) for each in failures])
+    dead_ends = _distinct([_dead_end([work[it] for it in each]) for each in found.dead_ends])
     return Story(
         problem=[_text(step) for step in problem],
         symptoms=_symptoms(work[: min([*cause, *remedy, len(work)])], failed),
@@ -55,9 +60,10 @@ def story_of(task: Task) -> Story:
         cause=[_text(work[index]) for index in cause] if is_solved else [],
         remedy=[_text(work[index]) for index in remedy],
         dead_ends=dead_ends,
-        warnings=[_text(it) for it in rest if it.has(Mark.WARNING) and _is_full(it)],
+        warnings=[_text(it) for it in rest if it.has(Mark.WARNING) and it.is_full],
         marks=marks_in(step for step in steps if step.is_prose),
         is_of_a_thing=any(step.has(Mark.THING) for step in [*problem, *(work[n] for n in told)]),
+        is_fault=task.is_fault or bool(dead_ends) or (is_trouble and bool(cause)),
         is_solved=is_solved,
         step_count=_step_count(task, work),
         turn_count=turn_count,
@@ -79,104 +85,26 @@ def _problem(opening: tuple[Step, ...]) -> list[Step]:
     if faults:
         first = prose.index(faults[0])
         # "It fails" needs the sentence before.
-        return prose[max(first - 1, 0) if not _is_full(faults[0]) else first : first + 1]
-    return [it for it in prose if is_request(it.text)][:2] or prose[:1] or [opening[0]]
+        return prose[max(first - 1, 0) if not faults[0].is_full else first : first + 1]
+    is_brief = len(prose) <= 2 and opening[0].voice is Voice.USER
+    return [it for it in prose if is_brief or is_request(it.text)][:2] or prose[:1] or [opening[0]]
 
 
-def _failures(work: list[Step]) -> list[tuple[int, ...]]:
-    """Each dead end, as the attempt and what came of it."""
-    failures: list[tuple[int, ...]] = []
-    attempt: int | None = None
-    is_made = False
-    for index, step in enumerate(work):
-        if attempt is not None and index - attempt > _ATTEMPT_REACH:
-            attempt = None
-        is_verdict = step.is_prose and step.has(Mark.DEAD_END) and not step.has(Mark.SURRENDER)
-        if is_verdict:
-            # A verdict on a result that already showed the failure is the better account of it.
-            if attempt is None and failures and failures[-1][-1] == index - 1:
-                attempt = failures.pop()[0]
-            is_whole = step.has(Mark.ACTION) and _is_full(step)
-            failures.append((index,) if attempt is None or is_whole else (attempt, index))
-            attempt = None
-        elif (
-            step.voice is Voice.RESULT and step.has(Mark.FAULT) and attempt is not None and is_made
-        ):
-            failures.append((attempt, index))
-            attempt = None
-        elif step.has(Mark.SUCCESS) and step.is_prose:
-            attempt = None
-        elif step.has(Mark.ACTION) and not step.has(Mark.WARNING):
-            is_announced = attempt is not None and index - attempt <= 1 and not step.is_prose
-            attempt = attempt if is_announced else index
-            is_made = not step.is_prose or not step.has(Mark.CAUSE)
-    return failures
+def _dead_end(steps: list[Step]) -> str:
+    *attempt, outcome = map(_text, steps)
+    if not attempt:
+        return outcome
+    return f"{' '.join(attempt)} → {shortened(outcome, _OUTCOME_TOKENS)}"
 
 
-def _cause(work: list[Step], failed: set[int]) -> list[int]:
-    def rank(index: int) -> tuple[bool, ...]:
-        step = work[index]
-        is_late = index > max(failed, default=-1)
-        return not step.has(Mark.GUESS), step.has(Mark.ROOT_CAUSE), is_late, _is_full(step)
-
-    causes = [
-        index
-        for index, step in enumerate(work)
-        if step.has(Mark.CAUSE) and (index not in failed or step.has(Mark.ROOT_CAUSE))
-    ]
-    if not causes:
-        return _finding(work, failed)
-    best = max(causes, key=rank)
-    # "Found it." is followed by what was found.
-    is_lead_in = not _is_full(work[best]) and best + 1 < len(work) and work[best + 1].is_prose
-    return [best + 1] if is_lead_in else [best]
-
-
-def _finding(work: list[Step], failed: set[int]) -> list[int]:
-    """With no word for a cause, it is what the agent noted just before its last change."""
-    changes = [n for n, it in enumerate(work) if it.has(Mark.ACTION) and n not in failed]
-    changes = [n for n in changes if n > max(failed, default=-1)]
-    for index in reversed(range(max(failed, default=-1) + 1, changes[0] if changes else 0)):
-        step = work[index]
-        is_plan = step.has(Mark.QUESTION | Mark.DECISION | Mark.GUESS | Mark.SUCCESS)
-        if step.is_prose and step.voice is not Voice.USER and _is_full(step) and not is_plan:
-            return [index]
-    return []
-
-
-def _remedy(work: list[Step], failed: set[int], cause: list[int]) -> list[int]:
-    """The changes that no failure followed. The agent's own account of them comes first."""
-    last_change = max(
-        (n for n, it in enumerate(work) if it.voice is Voice.CALL and it.has(Mark.ACTION)),
-        default=len(work),
-    )
-    confirmed = max((n for n, it in enumerate(work) if it.has(Mark.SUCCESS)), default=len(work))
-    # A dead end that is told in hindsight did not come after the fix.
-    start = max((n for n in failed if n < min(last_change, confirmed)), default=-1)
-    changes = [
-        index
-        for index, step in enumerate(work)
-        if index > start
-        and index not in failed
-        and index not in cause
-        and step.has(Mark.ACTION | Mark.FIX)
-        and (step.has(Mark.FIX) or not step.has(Mark.WARNING))
-    ]
-    after_cause = [it for it in changes if cause and it > cause[0]]
-    prose = [it for it in changes if work[it].is_prose and not cues.is_small_talk(work[it].text)]
-    prose.sort(
-        key=lambda it: (
-            not work[it].has(Mark.ACTION),
-            not work[it].has(Mark.FIX),
-            it not in after_cause,
-        )
-    )
-    calls = [it for it in changes if not work[it].is_prose]
-    return [*sorted(prose[:2]), *calls[-2:]]
+def shortened(text: str, tokens: int) -> str:
+    """Cut at a clause, if it has one."""
+    start = split_chunks(text, tokens, 0)[0].strip()
+    return start if start == text.strip() else f"{start}…"
 
 
 def _last_word(work: list[Step], cause: list[int]) -> list[int]:
-    """The answer to a request that changed nothing."""
+    """What came of a request is what the agent said last."""
     said = [
         n for n, it in enumerate(work) if it.voice is not Voice.USER and it.voice is not Voice.CALL
     ]
@@ -194,40 +122,38 @@ def _is_solved(task: Task, work: list[Step], remedy: list[int]) -> bool:
         return False
     # A change that a tool made without complaint, and that the agent then reported.
     is_changed = bool(remedy) and min(remedy) < results[-1]
-    is_reported = bool(closing) and not closing[-1].has(Mark.DECISION)
+    is_reported = bool(closing) and Mark.PLAN | Mark.LOOK not in closing[-1].marks
     return is_reported and (is_changed or not task.is_fault)
 
 
 def _symptoms(work: list[Step], failed: set[int]) -> list[str]:
     seen = (step for index, step in enumerate(work) if index not in failed)
     return _distinct(
-        [_text(it) for it in seen if it.has(Mark.FAULT) and not it.has(Mark.DECISION | Mark.GUESS)]
+        [_text(it) for it in seen if it.has(Mark.FAULT) and not it.has(Mark.LOOK | Mark.GUESS)]
     )[:3]
 
 
 def _decisions(steps: list[Step]) -> list[str]:
-    own = [it for it in steps if it.is_prose and it.voice is not Voice.USER and _is_full(it)]
-    own = [it for it in own if it.has(Mark.DECISION) and not it.has(Mark.WARNING)]
+    own = [it for it in steps if it.is_prose and it.voice is not Voice.USER]
+    own = [it for it in own if it.has(Mark.LOOK | Mark.CHOICE) and not it.has(Mark.WARNING)]
     choices = [it for it in own if it.has(Mark.CHOICE)]
     # The last looks are those that found the cause.
-    chosen = [*choices, *reversed(own)][:2] or [it for it in steps if it.voice is Voice.CALL][-2:]
+    chosen = [*choices, *(it for it in reversed(own) if it not in choices)][:2] or [
+        it for it in steps if it.voice is Voice.CALL
+    ][-2:]
     return _distinct([_text(step) for step in steps if step in chosen])
 
 
 def _step_count(task: Task, work: list[Step]) -> int:
     if results := sum(step.voice is Voice.RESULT for step in work):
         return results
-    moves = Mark.ACTION | Mark.DECISION | Mark.QUESTION
+    moves = Mark.ACTION | Mark.LOOK | Mark.QUESTION
     moving = [it for it in work if it.voice is Voice.CALL or it.has(moves)]
     return max(sum(it.voice is not Voice.USER for it in moving), 1)
 
 
 def _text(step: Step) -> str:
     return f"`{step.text}`" if step.voice is Voice.CALL else without_opener(step.text)
-
-
-def _is_full(step: Step) -> bool:
-    return step.is_prose and len(terms_of(step.text)) >= _LEAST_TERMS
 
 
 def _distinct(texts: list[str]) -> list[str]:

@@ -64,8 +64,12 @@ def _quotes_of(line: Line, room: int) -> Iterator[Quote]:
     pieces = split_chunks(text, max(room - estimate_tokens(label), 1), 0)
     for piece in pieces:
         quoted = label + piece.strip()
-        terms = line.remark.terms if len(pieces) == 1 else query_terms(piece)
+        terms = line.remark.terms if len(pieces) == 1 else _terms_in(piece, line)
         yield Quote(line, line.part, quoted, estimate_tokens(quoted + "\n"), terms)
+
+
+def _terms_in(piece: str, line: Line) -> dict[str, float]:
+    return {term: it for term, it in query_terms(piece).items() if term in line.remark.terms}
 
 
 def _label(line: Line) -> str:

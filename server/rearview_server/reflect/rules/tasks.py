@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from rearview.v1.memory_pb2 import ROLE_SYSTEM, Memory
 from rearview_server.reflect.rules.remarks import is_order, is_request
 from rearview_server.reflect.rules.steps import Step, Voice, marks_in, steps_of, terms_of
+from rearview_server.text import cues
 from rearview_server.text.troubleshooting import Mark
 
 _IDLE_TURNS = 6
 _IDLE_TURNS_WHEN_OVER = 3
 _TURNS_IN_MIND = 8
+_CHARACTERS_IN_MIND = 3000
 _LEAST_OWN_TERMS = 3
 _KNOWN_SHARE = 0.34
 _RETROSPECT = Mark.CAUSE | Mark.FIX | Mark.SUCCESS | Mark.DEAD_END | Mark.WARNING
@@ -91,7 +93,8 @@ def _could_open(steps: tuple[Step, ...]) -> bool:
     return any(
         step.has(Mark.FAULT)
         or step.voice is Voice.CALL
-        or (step.voice in (Voice.USER, Voice.NARRATOR) and is_request(step.text))
+        # Work that follows makes a task of whatever was said.
+        or (step.voice in (Voice.USER, Voice.NARRATOR) and not cues.is_small_talk(step.text))
         or (step.is_prose and Mark.NEW_TOPIC in step.marks)
         for step in steps
     )
@@ -104,12 +107,20 @@ def _leaves(task: Task, steps: tuple[Step, ...]) -> bool:
         return False
     is_report = Mark.FAULT in marks and not marks & (_RETROSPECT | Mark.RELAPSE)
     is_asking = voice is not Voice.AGENT and any(is_request(it.text) for it in steps)
+    is_announced = steps[0].has(Mark.NEW_TOPIC) and not steps[0].has(_RETROSPECT)
+    if is_announced and task.is_over and voice is not Voice.AGENT:
+        return True
     if Mark.NEW_TOPIC in marks and (is_report or is_asking):
         return voice is Voice.USER or task.is_over
     if not (task.is_fault or task.has_tools):
         # Advice that was followed, and did not help, makes a task of what was a chat.
         is_setback = task.has_attempt and Mark.DEAD_END in marks
-        return not is_setback and (is_report or is_asking)
+        was_asked = task.turns[-1][1][-1].has(Mark.QUESTION)
+        if voice is Voice.USER:
+            return not is_setback and (is_report or is_asking or not was_asked)
+        is_reply = len(task.turns) == 1 and task.turns[0][1][0].voice is Voice.USER
+        is_working = any(it.voice is Voice.CALL or it.has(Mark.PLAN | Mark.GUESS) for it in steps)
+        return not (is_setback or is_reply or is_working) and (is_report or is_asking)
     if Mark.DEAD_END in marks:
         return False
     is_new_fault = voice is Voice.USER and any(
@@ -118,7 +129,8 @@ def _leaves(task: Task, steps: tuple[Step, ...]) -> bool:
     if task.is_over or (task.is_answered and not task.is_fault):
         is_ordering = is_asking and any(is_order(it.text) for it in steps)
         is_other = is_ordering or (is_asking and _is_unrelated(task, steps))
-        return is_new_fault or is_other or (is_report and _is_unrelated(task, steps))
+        is_news = is_report or (voice is Voice.USER and not marks & _RETROSPECT)
+        return is_new_fault or is_other or (is_news and _is_unrelated(task, steps))
     is_waiting = task.has_tools and task.is_answered
     return is_waiting and is_new_fault and is_asking and _is_unrelated(task, steps)
 
@@ -127,5 +139,5 @@ def _is_unrelated(task: Task, steps: tuple[Step, ...]) -> bool:
     """A turn with few words of its own, such as "Why was that?", is about what came before."""
     terms = terms_of(" ".join(step.text for step in steps))
     recent = (step for _, said in (task.turns[0], *task.turns[-_TURNS_IN_MIND:]) for step in said)
-    known = terms & terms_of(" ".join(step.text for step in recent))
+    known = terms & terms_of(" ".join(step.text for step in recent)[:_CHARACTERS_IN_MIND])
     return len(terms) >= _LEAST_OWN_TERMS and len(known) <= _KNOWN_SHARE * len(terms)
