@@ -24,8 +24,12 @@ def timestamp_of(micros: int) -> Timestamp:
 
 
 def local_day(micros: int, zone: tzinfo) -> date:
+    return local_time(micros, zone).date()
+
+
+def local_time(micros: int, zone: tzinfo) -> datetime:
     instant = EPOCH + timedelta(microseconds=micros)
     try:
-        return instant.astimezone(zone).date()
+        return instant.astimezone(zone)
     except OverflowError:  # The first or last day of the calendar.
-        return instant.date()
+        return instant

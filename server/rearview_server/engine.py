@@ -8,8 +8,11 @@ from rearview_server.errors import StartupError
 from rearview_server.index.graph_builder import GraphBuilder
 from rearview_server.index.graph_files import GraphFiles
 from rearview_server.index.namespaces import Namespaces
+from rearview_server.index.uses import Uses
+from rearview_server.lifecycle.archiving import Archiver
 from rearview_server.lifecycle.backfill import Backfill
 from rearview_server.lifecycle.retention import retention_loop
+from rearview_server.lifecycle.uses import save_all_uses, uses_loop
 from rearview_server.limits import MIB
 from rearview_server.models.embedder import Embedder, EmbedderError
 from rearview_server.models.endpoint_llm import EndpointLlm
@@ -18,7 +21,7 @@ from rearview_server.models.loading import EmbedderSettings, load_embedder
 from rearview_server.models.reranker import Reranker
 from rearview_server.policy import default_policy
 from rearview_server.reflect.runner import JobRunner
-from rearview_server.resources import Resources
+from rearview_server.resources import LlmJobRules, Resources
 from rearview_server.settings import Settings
 from rearview_server.storage.database import Database
 
@@ -37,11 +40,18 @@ class Engine:
             namespaces = Namespaces(database, graph_files, settings.index_cache_mib * MIB)
             self.resources = Resources(
                 namespaces,
+                Uses(),
                 embedder,
                 llm,
                 reranker,
                 settings.limits,
                 settings.embedding_wait_seconds,
+                LlmJobRules(
+                    settings.llm_concurrency,
+                    settings.llm_max_attempts,
+                    settings.llm_retry_seconds,
+                    settings.llm_window_tokens,
+                ),
                 default_policy(
                     settings.reflect_every_turns,
                     settings.reflect_every_tokens,
@@ -52,21 +62,28 @@ class Engine:
             self.jobs = JobRunner(self.resources)
             backfill = Backfill(self.resources)
             graphs = GraphBuilder(database, graph_files, settings.graph_threshold)
-            namespaces.on_commit += [self.jobs.notice, backfill.notice]
+            archiver = Archiver(self.resources)
+            namespaces.on_commit += [self.jobs.notice, backfill.notice, archiver.notice]
             namespaces.on_index_change.append(graphs.notice)
             retention = retention_loop(database, settings.retention_seconds)
-            loops = (self.jobs.loop, backfill.loop, graphs.loop, retention)
+            loops = [*self.jobs.loops, backfill.loop, graphs.loop, retention, archiver.loop]
+            loops.append(uses_loop(self.resources))
+            opened.callback(save_all_uses, self.resources)
             for loop in loops:
                 loop.start()
                 opened.callback(loop.join)
-            # Closing runs upwards from here. With the models closed, long calls end at once.
-            self._models = [model for model in (embedder, llm, reranker) if model is not None]
-            for model in self._models:
-                opened.callback(model.close)
-            for loop in loops:
-                opened.callback(loop.ask_to_stop)
+            self._loops = loops
+            opened.callback(self.interrupt)  # Closing runs upwards from here.
             self._opened = opened.pop_all()
         log.info("Data folder: %s. Embedder: %s", data_dir, embedder.name if embedder else "none")
+
+    def interrupt(self) -> None:
+        """Ends background work and calls to the models, so that no thread holds up the exit."""
+        for loop in self._loops:
+            loop.ask_to_stop()
+        for model in (self.resources.embedder, self.resources.llm, self.resources.reranker):
+            if model is not None:
+                model.close()
 
     def close(self) -> None:
         self._opened.close()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rearview.v1.admin_service_pb2 import Namespace, NamespaceSettings
 from rearview_server.index.namespaces import Namespaces
+from rearview_server.index.uses import Uses
 from rearview_server.limits import Limits
 from rearview_server.models.embedder import Embedder
 from rearview_server.models.llm import Llm
@@ -12,13 +13,25 @@ from rearview_server.policy import filled_in
 
 
 @dataclass(frozen=True, slots=True)
+class LlmJobRules:
+    """settings.py gives their meaning."""
+
+    concurrency: int
+    max_attempts: int
+    retry_seconds: float
+    window_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
 class Resources:
     namespaces: Namespaces
+    uses: Uses
     embedder: Embedder | None
     llm: Llm | None
     reranker: Reranker | None
     limits: Limits
     embedding_wait_seconds: float
+    llm_jobs: LlmJobRules
     default_policy: NamespaceSettings
 
     def policy(self, info: Namespace) -> NamespaceSettings:

@@ -70,8 +70,7 @@ class Operations:
         self._draining.set()
 
     def close(self) -> None:
-        if (llm := self._engine.resources.llm) is not None:
-            llm.close()  # Or a thread that waits on it would hold up the exit.
+        self._engine.interrupt()
         for pool in (self._readers, self._writers, self._askers):
             pool.close()
 

@@ -7,16 +7,21 @@ from datetime import date
 
 import numpy as np
 
-from rearview.v1.memory_pb2 import Memory
-from rearview_server.clock import micros_of
+from rearview.v1.memory_pb2 import KIND_CORE, STATE_ARCHIVED, Memory
+from rearview_server.clock import local_day, micros_of
 from rearview_server.index import labels
+from rearview_server.index.assertions import Assertion, is_whole, pack_assertions
+from rearview_server.index.claims import own_assertion
 from rearview_server.index.traits import traits_of
+from rearview_server.limits import MAX_NAME_BYTES
 from rearview_server.storage import entries
-from rearview_server.storage.entries import hash_of
+from rearview_server.storage.entries import Trait, hash_of
 from rearview_server.storage.records_pb2 import IndexEntry
 from rearview_server.text.cues import question_share
 from rearview_server.text.entities import entity_key
+from rearview_server.text.statements.attributes import asking_terms
 from rearview_server.text.terms import index_terms
+from rearview_server.text.zones import parse_time_zone
 
 
 def entity_hash(name: str) -> int:
@@ -24,19 +29,26 @@ def entity_hash(name: str) -> int:
 
 
 def build_entry(
-    memory: Memory, event_day: date, chunks: Sequence[str], entities: Sequence[str]
+    memory: Memory,
+    event_day: date,
+    chunks: Sequence[str],
+    entities: Sequence[str],
+    assertions: Sequence[Assertion],
 ) -> IndexEntry:
+    """The part that follows from the wording. `refresh_entry` adds the rest."""
     terms = [Counter(index_terms(chunk)) for chunk in chunks]
     postings = [
         (hash_of(term), passage, count)
         for passage, counts in enumerate(terms)
         for term, count in counts.items()
     ]
-    unsaid = (
+    unsaid = [
         term for name in memory.entities if name not in memory.text for term in index_terms(name)
-    )
+    ]
+    if is_whole(claim := memory.claim):
+        unsaid += sorted(asking_terms(claim.attribute[:MAX_NAME_BYTES]))
+        entities = [*entities, claim.value[:MAX_NAME_BYTES]]
     postings += [(hash_of(term), 0, 0) for term in dict.fromkeys(unsaid) if term not in terms[0]]
-    label_keys, numbers = _labels_and_numbers(memory)
     day_ranges = [
         (date.fromisoformat(it.first_day).toordinal(), date.fromisoformat(it.last_day).toordinal())
         for it in memory.dates
@@ -45,22 +57,43 @@ def build_entry(
     expires = memory.HasField("expire_time")
     return IndexEntry(
         kind=memory.kind,
-        state=memory.state,
         role=memory.role,
-        session=hash_of(memory.session_id),
         speaker=memory.speaker,
-        event_micros=micros_of(memory.event_time),
         expire_micros=micros_of(memory.expire_time) if expires else entries.NEVER_EXPIRES,
         event_day=event_day.toordinal(),
         passage_lengths=np.array([each.total() for each in terms], entries.LENGTH).tobytes(),
         terms=np.array(postings, entries.TERM).tobytes(),
         entities=np.array(sorted(entity_keys), entries.HASH).tobytes(),
-        labels=np.array(sorted(label_keys), entries.HASH).tobytes(),
-        numbers=np.array(sorted(numbers), entries.NUMBER).tobytes(),
+        assertions=pack_assertions(assertions),
         day_ranges=np.array(day_ranges, entries.DAY_RANGE).tobytes(),
         traits=traits_of(memory, sum(each.total() for each in terms)),
         question_percent=math.ceil(100 * question_share(memory.text)),
     )
+
+
+def refresh_entry(entry: IndexEntry, memory: Memory) -> None:
+    """Sets what can change while the wording stays."""
+    entry.version, entry.state = memory.version, memory.state
+    entry.session = hash_of(memory.session_id)
+    if entry.event_micros != (event_micros := micros_of(memory.event_time)):
+        entry.event_micros = event_micros
+        entry.event_day = local_day(event_micros, parse_time_zone(memory.time_zone)).toordinal()
+    # To be archived is not to be used.
+    if memory.state != STATE_ARCHIVED or not entry.update_micros:
+        entry.update_micros = micros_of(memory.update_time)
+    entry.supersede_micros = (
+        micros_of(memory.supersede_time) if memory.superseded_by else entries.NOT_SUPERSEDED
+    )
+    entry.importance = memory.importance
+    entry.standing = 2 * memory.track.success_rate - 1 if memory.HasField("track") else 0
+    entry.traits &= ~(Trait.PINNED.value | Trait.DERIVED.value)
+    entry.traits |= Trait.PINNED.value * (memory.pinned or memory.kind == KIND_CORE)
+    entry.traits |= Trait.DERIVED.value * bool(memory.reflector)
+    label_keys, numbers = _labels_and_numbers(memory)
+    entry.labels = np.array(sorted(label_keys), entries.HASH).tobytes()
+    entry.numbers = np.array(sorted(numbers), entries.NUMBER).tobytes()
+    if (assertion := own_assertion(memory)) is not None:
+        entry.assertions = pack_assertions([assertion])
 
 
 def _labels_and_numbers(memory: Memory) -> tuple[set[int], set[tuple[int, float]]]:

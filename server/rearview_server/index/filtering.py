@@ -16,6 +16,7 @@ from rearview_server.index import labels
 from rearview_server.index.arrays import Mask, hashes
 from rearview_server.index.entries import entity_hash
 from rearview_server.index.namespace_index import NamespaceIndex
+from rearview_server.index.tags import vocabulary_of
 from rearview_server.storage.entries import hash_of
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import MemoryRecord
@@ -29,9 +30,13 @@ _ORDERINGS: dict[int, Callable[[Any, Any], Any]] = {
 
 
 def matching_rows(
-    index: NamespaceIndex, stored: NamespaceReader, conditions: Filter, now_micros: int
+    index: NamespaceIndex,
+    stored: NamespaceReader,
+    conditions: Filter,
+    now_micros: int,
+    as_of_micros: int | None = None,
 ) -> Mask:
-    rows = _visible(index, conditions, now_micros)
+    rows = _visible(index, conditions, now_micros, as_of_micros)
     if conditions.kinds:
         wanted = np.zeros(len(Kind.values()), np.bool_)
         wanted[[kind or KIND_NOTE for kind in conditions.kinds]] = True
@@ -43,11 +48,11 @@ def matching_rows(
     if conditions.HasField("end_time"):
         rows &= index.event_micros.values < micros_of(conditions.end_time)
     if conditions.tags_any:
-        rows &= _labelled(index, map(labels.tag_label, conditions.tags_any))
+        rows &= _tagged(index, stored, conditions.tags_any)
     if conditions.tags_none:
-        rows &= ~_labelled(index, map(labels.tag_label, conditions.tags_none))
+        rows &= ~_tagged(index, stored, conditions.tags_none)
     for tag in conditions.tags_all:
-        rows &= _labelled(index, [labels.tag_label(tag)])
+        rows &= _tagged(index, stored, [tag])
     for name in conditions.entities_all:
         rows &= index.mask_of(index.find(index.entities, hashes([entity_hash(name)])).documents)
     for condition in filterfalse(_orders_strings, conditions.metadata):
@@ -58,15 +63,26 @@ def matching_rows(
     return rows
 
 
-def _visible(index: NamespaceIndex, conditions: Filter, now_micros: int) -> Mask:
+def _visible(index: NamespaceIndex, conditions: Filter, now_micros: int, as_of: int | None) -> Mask:
     rows: Mask = index.is_live.values.copy()
+    if as_of is not None:
+        rows &= index.event_micros.values <= as_of
     if not conditions.include_archived:
         rows &= index.state.values != STATE_ARCHIVED
     if not conditions.include_superseded:
-        rows &= index.state.values != STATE_SUPERSEDED
+        is_current = index.state.values != STATE_SUPERSEDED
+        rows &= (
+            is_current if as_of is None else is_current | (index.supersede_micros.values > as_of)
+        )
     if not conditions.include_expired:
-        rows &= index.expire_micros.values > now_micros
+        rows &= index.expire_micros.values > (now_micros if as_of is None else as_of)
     return rows
+
+
+def _tagged(index: NamespaceIndex, stored: NamespaceReader, tags: Iterable[str]) -> Mask:
+    vocabulary = vocabulary_of(stored.info.settings)
+    spellings = {spelling for tag in tags for spelling in vocabulary.spellings(tag)}
+    return _labelled(index, map(labels.tag_label, spellings))
 
 
 def _labelled(index: NamespaceIndex, wanted: Iterable[int]) -> Mask:

@@ -9,6 +9,7 @@ from rearview_server.index.arrays import Ints
 from rearview_server.index.graph_files import GraphFiles, SavedGraph
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.vector_rows import VectorRows
+from rearview_server.storage.ledger import Ledger
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import NamespaceRecord
 
@@ -26,6 +27,8 @@ def load_index(
         index.put_entries(batch)
         counts += [entry.vector_count for _, entry in batch]
     missing = np.array(counts, np.int64)
+    if uses := {sequence: use.micros for sequence, use in Ledger(stored).uses()}:
+        index.mark_used(index.rows_of(list(uses)), list(uses.values()))
 
     saved = graph_files.read(record.incarnation)
     if saved is not None and not _adopt_graph(index, saved, missing):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rearview.v1.memory_pb2 import KIND_TURN
 from rearview_server.index.arrays import Column, Floats, Hashes, Ints, Mask, runs
+from rearview_server.index.assertions import Assertions
 from rearview_server.index.code_cache import CodeCache
 from rearview_server.index.postings import Matches, Postings
 from rearview_server.index.sessions import NO_ROW, Sessions
@@ -31,6 +32,9 @@ _ENTRY_COLUMNS = {
     "event_micros": np.int64,
     "expire_micros": np.int64,
     "event_day": np.int32,
+    "supersede_micros": np.int64,
+    "importance": np.float32,
+    "standing": np.float32,
 }
 _DATED_PASSAGE = np.dtype([("passage", "<i4"), ("first", "<i4"), ("last", "<i4")])
 _DEAD_PASSAGES_ALWAYS_TOLERATED = 512
@@ -49,12 +53,17 @@ class NamespaceIndex:
     event_micros: Column
     expire_micros: Column
     event_day: Column
+    supersede_micros: Column
+    importance: Column
+    standing: Column
 
     def __init__(self) -> None:
         for name, dtype in _ENTRY_COLUMNS.items():
             setattr(self, name, Column(dtype))
         self.sequence = Column(np.int64)
         self.is_live = Column(np.bool_)
+        self.used_micros = Column(np.int64)
+        """When it was last stored or retrieved. Searches write to it, and a race loses nothing."""
         self.speaker = Column(np.int32)
         self.term_count = Column(np.int32)
         self.first_passage = Column(np.int32)
@@ -74,6 +83,7 @@ class NamespaceIndex:
 
         self.sessions = Sessions()
         self.speakers = Speakers()
+        self.assertions = Assertions()
         self.vectors: VectorRows | None = None
         self.codes = CodeCache()
 
@@ -118,7 +128,7 @@ class NamespaceIndex:
 
     def apply(self, changes: ChangeSet) -> None:
         if changes.removals:
-            self._retire(gone := self._rows_of([record.sequence for record in changes.removals]))
+            self._retire(gone := self.rows_of([record.sequence for record in changes.removals]))
             for row in gone.tolist():
                 self.sessions.leave(row)
         if changes.puts:
@@ -135,8 +145,10 @@ class NamespaceIndex:
             getattr(self, name).values[rows] = [getattr(entry, name) for entry in entries]
         self.is_live.values[rows] = True
         self.speaker.values[rows] = [self.speakers.number(entry.speaker) for entry in entries]
-        for row, entry in zip(rows.tolist(), entries, strict=True):
+        self.mark_used(rows, [entry.update_micros for entry in entries])
+        for row, (sequence, entry) in zip(rows.tolist(), batch, strict=True):
             self.sessions.place(row, entry.session, entry.kind == KIND_TURN)
+            self.assertions.add(sequence, entry)
         self._add_postings(self._add_passages(rows, entries), entries)
         return rows
 
@@ -146,13 +158,17 @@ class NamespaceIndex:
             self.vectors.grow_to(len(self))
         self.vectors.add(rows, counts, vectors)
 
-    def _rows_of(self, sequences: Ints | list[int]) -> Ints:
+    def mark_used(self, rows: Ints, micros: Sequence[int]) -> None:
+        self.used_micros.values[rows] = np.maximum(self.used_micros.values[rows], micros)
+
+    def rows_of(self, sequences: Ints | Sequence[int]) -> Ints:
+        """For memories that it holds, or has held."""
         return self.sequence.values.searchsorted(sequences)
 
     def _claim_rows(self, sequences: Ints) -> Ints:
         is_new = sequences > (self.sequence.values[-1] if len(self) else 0)
         if not is_new.all():
-            self._retire(self._rows_of(sequences[~is_new]))
+            self._retire(self.rows_of(sequences[~is_new]))
         if count := int(is_new.sum()):
             blank = np.zeros(count, np.uint8)
             for column in self._row_columns:
@@ -161,7 +177,7 @@ class NamespaceIndex:
             self.sessions.grow(count)
             if self.vectors is not None:
                 self.vectors.grow_to(len(self))
-        return self._rows_of(sequences)
+        return self.rows_of(sequences)
 
     def _retire(self, rows: Ints) -> None:
         passages = runs(self.first_passage.values[rows], self.passage_count.values[rows])
@@ -169,6 +185,7 @@ class NamespaceIndex:
         self.live_passages -= len(passages)
         self.live_terms -= int(self.term_count.values[rows].sum())
         self.is_live.values[rows] = False
+        self.assertions.remove(self.sequence.values[rows].tolist())
         if self.vectors is not None:
             self.vectors.remove(rows)
 

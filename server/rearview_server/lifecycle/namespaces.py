@@ -1,19 +1,25 @@
 """Configuring, getting, listing and deleting namespaces."""
 
 import heapq
+from itertools import takewhile
+
+from google.protobuf.field_mask_pb2 import FieldMask
 
 from rearview.v1 import admin_service_pb2 as admin
 from rearview.v1 import errors_pb2
+from rearview_server.clock import now_micros
 from rearview_server.errors import CallError, invalid, namespace_not_found, quote
 from rearview_server.index.vector_space import CALLER
-from rearview_server.limits import DEFAULT_SUMMARY_TOKENS
+from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
 from rearview_server.storage.reader import read_namespaces
+from rearview_server.storage.records_pb2 import NamespaceRecord
 from rearview_server.validation import fields
+from rearview_server.validation.namespace_settings import check_policy, check_settings
 from rearview_server.validation.page_tokens import make_page_token, read_page_token
+from rearview_server.write.metering import usage_of
 from rearview_server.write.transaction import changing
 
-_SUMMARY_TOKENS = range(20, 10_001)
 _SETTINGS = list(admin.NamespaceSettings.DESCRIPTOR.fields_by_name)
 
 
@@ -27,12 +33,18 @@ def configure_namespace(
         info = transaction.info
         before = info.settings.SerializeToString()
         for name in names:
-            setattr(info.settings, name, getattr(request.settings, name))
+            info.settings.ClearField(name)  # type: ignore[arg-type]
+        for field, _ in request.settings.ListFields():
+            if field.name in names:
+                FieldMask(paths=[field.name]).MergeMessage(request.settings, info.settings)
+        check_policy(resources.policy(info))
         _follow_vector_source(info)
         transaction.changes.reconfigures = (
             not transaction.existed or info.settings.SerializeToString() != before
         )
-    return admin.ConfigureNamespaceResponse(namespace=_described(info))
+        record = transaction.changes.namespace
+        record.archive_due_micros = 0  # Under other settings, it may be sooner.
+    return admin.ConfigureNamespaceResponse(namespace=_described(resources, record))
 
 
 def get_namespace(
@@ -42,7 +54,7 @@ def get_namespace(
     with resources.namespaces.reading(request.namespace) as view:
         if view is None:
             raise namespace_not_found(request.namespace)
-        return admin.GetNamespaceResponse(namespace=_described(view.record.info))
+        return admin.GetNamespaceResponse(namespace=_described(resources, view.record))
 
 
 def list_namespaces(
@@ -53,12 +65,15 @@ def list_namespaces(
     listing = f"namespaces:{request.prefix}".encode()
     after = read_page_token(listing, request.page_token).decode(errors="replace")
     # Keys are hashes of names, so order and prefix cost a pass over all of them.
-    everything = (record.info for record in read_namespaces(resources.namespaces.database))
-    wanted = (it for it in everything if it.name.startswith(request.prefix) and it.name > after)
-    page = heapq.nsmallest(size + 1, wanted, key=lambda info: info.name)
-    reply = admin.ListNamespacesResponse(namespaces=map(_described, page[:size]))
-    if len(page) > size:
-        reply.next_page_token = make_page_token(listing, page[size - 1].name.encode())
+    everything = read_namespaces(resources.namespaces.database)
+    matching = (it for it in everything if it.info.name.startswith(request.prefix))
+    wanted = (record for record in matching if record.info.name > after)
+    page = heapq.nsmallest(size + 1, wanted, key=lambda record: record.info.name)
+    budget = ReplyBudget()
+    described = (_described(resources, record) for record in page[:size])
+    reply = admin.ListNamespacesResponse(namespaces=takewhile(budget.admits, described))
+    if len(page) > len(reply.namespaces):
+        reply.next_page_token = make_page_token(listing, reply.namespaces[-1].name.encode())
     return reply
 
 
@@ -72,15 +87,7 @@ def delete_namespace(
 
 
 def _check_settings(request: admin.ConfigureNamespaceRequest) -> None:
-    settings = request.settings
-    fields.read_time_zone("settings.time_zone", settings.time_zone)
-    fields.check_enum("settings.vector_source", settings.vector_source, admin.VectorSource)
-    if settings.summary_max_tokens and settings.summary_max_tokens not in _SUMMARY_TOKENS:
-        raise invalid(
-            "settings.summary_max_tokens",
-            f"must be from {_SUMMARY_TOKENS[0]} to {_SUMMARY_TOKENS[-1]:,},"
-            f" but is {settings.summary_max_tokens}",
-        )
+    check_settings(request.settings)
     for position, path in enumerate(request.update_mask.paths):
         if path not in _SETTINGS:
             raise invalid(
@@ -107,11 +114,10 @@ def _actual_source(info: admin.Namespace) -> admin.VectorSource.ValueType:
     return admin.VECTOR_SOURCE_CALLER if info.embedder == CALLER else admin.VECTOR_SOURCE_SERVER
 
 
-def _described(info: admin.Namespace) -> admin.Namespace:
+def _described(resources: Resources, record: NamespaceRecord) -> admin.Namespace:
     described = admin.Namespace()
-    described.CopyFrom(info)
-    settings = described.settings
-    settings.time_zone = settings.time_zone or "UTC"
-    settings.summary_max_tokens = settings.summary_max_tokens or DEFAULT_SUMMARY_TOKENS
-    settings.vector_source = _actual_source(info)
+    described.CopyFrom(record.info)
+    described.settings.CopyFrom(resources.policy(record.info))
+    described.settings.vector_source = _actual_source(record.info)
+    described.llm_usage.CopyFrom(usage_of(record, now_micros()))
     return described

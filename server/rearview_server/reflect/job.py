@@ -1,95 +1,246 @@
-"""One Reflect job. Each step reflects on a session, and commits the result with its progress."""
+"""One Reflect job: a pass by the rules over its sessions, and then one by the LLM if there is one.
+
+Each step reads a stretch of a session, and commits what it learned together with its progress.
+"""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from rearview.v1.job_pb2 import JOB_STATE_FAILED, JOB_STATE_SUCCEEDED, JobState, PassedOver
-from rearview_server.clock import timestamp_of
-from rearview_server.reflect.sessions import Session, read_session, session_ids
-from rearview_server.reflect.summary import draft_summary
+from rearview.v1.job_pb2 import PassedOver
+from rearview.v1.memory_pb2 import REFLECTOR_LLM, REFLECTOR_RULES
+from rearview_server.clock import micros_of
+from rearview_server.models.llm import LlmError
+from rearview_server.reflect import job_records
+from rearview_server.reflect.learning import Learning
+from rearview_server.reflect.llm.reflector import LlmReflector
+from rearview_server.reflect.patterns import Induction
+from rearview_server.reflect.reflector import Reflection
+from rearview_server.reflect.rules.reflector import RulesReflector
+from rearview_server.reflect.sessions import Reach, Stretch, advance, read_stretch, session_ids
 from rearview_server.resources import Resources
-from rearview_server.storage.records_pb2 import JobRecord
-from rearview_server.write.drafts import Draft
-from rearview_server.write.embedding import admit_vectors, embed_drafts
+from rearview_server.storage.ledger import Ledger
+from rearview_server.storage.records_pb2 import Cursor, JobRecord
+from rearview_server.write.jobs import is_due, start_job
+from rearview_server.write.metering import MeteredLlm, may_use_llm
 from rearview_server.write.transaction import Transaction, changing
 
-_MOST_LISTED = 1000
+_RULES_REACH = Reach(unread=(200, 20_000), earlier=(200, 20_000), rereads_summary_sources=True)
+_MOST_TURNS_FOR_LLM, _EARLIER_TURNS_FOR_LLM = 60, 12
+
+
+class _GoneError(Exception):
+    """The job's namespace was deleted."""
 
 
 class ReflectJob:
-    """After a restart it begins again, and passes over the sessions that it had done."""
+    """After a restart it goes through its sessions again, and finds those that it had done read."""
 
-    def __init__(self, resources: Resources, namespace: str, job_id: str) -> None:
+    def __init__(self, resources: Resources, namespace: str, record: JobRecord) -> None:
         self.namespace = namespace
-        self.id = job_id
+        self.record = JobRecord()
+        """As last stored. Only the job changes it."""
+        self.record.CopyFrom(record)
+        self.has_started = False
         self._resources = resources
-        self._sessions: deque[str] | None = None
+        self._is_gone = False
+        self._sessions: deque[str | None] | None = None
+        self._forced = Cursor()
+        """How far a job with `force` has read the present session again."""
 
     @property
-    def has_started(self) -> bool:
-        return self._sessions is not None
+    def has_ended(self) -> bool:
+        job = self.record.job
+        return self._is_gone or (job.HasField("finish_time") and not job.HasField("retry_time"))
 
-    def step(self) -> bool:
-        """Returns whether the job has ended."""
-        namespaces = self._resources.namespaces
-        with namespaces.searching(self.namespace) as views:
-            record = views[0].stored.job(self.id) if views else None
-            if record is None or record.job.HasField("finish_time"):
-                return True  # Its namespace was deleted.
-            if self._sessions is None:
-                wanted = record.job.session_id
-                self._sessions = deque([wanted] if wanted else session_ids(views[0]) or [""])
-            session = read_session(views[0], self._sessions[0])
+    @property
+    def due_micros(self) -> int:
+        return micros_of(self.record.job.retry_time)
 
-        result = self._reflect(session, record.force)
-        with changing(namespaces, self.namespace) as transaction:
-            if transaction.stored.job(self.id) is None:
-                return True
-            if isinstance(result, Draft) and not session.still_holds(transaction.stored, result):
-                return False  # A source changed meanwhile. The next step reads the session again.
-            _store(transaction, record, session, result)
-            if len(self._sessions) == 1:
-                _finish(transaction, record, JOB_STATE_SUCCEEDED)
-            transaction.changes.jobs.append(record)
-        self._sessions.popleft()
-        return not self._sessions
+    def step(self) -> None:
+        self.has_started = True
+        try:
+            if self.record.rules_done and self._is_llm_left_out():
+                self._end(self.record.job.error.replace("will be redone", "was not redone"))
+            elif self.record.calling:
+                self._fail_for_now(LlmError("The server stopped while the LLM was at work."))
+            elif self._sessions is None or self._sessions:
+                self._reflect_on_a_stretch()
+            elif induction := Induction(self._resources, self.namespace):
+                self._store_patterns(induction)
+            else:
+                self._end_pass()
+        except _GoneError:
+            self._is_gone = True
 
     def fail(self, cause: str) -> None:
-        with changing(self._resources.namespaces, self.namespace) as transaction:
-            if (record := transaction.stored.job(self.id)) is not None:
-                record.job.error = cause
-                _finish(transaction, record, JOB_STATE_FAILED)
-                transaction.changes.jobs.append(record)
+        try:
+            self._end(cause)
+        except _GoneError:
+            self._is_gone = True
 
-    def _reflect(self, session: Session, force: bool) -> Draft | str:
-        """The summary to store, or the reason why there is none."""
-        if not session.turns:
-            return "there are no turns to reflect on"
-        current = session.summary
-        draft = draft_summary(session)
-        if draft is None:
-            return "the turns say nothing to summarise"
-        if current is not None and current.fingerprint == draft.record.fingerprint:
-            return "the summary would be the same as it is"
-        embed_drafts(self._resources, session.namespace, [draft])
-        return draft
+    def _is_llm_left_out(self) -> bool:
+        """It may have been turned off, or a later job of the session may have taken over."""
+        job = self.record.job
+        if not may_use_llm(self._resources, self.namespace):
+            return True
+        if not (job.HasField("retry_time") and job.session_id) or self.record.force:
+            return False
+        with self._resources.namespaces.reading(self.namespace) as view:
+            return view is None or Ledger(view.stored).session(job.session_id).last_job_id != job.id
+
+    def _reflect_on_a_stretch(self) -> None:
+        stretch = self._read()
+        by = REFLECTOR_LLM if self.record.rules_done else REFLECTOR_RULES
+        if by == REFLECTOR_RULES:
+            reflection = RulesReflector().reflect(stretch.window)
+        elif not stretch.unread:
+            self._move_on(stretch)
+            return
+        elif (answer := self._ask_llm(stretch)) is None:
+            return
+        else:
+            reflection = answer
+        learning = Learning(self._resources, self.record, stretch, reflection, by)
+        with self._changing() as (transaction, record):
+            record.calling = False
+            if holds := stretch.still_holds(transaction):  # If not, the next step reads it again.
+                self._store(transaction, record, stretch, learning)
+        if holds:
+            self._move_on(stretch)
+
+    def _read(self) -> Stretch:
+        record, job = self.record, self.record.job
+        with self._resources.namespaces.searching(self.namespace) as views:
+            if not views or views[0].stored.job(job.id) is None:
+                raise _GoneError
+            view = views[0]
+            record.last_sequence = record.last_sequence or view.record.last_sequence
+            if self._sessions is None:
+                is_for_one = job.session_id or job.automatic
+                self._sessions = deque(
+                    [job.session_id] if is_for_one else session_ids(view) or [""]
+                )
+            session = Ledger(view.stored).session(self._sessions[0])
+            cursor = session.llm if record.rules_done else session.rules
+            return read_stretch(
+                view,
+                self._sessions[0],
+                session,
+                self._forced if record.force else cursor,
+                record.last_sequence,
+                self._llm_reach() if record.rules_done else _RULES_REACH,
+                self._resources.policy(view.record.info),
+            )
+
+    def _llm_reach(self) -> Reach:
+        tokens = self._resources.llm_jobs.window_tokens
+        unread, earlier = (
+            (_MOST_TURNS_FOR_LLM, 3 * tokens // 4),
+            (_EARLIER_TURNS_FOR_LLM, tokens // 4),
+        )
+        return Reach(unread, earlier, rereads_summary_sources=False)
+
+    def _ask_llm(self, stretch: Stretch) -> Reflection | None:
+        # Stored first, so that an attempt counts even if the server dies in it.
+        with self._changing(syncs=True) as (_, record):
+            record.calling = True
+        llm = MeteredLlm(self._resources, self.namespace)
+        try:
+            reflector = LlmReflector(llm, self._resources.llm_jobs.window_tokens)
+            reflection = reflector.reflect(stretch.window)
+        except LlmError as error:
+            self.record.job.tokens_used += llm.tokens_used
+            self._fail_for_now(error, stretch if llm.tokens_used else None)
+            return None
+        self.record.job.tokens_used += llm.tokens_used
+        return reflection
+
+    def _store(
+        self, transaction: Transaction, record: JobRecord, stretch: Stretch, learning: Learning
+    ) -> None:
+        made = learning.store(transaction)
+        session = transaction.ledger.session(stretch.session_id)
+        advance(session.llm if record.rules_done else session.rules, stretch)
+        if not record.rules_done:
+            session.tokens_read += stretch.fresh_tokens
+            session.summary_max_tokens = stretch.window.summary_limit
+        made = job_records.hand_over(record, session, made)
+        transaction.ledger.set_session(stretch.session_id, session)
+        job_records.report_made(record, made)
+        passed_over = learning.passed_over
+        if not (made or passed_over or record.rules_done) and stretch.is_last:
+            passed_over = [PassedOver(reason=_why_nothing(stretch))]
+        job_records.report_passed_over(record, stretch.session_id or "", passed_over)
+
+    def _move_on(self, stretch: Stretch) -> None:
+        assert self._sessions is not None
+        advance(self._forced, stretch)
+        if stretch.is_last:
+            self._sessions.popleft()
+            self._forced.Clear()
+
+    def _store_patterns(self, induction: Induction) -> None:
+        with self._changing() as (transaction, record):
+            made = induction.store(transaction)
+            if record.job.automatic:
+                session = transaction.ledger.session(record.job.session_id)
+                job_records.hand_over(record, session, made)
+                transaction.ledger.set_session(record.job.session_id, session)
+            job_records.report_made(record, made)
+
+    def _end_pass(self) -> None:
+        if self.record.rules_done or not may_use_llm(self._resources, self.namespace):
+            self._end()
+            return
+        with self._changing() as (_, record):
+            record.rules_done = True
+        self._sessions = None
+
+    def _end(self, error: str = "") -> None:
+        with self._changing() as (transaction, record):
+            job_records.finish(transaction, record, error)
+            self._start_next_if_due(transaction)
+
+    def _fail_for_now(self, error: LlmError, badly_answered: Stretch | None = None) -> None:
+        rules = self._resources.llm_jobs
+        with self._changing() as (transaction, record):
+            job_records.finish_for_now(transaction, record, error, rules)
+            if badly_answered is not None:
+                session = transaction.ledger.session(badly_answered.session_id)
+                session.llm.bad_answers += 1
+                # A stretch that the LLM cannot manage must not hold up the later ones for ever.
+                if session.llm.bad_answers >= rules.max_attempts and not badly_answered.is_last:
+                    advance(session.llm, badly_answered)
+                transaction.ledger.set_session(badly_answered.session_id, session)
+            self._start_next_if_due(transaction)
+        if self._sessions and not self.record.force:
+            self._sessions.rotate(-1)
+
+    def _start_next_if_due(self, transaction: Transaction) -> None:
+        """Turns that came while this job was pending have started none."""
+        job = self.record.job
+        session = transaction.ledger.session(job.session_id)
+        policy = self._resources.policy(transaction.info)
+        if session.last_job_id == job.id and is_due(session, policy):
+            start_job(transaction, job.session_id, automatic=True)
+
+    @contextmanager
+    def _changing(self, syncs: bool = False) -> Iterator[tuple[Transaction, JobRecord]]:
+        """What a crash takes with an unsynced step is done again, and GetJob syncs an ending."""
+        record = JobRecord()
+        record.CopyFrom(self.record)
+        with changing(self._resources.namespaces, self.namespace, syncs) as transaction:
+            if transaction.stored.job(record.job.id) is None:
+                raise _GoneError
+            yield transaction, record
+            transaction.changes.jobs.append(record)
+        self.record = record
 
 
-def _store(
-    transaction: Transaction, record: JobRecord, session: Session, result: Draft | str
-) -> None:
-    if isinstance(result, str):
-        if len(record.job.passed_over) < _MOST_LISTED:
-            record.job.passed_over.append(PassedOver(session_id=session.id, reason=result))
-        return
-    admit_vectors(transaction.info, result, "summary")
-    summary_id = result.record.memory.id
-    transaction.put(result, transaction.stored.record_by_id(summary_id))
-    if len(record.memory_ids) >= _MOST_LISTED:
-        record.job.truncated = True
-    elif summary_id not in record.memory_ids:
-        record.memory_ids.append(summary_id)
-
-
-def _finish(transaction: Transaction, record: JobRecord, state: JobState.ValueType) -> None:
-    record.job.state = state
-    record.job.finish_time.CopyFrom(timestamp_of(transaction.changes.micros))
+def _why_nothing(stretch: Stretch) -> str:
+    if stretch.unread:
+        return "nothing in it is new, or worth keeping"
+    if stretch.window.turns or stretch.session_id is None:
+        return "nothing has changed since it was last reflected on"
+    return "there are no turns to reflect on"

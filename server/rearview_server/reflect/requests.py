@@ -11,6 +11,7 @@ from rearview_server.resources import Resources
 from rearview_server.validation.fields import check_name, check_optional_name
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.intake import Intake
+from rearview_server.write.jobs import start_job
 from rearview_server.write.transaction import changing, new_id
 
 
@@ -28,7 +29,7 @@ def reflect(resources: Resources, request: ReflectRequest) -> ReflectResponse:
         if earlier := attempt.earlier_reply(transaction.stored, ReflectResponse):
             return earlier
         intake.store(transaction)
-        job_id = transaction.start_job(session_id, request.force)
+        job_id = start_job(transaction, session_id, force=request.force)
         reply = ReflectResponse(job=Job(id=job_id), warnings=intake.warnings)
         transaction.remember(attempt, reply)
         return reply

@@ -11,6 +11,7 @@ from rearview_server.errors import memory_not_found
 from rearview_server.index.filtering import matching_rows
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
+from rearview_server.search.use import usage_of
 from rearview_server.storage.keys import pack, unpack
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import MemoryRecord
@@ -34,7 +35,8 @@ def get_memory(resources: Resources, request: GetRequest) -> GetResponse:
         if view is None or record is None:
             raise memory_not_found(request.namespace, request.id)
         memory = memory_of(view.stored, record, request.include_vector)
-        reply, budget = GetResponse(memory=memory), ReplyBudget()
+        reply = GetResponse(memory=memory, usage=usage_of(resources, view, record.sequence))
+        budget = ReplyBudget()
         budget.admits(memory)
 
         def fitting(memories: Iterable[Memory]) -> Iterable[Memory]:

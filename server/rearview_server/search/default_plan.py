@@ -9,10 +9,12 @@ from rearview_server.index.arrays import Ints, top
 from rearview_server.index.traits import has_trait
 from rearview_server.search import signals, weights
 from rearview_server.search.corpus import Corpus
+from rearview_server.search.currency import with_currency
 from rearview_server.search.evidence import Evidence
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.question import Question
 from rearview_server.search.ranking import Ranking
+from rearview_server.search.standing import with_distilled, with_disuse, with_feedback
 from rearview_server.search.word_matches import held_terms, word_matches
 from rearview_server.storage.entries import Trait
 
@@ -37,7 +39,7 @@ class DefaultPlan:
         evidence = Evidence(question, corpus, limit, embedded, comparable, trust)
         pool = _shortlist(evidence, max(_POOL, limit))
         if not len(pool):
-            return Ranking(pool, [], np.empty(0), np.empty(0), question.dates.ranges)
+            return Ranking(pool, [], np.empty((0, 0)), np.empty((0, 0)), question.dates.ranges)
 
         pool, places = _in_conversation_order(evidence, pool)
         values = _measure(evidence, pool, places)
@@ -47,7 +49,9 @@ class DefaultPlan:
         raw = np.array([values[name] for name in table], np.float64)[:, order]
         shares = np.array(list(table.values()))[:, np.newaxis] * raw
         names = [(name, None) for name in table]
-        return Ranking(evidence.rows[pool[order]], names, raw, shares, question.dates.ranges)
+        ranking = Ranking(evidence.rows[pool[order]], names, raw, shares, question.dates.ranges)
+        ranking = with_disuse(corpus, with_feedback(corpus, with_distilled(corpus, ranking)))
+        return with_currency(corpus, ranking, question)
 
 
 def _shortlist(evidence: Evidence, size: int) -> Ints:

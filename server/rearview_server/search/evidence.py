@@ -18,7 +18,9 @@ from rearview_server.search.query_terms import WeightedTerms
 from rearview_server.search.question import Question, named_speakers, set_aside
 from rearview_server.search.ranking import best_rows, candidates, scaled
 from rearview_server.search.similarity import Similarity
-from rearview_server.storage.entries import Trait
+from rearview_server.storage.entries import Trait, hash_of
+from rearview_server.text.entities import entity_candidates
+from rearview_server.text.statements import USER
 
 _NEAR_THE_DATE = 0.3
 
@@ -43,7 +45,7 @@ class Evidence:
         self.similarity = None
         if embedded is not None:
             self.similarity = Similarity(corpus, self.terms.focus(embedded.vector), comparable)
-        self._entities = entity_scores(corpus, question.entity_keys)
+        self._entities = entity_scores(corpus, question.entity_keys + _aliased(question, corpus))
 
         self.rows = rows = candidates(corpus, limit, self._nominate)
         self.keyword: Floats = scaled(self.keywords.by_row[rows]) * self.terms.strength
@@ -109,3 +111,15 @@ class Evidence:
         numbers = [(part, part.index.speaker.values[own]) for part, own in self.corpus.split(rows)]
         fit = join([self._speakers.fit[part][own] for part, own in numbers])
         return fit, (fit > -1) & (join([own for _, own in numbers]) != NO_SPEAKER)
+
+
+def _aliased(question: Question, corpus: Corpus) -> list[str]:
+    """The names in the query that have other names, which its words alone would miss."""
+    if question.entity_keys or not corpus.has_aliases:
+        return []
+    keys = (key for key in entity_candidates(question.text) if key != USER)
+    return [
+        key
+        for key in keys
+        if any(part.index.assertions.aliases_of(hash_of(key)) for part in corpus.parts)
+    ]

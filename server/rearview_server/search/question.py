@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rearview_server.clock import local_day
 from rearview_server.index.arrays import Floats
 from rearview_server.index.speakers import NO_SPEAKER
 from rearview_server.search.corpus import Corpus, Part
@@ -15,6 +16,7 @@ from rearview_server.text.folding import fold
 from rearview_server.text.intent import LIGHT_TERMS, intent_of
 from rearview_server.text.terms import index_terms, query_terms
 from rearview_server.text.words import STOP_WORDS
+from rearview_server.text.zones import parse_time_zone
 
 _LABELLED = re.compile(r"\d|[一二三四五六七八九十]号|(?<=\s)[A-HJ-Z]\b|[A-Z][区栋座馆]")
 # The words of a date or of a speaker's name are served by signals of their own. Words such as
@@ -29,8 +31,11 @@ class Question:
     """What can be known with no lock held."""
 
     def __init__(self, text: str, reference_micros: int, time_zone: str) -> None:
+        self.text = text
         self.intent = intent_of(text)
         self.dates = dates = QueryDates(text, reference_micros, time_zone)
+        today = local_day(reference_micros, parse_time_zone(time_zone))
+        self.is_of_the_past = bool(dates.ranges) and all(last < today for _, last in dates.ranges)
         undated_text = dates.without_dates
         # Words tell names apart, but not "room 12, floor 21" from "room 21, floor 12".
         self.entity_keys = entity_candidates(undated_text) if _LABELLED.search(undated_text) else []

@@ -13,6 +13,7 @@ from rearview_server.search.corpus import Corpus
 # Up to so many memories pass the filter, every one is scored. Past it, each signal nominates some.
 _MOST_SCORED_IN_FULL = 4096
 _LEAST_NOMINATED = 128
+_SCORE_DECIMALS = 5  # Closer scores than this tie, whatever rounding did to them.
 
 
 class Ranking(NamedTuple):
@@ -24,6 +25,38 @@ class Ranking(NamedTuple):
     shares: NDArray[np.float64]
     """What each signal adds to the score of each row."""
     query_dates: Sequence[tuple[date, date]] = ()
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        scores: NDArray[np.float64] = self.shares.sum(axis=0).round(_SCORE_DECIMALS)
+        return scores
+
+    def best_first(self, corpus: Corpus) -> Ints:
+        """Places. Of equal scores the latest event comes first, and then the last written."""
+        event_times = corpus.values(lambda index: index.event_micros, self.rows)
+        return np.lexsort((event_times, self.scores))[::-1]
+
+    def plus(self, name: str, shares: NDArray[Any], raw_scores: NDArray[Any]) -> "Ranking":
+        return self._replace(
+            signals=[*self.signals, (name, None)],
+            raw_scores=np.vstack((self.raw_scores, raw_scores)),
+            shares=np.vstack((self.shares, shares)),
+        )
+
+    def only(self, kept: Mask) -> "Ranking":
+        return self._replace(
+            rows=self.rows[kept], raw_scores=self.raw_scores[:, kept], shares=self.shares[:, kept]
+        )
+
+    def including(self, rows: Sequence[int]) -> "Ranking":
+        """Those that are new score 0."""
+        new = np.setdiff1d(np.array(rows, np.int64), self.rows)
+        places = self.rows.searchsorted(new)
+        return self._replace(
+            rows=np.insert(self.rows, places, new),
+            raw_scores=np.insert(self.raw_scores, places, 0, axis=1),
+            shares=np.insert(self.shares, places, 0, axis=1),
+        )
 
 
 def candidates(corpus: Corpus, limit: int, nominate: Callable[[int], Iterable[Ints]]) -> Ints:

@@ -1,17 +1,24 @@
 """Search: check the request, plan, rank, and read the hits."""
 
 import threading
+from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import islice
 
 import numpy as np
 
 from rearview.v1.admin_service_pb2 import Namespace
+from rearview.v1.memory_pb2 import STATE_ARCHIVED
 from rearview.v1.search_pb2 import Hit, SearchRequest, SearchResponse
 from rearview_server.clock import micros_of, now_micros
+from rearview_server.errors import quote
+from rearview_server.index.namespaces import IndexedView
 from rearview_server.limits import DEFAULT_HITS
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
+from rearview_server.search import rerank
 from rearview_server.search.browse import memory_of
+from rearview_server.search.conflicts import find_conflicts
 from rearview_server.search.corpus import Corpus
 from rearview_server.search.default_plan import DefaultPlan
 from rearview_server.search.query_vectors import QueryEmbedder
@@ -19,10 +26,7 @@ from rearview_server.search.ranking import Ranking
 from rearview_server.search.rewrite import rewrite_query
 from rearview_server.search.weighted_plan import WeightedPlan
 from rearview_server.text.token_count import estimate_tokens
-from rearview_server.validation.searches import check_search
-
-_NOT_OFFERED = ("rerank",)
-_SCORE_DECIMALS = 5  # Closer scores than this tie, whatever rounding did to them.
+from rearview_server.validation.searches import check_search, weight_of
 
 # Ranking a small corpus is hundreds of brief numpy calls, each of which offers up the GIL. Threads
 # that take turns at it spend a third less CPU than threads that trade the GIL at every call.
@@ -32,91 +36,160 @@ _BRIEF_PASSAGES, _BRIEF_CHARACTERS = 8192, 1000
 
 def search(resources: Resources, request: SearchRequest) -> SearchResponse:
     check_search(request, resources.limits)
-    names = list(dict.fromkeys([request.namespace, *request.shared_namespaces]))
-    now = now_micros()
-    as_of = micros_of(request.as_of) if request.HasField("as_of") else None
-
     reply = SearchResponse()
-    if request.rewrite and request.query:
-        session_id = request.session_id or request.filter.session_id
-        query, warnings = rewrite_query(resources, request.namespace, session_id, request.query)
-        reply.warnings.extend(warnings)
-        if query != request.query:
-            request.query = reply.rewritten_query = query
-    records = [resources.namespaces.open(name).record for name in names]
-    embedder = QueryEmbedder(resources.embedder, [record.info for record in records if record])
-    plan = _plan(request, embedder, now if as_of is None else as_of)
-
-    with resources.namespaces.searching(*names) as views:
-        if views:
-            corpus = Corpus(views, request.filter, now, as_of)
-            limit = request.limit or min(DEFAULT_HITS, resources.limits.max_hits)
-            with _ONE_AT_A_TIME if _is_brief(request, corpus) else nullcontext():
-                ranking = plan.rank(corpus, limit)
-            _add_hits(reply, request, corpus, ranking, limit)
-            first = views[0].record.info
-            reply.revision = first.revision if first.name == request.namespace else 0
-    reply.warnings.extend(embedder.warnings)
-    reply.warnings.extend(
-        f"This server does not {option}, so the query was searched without it."
-        for option in _NOT_OFFERED
-        if getattr(request, option)
-    )
+    if request.rewrite:
+        _rewrite(resources, request, reply)
+    run = _Search(resources, request, reply)
+    if request.rerank:
+        run.ask_reranker()
+    run.fill_reply()
     return reply
+
+
+def _rewrite(resources: Resources, request: SearchRequest, reply: SearchResponse) -> None:
+    if request.queries:
+        reply.warnings.append("rewrite applies to query alone, so queries were searched as given.")
+        return
+    session_id = request.session_id or request.filter.session_id
+    query, warnings = rewrite_query(resources, request.namespace, session_id, request.query)
+    reply.warnings.extend(warnings)
+    if query != request.query:
+        request.query = reply.rewritten_query = query
+
+
+class _Search:
+    def __init__(self, resources: Resources, request: SearchRequest, reply: SearchResponse) -> None:
+        self._resources, self._request, self._reply = resources, request, reply
+        self._names = list(dict.fromkeys([request.namespace, *request.shared_namespaces]))
+        self._limit = request.limit or min(DEFAULT_HITS, resources.limits.max_hits)
+        self._now = now_micros()
+        self._as_of = micros_of(request.as_of) if request.HasField("as_of") else None
+        self._opinions: dict[tuple[str, str], tuple[float, float]] = {}
+        records = [resources.namespaces.open(name).record for name in self._names]
+        self._embedder = QueryEmbedder(resources.embedder, [it.info for it in records if it])
+        self._plan = self._make_plan()
+
+    def ask_reranker(self) -> None:
+        """It is slow, so it reads a first ranking with no lock held."""
+        texts = (query.text for query in self._request.queries if weight_of(query))
+        query = self._request.query or " ".join(dict.fromkeys(filter(None, texts)))
+        if not query:
+            self._reply.warnings.append("rerank needs a text to go by, and the search has none.")
+            return
+        hits: list[Hit] = []
+        with self._resources.namespaces.searching(*self._names) as views:
+            if views:
+                corpus = self._corpus(views)
+                ranking = self._rank(corpus, rerank.POOL)
+                hits = [hit for _, hit in islice(self._hits(corpus, ranking), rerank.POOL)]
+        shares, warnings = rerank.rerank_shares(self._resources.reranker, query, hits)
+        self._reply.warnings.extend(warnings)
+        keys = ((hit.namespace, hit.memory.id) for hit in hits)
+        self._opinions = dict(zip(keys, shares, strict=False))
+
+    def fill_reply(self) -> None:
+        request, reply = self._request, self._reply
+        with self._resources.namespaces.searching(*self._names) as views:
+            if views:
+                corpus = self._corpus(views)
+                ranking = self._rank_past_archive(corpus)
+                self._add_hits(corpus, self._with_opinions(corpus, ranking))
+                first = views[0].record.info
+                reply.revision = first.revision if first.name == request.namespace else 0
+        reply.warnings.extend(self._embedder.warnings)
+
+    def _make_plan(self) -> WeightedPlan | DefaultPlan:
+        request = self._request
+        if request.queries:
+            return WeightedPlan(request.queries, self._embedder)
+        reference = self._now if self._as_of is None else self._as_of
+        if request.HasField("reference_time"):
+            reference = micros_of(request.reference_time)
+        first = next(iter(self._embedder.namespaces), Namespace())
+        time_zone = request.time_zone or first.settings.time_zone
+        return DefaultPlan(request.query, reference, time_zone, self._embedder)
+
+    def _corpus(self, views: list[IndexedView]) -> Corpus:
+        return Corpus(views, self._request.filter, self._now, self._as_of, self._resources.policy)
+
+    def _rank(self, corpus: Corpus, limit: int) -> Ranking:
+        with _ONE_AT_A_TIME if _is_brief(self._request, corpus) else nullcontext():
+            return self._plan.rank(corpus, limit)
+
+    def _rank_past_archive(self, corpus: Corpus) -> Ranking:
+        """Ranks the archive too, to warn of it. Unless it takes a place, one ranking serves."""
+        limit = max(self._limit, len(self._opinions))
+        if (wider := corpus.with_archive()) is None:
+            return self._rank(corpus, limit)
+        ranking = self._rank(wider, limit)
+        is_archived = wider.values(lambda index: index.state, ranking.rows) == STATE_ARCHIVED
+        best = ranking.best_first(wider)[:limit]
+        if not is_archived[best].any():
+            return ranking.only(~is_archived)
+        if is_archived[best[0]]:
+            part, record = wider.read(int(ranking.rows[best[0]]))
+            self._reply.warnings.append(
+                f"The best hit would have been the archived memory {quote(record.memory.id)} of"
+                f" {quote(part.name)}. Set filter.include_archived to see it, or restore it."
+            )
+        return self._rank(corpus, limit)
+
+    def _with_opinions(self, corpus: Corpus, ranking: Ranking) -> Ranking:
+        if not self._opinions:
+            return ranking
+        parts = {part.name: part for part in corpus.parts}
+        shares, raw = np.zeros((2, len(ranking.rows)))
+        for (name, memory_id), opinion in self._opinions.items():
+            if name in parts and (sequence := parts[name].view.stored.sequence_of(memory_id)):
+                is_it = ranking.rows == parts[name].row_of(sequence)
+                shares[is_it], raw[is_it] = opinion
+        return ranking.plus("rerank", shares, raw)
+
+    def _add_hits(self, corpus: Corpus, ranking: Ranking) -> None:
+        request, reply = self._request, self._reply
+        if request.explain:
+            for first, last in ranking.query_dates:
+                reply.query_dates.add(first_day=str(first), last_day=str(last))
+        budget, tokens_left, rows = ReplyBudget(), request.max_tokens, []
+        for row, hit in islice(self._hits(corpus, ranking), self._limit):
+            if request.max_tokens and hit.tokens > tokens_left:
+                reply.truncated = True
+            elif budget.admits(hit):
+                tokens_left -= hit.tokens
+                reply.hits.append(hit)
+                rows.append(row)
+            else:
+                reply.truncated = True
+                break
+        for conflict in find_conflicts(corpus, ranking, rows):
+            if not budget.admits(conflict):
+                reply.truncated = True
+                del conflict.memories[:]
+            reply.conflicts.append(conflict)
+        if rows and not request.peek:
+            for part, own in corpus.split(np.sort(rows)):
+                self._resources.uses.note(part.view, part.index.sequence.values[own].tolist())
+
+    def _hits(self, corpus: Corpus, ranking: Ranking) -> Iterator[tuple[int, Hit]]:
+        """Each with its row, the best first, and read only when it is asked for."""
+        scores, rows = ranking.scores.tolist(), ranking.rows.tolist()
+        for place in ranking.best_first(corpus).tolist():
+            part, record = corpus.read(rows[place])
+            hit = Hit(
+                memory=memory_of(part.view.stored, record, self._request.include_vectors),
+                score=scores[place],
+                namespace=part.name,
+                tokens=estimate_tokens(record.memory.text),
+            )
+            if self._request.explain:
+                _explain(hit, ranking, place)
+            yield rows[place], hit
 
 
 def _is_brief(request: SearchRequest, corpus: Corpus) -> bool:
     passages = sum(len(part.index.row_of_passage) for part in corpus.parts)
     characters = len(request.query) + sum(len(query.text) for query in request.queries)
     return passages <= _BRIEF_PASSAGES and characters <= _BRIEF_CHARACTERS
-
-
-def _plan(request: SearchRequest, embedder: QueryEmbedder, now: int) -> WeightedPlan | DefaultPlan:
-    if request.queries:
-        return WeightedPlan(request.queries, embedder)
-    reference = micros_of(request.reference_time) if request.HasField("reference_time") else now
-    first = next(iter(embedder.namespaces), Namespace())
-    time_zone = request.time_zone or first.settings.time_zone
-    return DefaultPlan(request.query, reference, time_zone, embedder)
-
-
-def _add_hits(
-    reply: SearchResponse, request: SearchRequest, corpus: Corpus, ranking: Ranking, limit: int
-) -> None:
-    if request.explain:
-        for first, last in ranking.query_dates:
-            reply.query_dates.add(first_day=str(first), last_day=str(last))
-    if not len(ranking.rows):
-        return
-    scores = ranking.shares.sum(axis=0).round(_SCORE_DECIMALS)
-    event_times = corpus.values(lambda index: index.event_micros, ranking.rows)
-    # The sort is stable, so of equal scores the latest event comes first, then the last written.
-    order = np.lexsort((event_times, scores))[::-1][:limit]
-
-    budget, tokens_left = ReplyBudget(), request.max_tokens
-    sequences = corpus.values(lambda index: index.sequence, ranking.rows)
-    for place, row, sequence, score in zip(
-        *(each.tolist() for each in (order, ranking.rows[order], sequences[order], scores[order])),
-        strict=True,
-    ):
-        view = corpus.part_of(row).view
-        record = view.stored.record(sequence)
-        assert record is not None
-        tokens = estimate_tokens(record.memory.text)
-        if request.max_tokens and tokens > tokens_left:
-            reply.truncated = True
-            continue
-        tokens_left -= tokens
-        memory = memory_of(view.stored, record, request.include_vectors)
-        hit = reply.hits.add(
-            memory=memory, score=score, namespace=view.record.info.name, tokens=tokens
-        )
-        if request.explain:
-            _explain(hit, ranking, place)
-        if not budget.admits(hit):
-            del reply.hits[-1]
-            reply.truncated = True
-            return
 
 
 def _explain(hit: Hit, ranking: Ranking, place: int) -> None:

@@ -19,6 +19,7 @@ from rearview_server.search.keywords import KeywordScores
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.ranking import Ranking, best_rows, candidates, scaled
 from rearview_server.search.similarity import Similarity
+from rearview_server.search.standing import with_feedback
 from rearview_server.text.entities import entity_candidates, entity_key
 from rearview_server.text.terms import query_terms
 from rearview_server.validation.searches import weight_of
@@ -74,7 +75,7 @@ class WeightedPlan:
 
         shares = weights[:, np.newaxis] * unit[:, matched]
         signals = [(_name(step), step.position) for step in self._steps]
-        return Ranking(rows[matched], signals, raw[:, matched], shares)
+        return with_feedback(corpus, Ranking(rows[matched], signals, raw[:, matched], shares))
 
     def _embed(self, text: str) -> EmbeddedQuery | None:
         for info in self._embedder.namespaces:
@@ -92,9 +93,9 @@ class WeightedPlan:
         if query.type == QUERY_TYPE_KEYWORD:
             return KeywordScores(corpus, query_terms(query.text)).by_row
         if query.entity:
-            return entity_scores(corpus, [entity_key(query.entity)])
+            return entity_scores(corpus, [entity_key(query.entity)], query.hops)
         keys = dict.fromkeys([entity_key(query.text), *entity_candidates(query.text)])
-        return entity_scores(corpus, list(keys))
+        return entity_scores(corpus, list(keys), query.hops)
 
     def _callers_vector(self, corpus: Corpus, step: _Step) -> Similarity:
         infos = [part.view.record.info for part in corpus.parts if part.view.record.info.dimension]

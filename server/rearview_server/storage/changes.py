@@ -46,6 +46,7 @@ class ChangeSet:
     removals: list[MemoryRecord] = field(default_factory=list)
     jobs: list[JobRecord] = field(default_factory=list)
     receipts: dict[str, Receipt] = field(default_factory=dict)
+    ledger: dict[bytes, bytes | None] = field(default_factory=dict)
     reconfigures: bool = False
     erases: bool = False
     keeps_accounts: bool = False
@@ -53,9 +54,10 @@ class ChangeSet:
 
     @property
     def advances_revision(self) -> bool:
-        """Jobs and receipts are bookkeeping, which no revision counts."""
+        """Jobs, receipts and the ledger are bookkeeping, which no revision counts."""
         return bool(self.puts or self.removals or self.reconfigures or self.erases)
 
     @property
     def is_empty(self) -> bool:
-        return not (self.advances_revision or self.jobs or self.receipts or self.keeps_accounts)
+        books = self.jobs or self.receipts or self.ledger or self.keeps_accounts
+        return not (self.advances_revision or books)

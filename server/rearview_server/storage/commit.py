@@ -2,6 +2,7 @@
 
 from rocksdict import WriteBatch
 
+from rearview.v1.memory_pb2 import Memory
 from rearview_server.storage import keys
 from rearview_server.storage.changes import ChangeSet, Put
 from rearview_server.storage.database import Database, new_batch
@@ -48,6 +49,11 @@ class _Batch:
                 self.operations.delete(self._keys.by_fingerprint(fingerprint))
             else:
                 self.operations.put(self._keys.by_fingerprint(fingerprint), holder)
+        for key, value in changes.ledger.items():
+            if value is None:
+                self.operations.delete(self._keys.ledger + key)
+            else:
+                self.operations.put(self._keys.ledger + key, value)
         for job in changes.jobs:
             self._put_job(job)
         for idempotency_key, receipt in changes.receipts.items():
@@ -59,8 +65,9 @@ class _Batch:
         self.operations.put(self._keys.record(sequence), record.SerializeToString())
         self.operations.put(self._keys.entry(sequence), put.entry.SerializeToString())
         # Memories with ids of their own may be alike. The first stands for them all.
-        if self._holder_of(record.fingerprint) is None:
-            self._holders[record.fingerprint] = keys.pack(sequence)
+        for fingerprint in filter(None, (record.fingerprint, record.gist)):
+            if self._holder_of(fingerprint) is None:
+                self._holders[fingerprint] = keys.pack(sequence)
         if put.embedding is not None:
             vectors = put.embedding.vectors.astype("<f4").tobytes()
             self.operations.put(self._keys.vectors(sequence), vectors)
@@ -70,7 +77,9 @@ class _Batch:
         if record.vector_state == VECTOR_STATE_PENDING:
             self.operations.put(self._keys.pending_vector(sequence), b"")
         if put.previous is not None and put.previous.memory.version != record.memory.version:
-            earlier = put.previous.memory
+            earlier = Memory()
+            earlier.CopyFrom(put.previous.memory)
+            earlier.ClearField("evidence")  # It quotes sources, which may yet be deleted.
             self.operations.put(
                 self._keys.history(sequence, earlier.version), earlier.SerializeToString()
             )
@@ -82,8 +91,9 @@ class _Batch:
             self.operations.delete(self._keys.word_codes(record.sequence, passage))
         if record.vector_state == VECTOR_STATE_PENDING:
             self.operations.delete(self._keys.pending_vector(record.sequence))
-        if self._holder_of(record.fingerprint) == keys.pack(record.sequence):
-            self._holders[record.fingerprint] = None
+        for fingerprint in filter(None, (record.fingerprint, record.gist)):
+            if self._holder_of(fingerprint) == keys.pack(record.sequence):
+                self._holders[fingerprint] = None
 
     def _holder_of(self, fingerprint: bytes) -> bytes | None:
         if fingerprint in self._holders:
@@ -95,12 +105,13 @@ class _Batch:
         self.operations.delete(self._keys.by_id(record.memory.id))
         self.operations.delete(self._keys.record(record.sequence))
         self.operations.delete(self._keys.entry(record.sequence))
+        self.operations.delete(self._keys.ledger + keys.USES + keys.pack(record.sequence))
         for version in range(1, record.memory.version):
             self.operations.delete(self._keys.history(record.sequence, version))
 
     def _put_job(self, record: JobRecord) -> None:
         key, marker = self._keys.job(record.job.id), self._keys.unfinished_job(record.job.id)
-        if record.job.HasField("finish_time"):
+        if record.job.HasField("finish_time") and not record.job.HasField("retry_time"):
             self._put_expiring(key, record.SerializeToString())
             self.operations.delete(marker)
         else:

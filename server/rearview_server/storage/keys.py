@@ -18,7 +18,7 @@ EXPIRIES = b"\x04"  # + time + the key of a receipt or of a finished job -> noth
 CONTENTS = b"\x10"  # + incarnation + one of the tables below
 
 _SEQUENCES_BY_ID = b"i"  # + hash(id) -> sequence
-_SEQUENCES_BY_FINGERPRINT = b"f"  # + fingerprint -> sequence
+_SEQUENCES_BY_FINGERPRINT = b"f"  # + fingerprint or gist -> sequence
 _RECORDS = b"r"  # + sequence -> MemoryRecord
 _ENTRIES = b"e"  # + sequence -> IndexEntry
 _VECTORS = b"v"  # + sequence -> rows of float32
@@ -26,6 +26,9 @@ _WORD_CODES = b"w"  # + sequence + passage -> rows of sign bits
 _HISTORY = b"h"  # + sequence + version -> Memory
 _JOBS = b"j"  # + hash(job id) -> JobRecord
 _RECEIPTS = b"k"  # + hash(idempotency key) -> Receipt
+_LEDGER = b"l"  # + one of the tables in ledger.py
+
+USES = b"u"  # In the ledger: + sequence -> the time of the last use, and the count
 
 NUMBER_BYTES = 8
 DIGEST_BYTES = 16
@@ -65,6 +68,7 @@ class NamespaceKeys:
         self.unfinished_jobs = UNFINISHED_JOBS + incarnation
         self.pending_vectors = PENDING_VECTORS + incarnation
         self.entries = self._contents + _ENTRIES
+        self.ledger = self._contents + _LEDGER
 
     def ranges(self) -> list[tuple[bytes, bytes]]:
         """The start and end of each range that holds the namespace's keys."""

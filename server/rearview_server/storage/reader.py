@@ -44,7 +44,7 @@ class NamespaceReader:
     def __init__(self, database: Database, namespace: NamespaceRecord) -> None:
         self._database = database
         self._keys = keys.NamespaceKeys(namespace.incarnation)
-        self._dimension = namespace.info.dimension
+        self.info = namespace.info
 
     def record(self, sequence: int) -> MemoryRecord | None:
         value = self._database.get(self._keys.record(sequence))
@@ -56,6 +56,14 @@ class NamespaceReader:
 
     def record_by_id(self, memory_id: str) -> MemoryRecord | None:
         return self._follow(self._keys.by_id(memory_id))
+
+    def existing(self, sequences: list[int]) -> list[int]:
+        entries = self._database.get_many(list(map(self._keys.entry, sequences)))
+        return [it for it, entry in zip(sequences, entries, strict=True) if entry is not None]
+
+    def sequence_of(self, memory_id: str) -> int:
+        """0 if there is no such memory."""
+        return keys.unpack(self._database.get(self._keys.by_id(memory_id)) or b"")
 
     def record_by_fingerprint(self, fingerprint: bytes) -> MemoryRecord | None:
         return self._follow(self._keys.by_fingerprint(fingerprint))
@@ -77,7 +85,7 @@ class NamespaceReader:
         """The vectors of these memories, one after another, or None if they have none."""
         values = self._database.get_many([self._keys.vectors(sequence) for sequence in sequences])
         data = b"".join(filter(None, values))
-        return np.frombuffer(data, "<f4").reshape(-1, self._dimension) if data else None
+        return np.frombuffer(data, "<f4").reshape(-1, self.info.dimension) if data else None
 
     def word_codes(self, passages: Iterable[tuple[int, int]]) -> list[bytes]:
         """Each passage is a memory's sequence, and a number counted from 0."""
@@ -107,6 +115,13 @@ class NamespaceReader:
     def receipt(self, idempotency_key: str) -> Receipt | None:
         value = self._database.get(self._keys.receipt(idempotency_key))
         return None if value is None else Receipt.FromString(value)
+
+    def ledger_value(self, key: bytes) -> bytes | None:
+        return self._database.get(self._keys.ledger + key)
+
+    def ledger_items(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+        for key, value in self._database.scan(self._keys.ledger + prefix):
+            yield key[len(self._keys.ledger) :], value
 
     def _follow(self, key: bytes) -> MemoryRecord | None:
         value = self._database.get(key)

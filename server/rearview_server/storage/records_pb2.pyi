@@ -59,7 +59,7 @@ class NamespaceRecord(google.protobuf.message.Message):
     llm_usage_day: builtins.int
     """The day, counted from 1970 in UTC, that info.llm_usage.tokens_today counts."""
     archive_due_micros: builtins.int
-    """No memory is due for the archive before this. 0 means that none will be."""
+    """No memory is due for the archive before this. 0 means that it is not known."""
     @property
     def info(self) -> rearview.v1.admin_service_pb2.Namespace:
         """Settings are stored as given, without defaults."""
@@ -192,7 +192,7 @@ class SessionRecord(google.protobuf.message.Message):
     tokens_read: builtins.int
     """Of the turns up to the cursor of the rules."""
     summary_max_tokens: builtins.int
-    """The setting under which the summary was made. 0 if it is to be made again."""
+    """The setting under which the summary was made."""
     @property
     def rules(self) -> global___Cursor: ...
     @property
@@ -224,8 +224,11 @@ class Cursor(google.protobuf.message.Message):
 
     THROUGH_FIELD_NUMBER: builtins.int
     REVISITS_FIELD_NUMBER: builtins.int
+    BAD_ANSWERS_FIELD_NUMBER: builtins.int
     through: builtins.int
     """The turns up to this sequence have been read."""
+    bad_answers: builtins.int
+    """How often the LLM has answered badly since the cursor last moved."""
     @property
     def revisits(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """But these have changed since."""
@@ -235,8 +238,9 @@ class Cursor(google.protobuf.message.Message):
         *,
         through: builtins.int = ...,
         revisits: collections.abc.Iterable[builtins.int] | None = ...,
+        bad_answers: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["revisits", b"revisits", "through", b"through"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bad_answers", b"bad_answers", "revisits", b"revisits", "through", b"through"]) -> None: ...
 
 global___Cursor = Cursor
 
@@ -332,6 +336,8 @@ class IndexEntry(google.protobuf.message.Message):
     SUPERSEDE_MICROS_FIELD_NUMBER: builtins.int
     IMPORTANCE_FIELD_NUMBER: builtins.int
     STANDING_FIELD_NUMBER: builtins.int
+    SOURCE_SEQUENCES_FIELD_NUMBER: builtins.int
+    SUCCESSOR_FIELD_NUMBER: builtins.int
     version: builtins.int
     kind: builtins.int
     state: builtins.int
@@ -363,10 +369,14 @@ class IndexEntry(google.protobuf.message.Message):
     """What it claims, or the rules read in it."""
     update_micros: builtins.int
     supersede_micros: builtins.int
-    """Set while a newer fact supersedes it."""
     importance: builtins.float
     standing: builtins.float
     """Its success rate, stretched to run from -1 to 1."""
+    successor: builtins.int
+    @property
+    def source_sequences(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """For a fact: the sequences of its sources, and of the fact that supersedes it."""
+
     def __init__(
         self,
         *,
@@ -390,12 +400,12 @@ class IndexEntry(google.protobuf.message.Message):
         question_percent: builtins.int = ...,
         assertions: builtins.bytes = ...,
         update_micros: builtins.int = ...,
-        supersede_micros: builtins.int | None = ...,
+        supersede_micros: builtins.int = ...,
         importance: builtins.float = ...,
         standing: builtins.float = ...,
+        source_sequences: collections.abc.Iterable[builtins.int] | None = ...,
+        successor: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_supersede_micros", b"_supersede_micros", "supersede_micros", b"supersede_micros"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_supersede_micros", b"_supersede_micros", "assertions", b"assertions", "day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "importance", b"importance", "kind", b"kind", "labels", b"labels", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "question_percent", b"question_percent", "role", b"role", "session", b"session", "speaker", b"speaker", "standing", b"standing", "state", b"state", "supersede_micros", b"supersede_micros", "terms", b"terms", "traits", b"traits", "update_micros", b"update_micros", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["_supersede_micros", b"_supersede_micros"]) -> typing.Literal["supersede_micros"] | None: ...
+    def ClearField(self, field_name: typing.Literal["assertions", b"assertions", "day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "importance", b"importance", "kind", b"kind", "labels", b"labels", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "question_percent", b"question_percent", "role", b"role", "session", b"session", "source_sequences", b"source_sequences", "speaker", b"speaker", "standing", b"standing", "state", b"state", "successor", b"successor", "supersede_micros", b"supersede_micros", "terms", b"terms", "traits", b"traits", "update_micros", b"update_micros", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
 
 global___IndexEntry = IndexEntry

@@ -7,6 +7,7 @@ from google.protobuf.struct_pb2 import Struct, Value
 
 from rearview.v1.memory_pb2 import Kind, Memory, Role, State
 from rearview_server.errors import invalid, quote
+from rearview_server.index.assertions import is_whole
 from rearview_server.limits import MAX_METADATA_PATH_BYTES, MAX_SOURCE_IDS, Limits
 from rearview_server.validation import fields
 
@@ -43,8 +44,14 @@ def check_memory(field: str, memory: Memory, limits: Limits) -> None:
 
 
 def _check_words(field: str, memory: Memory, limits: Limits) -> None:
-    if not memory.text.strip():
-        raise invalid(f"{field}.text", "must not be empty or blank")
+    can_be_composed = is_whole(memory.claim) or all(
+        map(str.strip, (memory.experience.problem, memory.experience.solution))
+    )
+    if not (memory.text.strip() or can_be_composed):
+        raise invalid(
+            f"{field}.text",
+            "must not be empty or blank, without a whole claim or a problem with its solution",
+        )
     size = len(memory.text.encode())
     fields.check_at_most(f"{field}.text", size, limits.max_text_bytes, "bytes")
     for name in ("claim", "experience"):

@@ -9,7 +9,7 @@ from rearview.v1.search_pb2 import (
     SubQuery,
 )
 from rearview_server.errors import invalid
-from rearview_server.limits import Limits
+from rearview_server.limits import MAX_HOPS, Limits
 from rearview_server.validation import fields
 from rearview_server.validation.filters import check_filter
 
@@ -21,6 +21,7 @@ def weight_of(sub_query: SubQuery) -> float:
 def check_search(request: SearchRequest, limits: Limits) -> None:
     fields.check_name("namespace", request.namespace)
     fields.check_names("shared_namespaces", request.shared_namespaces, limits.max_shared_namespaces)
+    fields.check_optional_name("session_id", request.session_id)
     fields.check_not_negative("limit", request.limit)
     fields.check_at_most("limit", request.limit, limits.max_hits, "hits")
     fields.check_not_negative("max_tokens", request.max_tokens)
@@ -58,6 +59,10 @@ def _check_sub_query(field: str, sub_query: SubQuery, limits: Limits) -> None:
         if sub_query.type != QUERY_TYPE_VECTOR:
             raise invalid(f"{field}.vector", "belongs with QUERY_TYPE_VECTOR")
         fields.check_vector(f"{field}.vector", sub_query.vector)
+    fields.check_not_negative(f"{field}.hops", sub_query.hops)
+    fields.check_at_most(f"{field}.hops", sub_query.hops, MAX_HOPS, "hops")
+    if sub_query.hops and sub_query.type != QUERY_TYPE_ENTITY:
+        raise invalid(f"{field}.hops", "belongs with QUERY_TYPE_ENTITY")
     if sub_query.entity and sub_query.type != QUERY_TYPE_ENTITY:
         raise invalid(f"{field}.entity", "belongs with QUERY_TYPE_ENTITY")
     is_empty = not (sub_query.text.strip() or sub_query.vector or sub_query.entity.strip())

@@ -7,6 +7,7 @@ from rearview_server.resources import Resources
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.validation.fields import check_name, check_names
 from rearview_server.validation.filters import check_filter, has_condition
+from rearview_server.write.derived import follow_through
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.transaction import Transaction, changing
 
@@ -24,7 +25,7 @@ def delete(resources: Resources, request: DeleteRequest) -> DeleteResponse:
             transaction.remove(record)
         reply = DeleteResponse(
             deleted_count=len(chosen),
-            derived_deleted_count=transaction.remove_derived(),
+            derived_deleted_count=follow_through(transaction),
             revision=transaction.revision,
         )
         transaction.remember(attempt, reply)

@@ -1,12 +1,23 @@
 """A memory as the caller gave it, made ready to store. No lock is held here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
 
-from rearview.v1.memory_pb2 import KIND_NOTE, STATE_ACTIVE, DateRange, Memory
+from rearview.v1.memory_pb2 import (
+    KIND_EXPERIENCE,
+    KIND_FACT,
+    KIND_NOTE,
+    KIND_SUMMARY,
+    KIND_TURN,
+    STATE_ACTIVE,
+    DateRange,
+    Memory,
+)
 from rearview_server.clock import local_day, micros_of, timestamp_of
+from rearview_server.index.assertions import is_whole
+from rearview_server.index.claims import CLAIMING_KINDS, claim_of, read_assertions, statements_in
 from rearview_server.index.entries import build_entry
 from rearview_server.index.passages import chunks_of, passages_of
 from rearview_server.limits import MAX_LIST_ITEMS, MAX_NAME_BYTES
@@ -15,9 +26,16 @@ from rearview_server.storage.keys import digest
 from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN, IndexEntry, MemoryRecord
 from rearview_server.text.dates import find_dates
 from rearview_server.text.entities import entity_key, extract_entities
+from rearview_server.text.likeness import gist_of
+from rearview_server.text.statements import Nature, Statement
 from rearview_server.text.zones import parse_time_zone
+from rearview_server.write.experiences import experience_text
 
-OUTPUT_ONLY = ("create_time", "update_time", "version", "dates", "time_zone", "entity_links")
+OUTPUT_ONLY = (
+    *("create_time", "update_time", "version", "dates", "time_zone", "entity_links", "reflector"),
+    *("evidence_count", "evidence", "superseded_by", "supersede_time", "track", "summary_parts"),
+)
+_LONGEST_NEAR_DUPLICATE = 4000
 
 
 @dataclass(slots=True)
@@ -27,6 +45,7 @@ class Draft:
     record: MemoryRecord
     entry: IndexEntry
     passages: list[str]
+    statements: list[Statement] = field(default_factory=list)
     embedding: Embedding | None = None
     embedding_error: str = ""
 
@@ -34,15 +53,18 @@ class Draft:
 def draft_memory(
     given: Memory, time_zone: str, default_event_micros: int, dates: list[DateRange] | None = None
 ) -> Draft:
-    """A derived memory passes `dates` from its sources, and its text is not read for anything."""
+    """A summary passes `dates` from its sources, and its text is not read for anything."""
     record = MemoryRecord(
         memory=given,
         given_entity_count=len(given.entities),
         event_time_given=given.HasField("event_time"),
+        importance_given=given.HasField("importance"),
     )
     memory = record.memory
     for name in OUTPUT_ONLY:
         memory.ClearField(name)  # type: ignore[arg-type]
+    if not memory.text.strip():
+        _compose_text(record)
     memory.kind = memory.kind or KIND_NOTE
     memory.state = memory.state or STATE_ACTIVE
     memory.time_zone = time_zone
@@ -56,14 +78,29 @@ def draft_memory(
     if not record.event_time_given:
         memory.event_time.CopyFrom(timestamp_of(default_event_micros))
 
+    statements = [] if is_whole(memory.claim) else statements_in(memory)
+    _infer_claim(record, statements)
     day, entities = event_day(memory), list(memory.entities)
     if dates is None:
         dates, entities = dates_in(memory.text, day), _with_extracted_entities(memory)
     memory.entities.extend(entities[len(memory.entities) : MAX_LIST_ITEMS])
     memory.dates.extend(dates[:MAX_LIST_ITEMS])
+    record.gist = _gist(record)
     chunks = chunks_of(memory)
-    entry = build_entry(memory, day, chunks, entities)
-    return Draft(record, entry, passages_of(memory, chunks), embedding)
+    entry = build_entry(memory, day, chunks, entities, read_assertions(statements, memory))
+    return Draft(record, entry, passages_of(memory, chunks), statements, embedding)
+
+
+def as_given(record: MemoryRecord) -> Memory:
+    """The stored memory, less what the server added to it."""
+    given = Memory()
+    given.CopyFrom(record.memory)
+    del given.entities[record.given_entity_count :]
+    if not record.event_time_given:
+        given.ClearField("event_time")
+    if not record.importance_given:
+        given.ClearField("importance")
+    return given
 
 
 def event_day(memory: Memory) -> date:
@@ -73,6 +110,28 @@ def event_day(memory: Memory) -> date:
 def dates_in(text: str, today: date) -> list[DateRange]:
     ranges = dict.fromkeys((found.first, found.last) for found in find_dates(text, today))
     return [DateRange(first_day=str(first), last_day=str(last)) for first, last in ranges]
+
+
+def _compose_text(record: MemoryRecord) -> None:
+    memory, claim = record.memory, record.memory.claim
+    record.text_composed = True
+    if is_whole(claim):
+        memory.text = f"{claim.subject} {claim.attribute.replace('_', ' ')}: {claim.value}"
+        memory.kind = memory.kind or KIND_FACT
+    else:
+        memory.text = experience_text(memory.experience)
+        memory.kind = memory.kind or KIND_EXPERIENCE
+
+
+def _infer_claim(record: MemoryRecord, statements: list[Statement]) -> None:
+    """Not from a text that says more, which would be superseded along with its claim."""
+    memory = record.memory
+    if memory.kind not in CLAIMING_KINDS or memory.claim.ByteSize() or len(statements) != 1:
+        return
+    statement = statements[0]
+    if statement.nature is not Nature.EVENT and 2 * len(statement.text) > len(memory.text):
+        memory.claim.CopyFrom(claim_of(statement, memory))
+        record.claim_inferred = True
 
 
 def _with_extracted_entities(memory: Memory) -> list[str]:
@@ -98,3 +157,23 @@ def _fingerprint(memory: Memory) -> bytes:
     said.tags.sort()
     said.entities.sort()
     return digest(said.SerializeToString(deterministic=True))
+
+
+def _gist(record: MemoryRecord) -> bytes:
+    """A digest like the fingerprint, less the wording and what a merge carries over."""
+    memory = record.memory
+    is_unique = memory.kind in (KIND_TURN, KIND_SUMMARY) or record.vector_state
+    if is_unique or len(memory.text) > _LONGEST_NEAR_DUPLICATE:
+        return b""
+    said = as_given(record)
+    said.text, said.time_zone = gist_of(memory.text), ""
+    for name in ("source_ids", "importance", "pinned"):
+        said.ClearField(name)
+    if memory.kind != KIND_NOTE:  # A note is of its time and place, and a lesson is not.
+        said.ClearField("event_time")
+        said.ClearField("session_id")
+    if record.text_composed:
+        said.ClearField("experience")
+    if record.claim_inferred:
+        said.ClearField("claim")
+    return digest(b"gist" + _fingerprint(said))

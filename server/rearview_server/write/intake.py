@@ -1,26 +1,34 @@
 """The steps by which a request's memories are stored. Write and Reflect share them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from rearview.v1.admin_service_pb2 import Namespace
+from rearview.v1.admin_service_pb2 import Namespace, NamespaceSettings
 from rearview.v1.memory_pb2 import KIND_TURN, Memory
 from rearview.v1.memory_service_pb2 import (
+    OUTCOME_BELOW_THRESHOLD,
     OUTCOME_DUPLICATE,
     OUTCOME_REPLACED,
     OUTCOME_STORED,
+    Worth,
     WriteResult,
 )
 from rearview_server.clock import now_micros
+from rearview_server.index.tags import vocabulary_of
 from rearview_server.index.vector_space import check_embedder, choose_embedder
 from rearview_server.resources import Resources
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.validation.fields import read_time_zone
 from rearview_server.validation.memories import check_memories
+from rearview_server.write import repeats
+from rearview_server.write.derived import follow_through
 from rearview_server.write.drafts import Draft, draft_memory
 from rearview_server.write.embedding import admit_vectors, embed_drafts, vector_warnings
+from rearview_server.write.evidence import merge
 from rearview_server.write.idempotency import Attempt
+from rearview_server.write.novelty import measure_novelty
 from rearview_server.write.transaction import Transaction
+from rearview_server.write.worth import score, shortfall
 
 
 class Intake:
@@ -35,11 +43,15 @@ class Intake:
         self._field = field
         self._memories = memories
         self._time_zone = time_zone
+        self._ids_to_come = {memory.id for memory in memories}
         self._drafts: list[Draft] = []
+        self._worths: list[Worth | None] = []
+        self._kept: dict[str, Draft] = {}
+        self._sequences_by_digest: dict[bytes, int] = {}
         self.warnings: list[str] = []
 
     def prepare(self, namespace: str, attempt: Attempt) -> None:
-        """Analyses and embeds. What it reads may be stale, so `store` checks it all again."""
+        """Analyses, embeds and scores. What it reads may be stale, so `store` checks again."""
         if not self._memories:
             return
         info, stored = Namespace(name=namespace), None
@@ -47,44 +59,74 @@ class Intake:
             if view is not None:
                 info.CopyFrom(view.record.info)
                 stored = view.stored
-        zone, now = self._time_zone or info.settings.time_zone, now_micros()
+        policy, now = self._resources.policy(info), now_micros()
+        zone, vocabulary = self._time_zone or info.settings.time_zone, vocabulary_of(policy)
+        for memory in self._memories:
+            memory.tags[:] = vocabulary.shared(memory.tags)
         self._drafts = [draft_memory(memory, zone, now) for memory in self._memories]
+        self._worths = [None] * len(self._drafts)
         if stored is not None and attempt.key and stored.receipt(attempt.key) is not None:
             return
         self._settle_embedder(info)
-        fresh = [each for each in self._drafts if stored is None or not _original(stored, each)]
+        fresh = [each for each in self._drafts if stored is None or not _is_repeat(stored, each)]
         embed_drafts(self._resources, info, fresh)
+        novelties = measure_novelty(self._resources, namespace, self._drafts, policy)
+        self._worths = [score(*each, policy) for each in zip(self._drafts, novelties, strict=True)]
 
-    def store(self, transaction: Transaction) -> list[WriteResult]:
+    def store(self, transaction: Transaction, force: bool = False) -> list[WriteResult]:
         if not self._drafts:
             return []
         self._settle_embedder(transaction.info)
-        results = []
-        kept: dict[str, Draft] = {}
-        kept_by_fingerprint: dict[bytes, MemoryRecord] = {}
-        named_ids = {memory.id for memory in self._memories}
-        for position, draft in enumerate(self._drafts):
-            memory = draft.record.memory
-            record = _original(transaction.stored, draft)
-            if not memory.id and memory.kind != KIND_TURN:
-                # A memory that this very request may replace is no safe original.
-                if record is not None and record.memory.id in named_ids:
-                    record = None
-                record = record or kept_by_fingerprint.get(draft.record.fingerprint)
-            outcome = OUTCOME_DUPLICATE
-            if record is None:
-                field = f"{self._field}[{position}]"
-                admit_vectors(transaction.info, draft, field)
-                previous = transaction.stored.record_by_id(memory.id) if memory.id else None
-                outcome = OUTCOME_STORED if previous is None else OUTCOME_REPLACED
-                record = transaction.put(draft, previous)
-                kept[field], kept_by_fingerprint[record.fingerprint] = draft, record
-            results.append(
-                WriteResult(id=record.memory.id, outcome=outcome, version=record.memory.version)
-            )
-        transaction.remove_derived()
-        self.warnings = vector_warnings(transaction.info, kept)
+        policy = self._resources.policy(transaction.info)
+        if force:
+            policy.write_threshold = 0
+        results = [self._store(transaction, place, policy) for place in range(len(self._drafts))]
+        follow_through(transaction)
+        for result in results:  # A later memory may have merged into it, or superseded it.
+            if result.id and (record := transaction.record_by_id(result.id)) is not None:
+                result.version = record.memory.version
+        self.warnings = vector_warnings(transaction.info, self._kept)
         return results
+
+    def _store(
+        self, transaction: Transaction, position: int, policy: NamespaceSettings
+    ) -> WriteResult:
+        draft, worth = self._drafts[position], self._worths[position]
+        memory, field = draft.record.memory, f"{self._field}[{position}]"
+        if repeats.exact_original(transaction.stored, draft):
+            return WriteResult(id=memory.id, outcome=OUTCOME_DUPLICATE)
+        if original := self._original(transaction, draft):
+            merged = merge(transaction, original, draft)
+            return WriteResult(id=merged.memory.id, outcome=OUTCOME_DUPLICATE)
+        previous = transaction.stored.record_by_id(memory.id) if memory.id else None
+        if previous is None and (reason := shortfall(memory, policy)):
+            return WriteResult(outcome=OUTCOME_BELOW_THRESHOLD, worth=worth, reason=reason)
+
+        admit_vectors(transaction.info, draft, field)
+        record = transaction.put(draft, previous)
+        self._kept[field] = draft
+        self._ids_to_come.discard(memory.id)
+        for key in (record.fingerprint, record.gist):
+            self._sequences_by_digest.setdefault(key, record.sequence)
+        outcome = OUTCOME_STORED if previous is None else OUTCOME_REPLACED
+        return WriteResult(id=memory.id, outcome=outcome, worth=worth)
+
+    def _original(self, transaction: Transaction, draft: Draft) -> MemoryRecord | None:
+        memory = draft.record.memory
+        if memory.id or memory.kind == KIND_TURN:
+            return None
+        candidates: Iterable[MemoryRecord | None]
+        if repeats.is_claiming(memory):
+            candidates = repeats.agreeing_originals(transaction, draft)
+        else:
+            keys = filter(None, (draft.record.fingerprint, draft.record.gist))
+            earlier = (transaction.record(self._sequences_by_digest.get(key, 0)) for key in keys)
+            candidates = [*earlier, repeats.stored_original(transaction.stored, draft)]
+        for candidate in filter(None, candidates):
+            # A memory that this very request is about to replace is no safe original.
+            if candidate.memory.id not in self._ids_to_come:
+                return transaction.record(candidate.sequence)
+        return None
 
     def _settle_embedder(self, info: Namespace) -> None:
         brings_vectors = any(memory.vector for memory in self._memories)
@@ -92,10 +134,9 @@ class Intake:
         check_embedder(info, self._resources.embedder)
 
 
-def _original(stored: NamespaceReader, draft: Draft) -> MemoryRecord | None:
-    """The stored memory that the draft merely repeats."""
-    memory, fingerprint = draft.record.memory, draft.record.fingerprint
+def _is_repeat(stored: NamespaceReader, draft: Draft) -> bool:
+    """Whether it is all but sure to need no vector."""
+    memory = draft.record.memory
     if memory.id:
-        record = stored.record_by_id(memory.id)
-        return record if record is not None and record.fingerprint == fingerprint else None
-    return None if memory.kind == KIND_TURN else stored.record_by_fingerprint(fingerprint)
+        return repeats.exact_original(stored, draft) is not None
+    return not repeats.is_claiming(memory) and repeats.stored_original(stored, draft) is not None

@@ -1,26 +1,29 @@
 """Plans one change set under a namespace's write lock, and commits it."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from google.protobuf.message import Message
 
-from rearview.v1.job_pb2 import JOB_STATE_PENDING
+from rearview.v1.memory_pb2 import KIND_FACT, STATE_SUPERSEDED, Memory
 from rearview_server.clock import now_micros, timestamp_of
+from rearview_server.index.assertions import Held, Manner, Topic, held_in
+from rearview_server.index.entries import refresh_entry
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.namespaces import Namespaces, OpenNamespace
-from rearview_server.storage.changes import ChangeSet, Put
+from rearview_server.limits import MAX_EVIDENCE
+from rearview_server.storage.changes import ChangeSet, Embedding, Put
 from rearview_server.storage.keys import INCARNATION_BYTES
+from rearview_server.storage.ledger import Ledger
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import (
     VECTOR_STATE_PENDING,
-    JobRecord,
     MemoryRecord,
     NamespaceRecord,
     Receipt,
 )
-from rearview_server.write.derived import derived_from, outdates_derived
 from rearview_server.write.drafts import Draft
 from rearview_server.write.idempotency import Attempt
 
@@ -43,13 +46,17 @@ def changing(namespaces: Namespaces, name: str, syncs: bool = True) -> Iterator[
 
 
 class Transaction:
-    """Its reads see the namespace as it was at the start. Slow work has no place in one."""
+    """Slow work has no place in one.
+
+    `stored` and `index` show the namespace as it was at the start. The other reads show the changes
+    planned so far.
+    """
 
     def __init__(self, namespaces: Namespaces, namespace: OpenNamespace) -> None:
         self._namespaces = namespaces
         self._namespace = namespace
         self.changes = ChangeSet(NamespaceRecord(), now_micros())
-        self._now = timestamp_of(self.changes.micros)
+        self.now = timestamp_of(self.changes.micros)
         record = self.changes.namespace
         self.existed = namespace.record is not None
         if namespace.record is not None:
@@ -57,10 +64,15 @@ class Transaction:
         else:
             record.incarnation = secrets.token_bytes(INCARNATION_BYTES)
             record.info.name = namespace.name
-            record.info.create_time.CopyFrom(self._now)
+            record.info.create_time.CopyFrom(self.now)
         self.info = record.info
         self._first_revision = self.info.revision
         self.stored = NamespaceReader(namespaces.database, record)
+        self.ledger = Ledger(self.stored, self.changes.ledger)
+        self._puts: dict[int, Put] = {}
+        self._removed: set[int] = set()
+        self._sequences_by_id: dict[str, int] = {}
+        self._sequences_by_topic: defaultdict[Topic, set[int]] = defaultdict(set)
 
     @property
     def revision(self) -> int:
@@ -70,6 +82,35 @@ class Transaction:
     def index(self) -> NamespaceIndex | None:
         return self._namespaces.index_of(self._namespace)
 
+    def record(self, sequence: int) -> MemoryRecord | None:
+        if sequence in self._puts:
+            return self._puts[sequence].record
+        return None if sequence in self._removed else self.stored.record(sequence)
+
+    def record_by_id(self, memory_id: str) -> MemoryRecord | None:
+        sequence = self._sequence_of(memory_id)
+        return self.record(sequence) if sequence else None
+
+    def embedding(self, sequence: int) -> Embedding | None:
+        put = self._puts.get(sequence)
+        return self.stored.embedding(sequence) if put is None else put.embedding
+
+    def is_written(self, sequence: int) -> bool:
+        return sequence in self._puts
+
+    def claims(self, topic: Topic) -> list[Held]:
+        """The memories whose own claim is of this topic, but for those that a caller superseded."""
+        index = self.index()
+        found = [
+            held
+            for held in (index.assertions.of_topic(topic) if index else ())
+            if held.sequence not in self._puts and held.sequence not in self._removed
+        ]
+        for sequence in self._sequences_by_topic[topic] & self._puts.keys():
+            found += held_in(sequence, self._puts[sequence].entry)
+        claims = (it for it in found if it.assertion.has(Manner.IS_CLAIM) and it.succession)
+        return [it for it in claims if it.assertion.topic == topic]
+
     def put(self, draft: Draft, previous: MemoryRecord | None) -> MemoryRecord:
         """Stores a new memory, or the next version of `previous`."""
         record, memory = draft.record, draft.record.memory
@@ -77,51 +118,63 @@ class Transaction:
             self.changes.namespace.last_sequence += 1
             record.sequence = self.changes.namespace.last_sequence
             memory.id = memory.id or new_id()
-            memory.create_time.CopyFrom(self._now)
+            memory.create_time.CopyFrom(self.now)
             memory.version = 1
         else:
             record.sequence = previous.sequence
-            memory.create_time.CopyFrom(previous.memory.create_time)
-            memory.version = previous.memory.version + 1
-        memory.update_time.CopyFrom(self._now)
-        draft.entry.version = memory.version
+            _inherit(memory, previous.memory)
+        memory.evidence_count = memory.evidence_count or 1
+        memory.update_time.CopyFrom(self.now)
         self.put_as_is(Put(record, draft.entry, draft.embedding, previous))
         return record
 
+    @contextmanager
+    def amending(self, sequence: int, new_version: bool = True) -> Iterator[Memory]:
+        """Changes a memory in all but its wording. A change to counters alone is no new version."""
+        put = self._puts.get(sequence)
+        if put is None:
+            previous, record = self.stored.record(sequence), MemoryRecord()
+            assert previous is not None
+            record.CopyFrom(previous)
+            put = Put(record, self.stored.entry(sequence), self.embedding(sequence), previous)
+        memory = put.record.memory
+        yield memory
+        if new_version and put.previous is not None:
+            memory.version = put.previous.memory.version + 1
+            memory.update_time.CopyFrom(self.now)
+        self.put_as_is(put)
+
     def put_as_is(self, put: Put) -> None:
+        record, entry = put.record, put.entry
         vector_count = 0 if put.embedding is None else len(put.embedding.vectors)
-        put.record.vector_count = put.entry.vector_count = vector_count
-        if put.previous is not None:
-            self._count(put.previous, -1)
-        self._count(put.record, +1)
-        self.changes.puts.append(put)
+        record.vector_count = entry.vector_count = vector_count
+        refresh_entry(entry, record.memory)
+        if record.memory.kind == KIND_FACT:
+            sources = map(self._sequence_of, record.memory.source_ids[:MAX_EVIDENCE])
+            entry.source_sequences[:] = filter(None, sources)
+        successor_id = record.memory.superseded_by
+        entry.successor = self._sequence_of(successor_id) if successor_id else 0
+        for held in held_in(record.sequence, entry):
+            self._sequences_by_topic[held.assertion.topic].add(record.sequence)
+
+        if (planned := self._puts.get(record.sequence)) is not None:
+            self._count(planned.record, -1)
+            planned.record, planned.entry, planned.embedding = record, entry, put.embedding
+        else:
+            if put.previous is not None:
+                self._count(put.previous, -1)
+            self._puts[record.sequence] = put
+            self.changes.puts.append(put)
+        self._count(record, +1)
+        self._sequences_by_id[record.memory.id] = record.sequence
 
     def remove(self, record: MemoryRecord) -> None:
+        """For a memory that this transaction has not written."""
         self._count(record, -1)
+        self._removed.add(record.sequence)
         self.changes.removals.append(record)
-
-    def remove_derived(self) -> int:
-        """Removes the summaries whose sources the changes so far remove, rewrite or hide."""
-        puts = self.changes.puts
-        sources = self.changes.removals + [
-            put.previous
-            for put in puts
-            if put.previous is not None and outdates_derived(put.previous.memory, put.record.memory)
-        ]
-        written = {put.record.sequence for put in puts}
-        derived = [it for it in derived_from(self.stored, sources) if it.sequence not in written]
-        for record in derived:
-            self.remove(record)
-        return len(derived)
-
-    def start_job(self, session_id: str, force: bool = False) -> str:
-        record = JobRecord(force=force)
-        record.job.id = new_id()
-        record.job.state = JOB_STATE_PENDING
-        record.job.session_id = session_id
-        record.job.create_time.CopyFrom(self._now)
-        self.changes.jobs.append(record)
-        return record.job.id
+        for source_id in record.memory.source_ids:
+            self.ledger.unlink(source_id, record.sequence)
 
     def remember(self, attempt: Attempt, reply: Message) -> None:
         """Stores the reply with the change, for a retry under the same idempotency key."""
@@ -135,10 +188,32 @@ class Transaction:
             return
         if self.changes.advances_revision or not self.existed:
             self.info.revision = self.revision
-            self.info.update_time.CopyFrom(self._now)
+            self.info.update_time.CopyFrom(self.now)
         self._namespaces.commit(self._namespace, self.changes)
+
+    def _sequence_of(self, memory_id: str) -> int:
+        return self._sequences_by_id.get(memory_id) or self.stored.sequence_of(memory_id)
 
     def _count(self, record: MemoryRecord, step: int) -> None:
         self.info.memory_count += step
         if record.vector_state == VECTOR_STATE_PENDING:
             self.info.pending_vector_count += step
+
+
+def _inherit(memory: Memory, before: Memory) -> None:
+    """Carries over to the next version what the server keeps, as far as it still holds."""
+    memory.create_time.CopyFrom(before.create_time)
+    memory.version = before.version + 1
+    if before.HasField("track"):
+        memory.track.CopyFrom(before.track)
+    if memory.state == STATE_SUPERSEDED and before.superseded_by:
+        memory.superseded_by = before.superseded_by
+        memory.supersede_time.CopyFrom(before.supersede_time)
+    is_same = (memory.text, memory.claim) == (before.text, before.claim)
+    if is_same and not memory.reflector:
+        memory.reflector = before.reflector
+        if before.HasField("summary_parts"):
+            memory.summary_parts.CopyFrom(before.summary_parts)
+        if memory.event_time == before.event_time:
+            memory.evidence_count = before.evidence_count
+            memory.evidence.extend(before.evidence)

@@ -11,7 +11,7 @@ from rearview.v1.memory_service_pb2 import UpdateRequest, UpdateResponse
 from rearview_server.clock import micros_of
 from rearview_server.errors import CallError, invalid, memory_not_found, quote
 from rearview_server.index.namespaces import View
-from rearview_server.index.passages import passages_of
+from rearview_server.index.tags import vocabulary_of
 from rearview_server.index.vector_space import CALLER, check_embedder
 from rearview_server.resources import Resources
 from rearview_server.storage.changes import Embedding
@@ -19,10 +19,12 @@ from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN, MemoryRecord
 from rearview_server.validation.fields import check_name, check_not_negative
 from rearview_server.validation.memories import check_memory
-from rearview_server.write.drafts import OUTPUT_ONLY, Draft, draft_memory
+from rearview_server.write.derived import follow_through
+from rearview_server.write.drafts import OUTPUT_ONLY, Draft, as_given, draft_memory
 from rearview_server.write.embedding import admit_vectors, embed_drafts, vector_warnings
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.transaction import changing
+from rearview_server.write.worth import score
 
 _UPDATABLE = [name for name in Memory.DESCRIPTOR.fields_by_name if name not in ("id", *OUTPUT_ONLY)]
 _METADATA_KEY = "metadata."
@@ -62,7 +64,7 @@ def _try_update(
             return earlier
         admit_vectors(transaction.info, draft, "memory")
         memory = transaction.put(draft, current).memory
-        transaction.remove_derived()
+        follow_through(transaction)
         # The receipt names the version. A copy of the text there would outlive a Delete.
         reply = UpdateResponse(
             memory=Memory(version=memory.version, create_time=memory.create_time),
@@ -83,14 +85,24 @@ def _next_version(
     paths: Sequence[str],
 ) -> Draft:
     info, before = view.record.info, current.memory
-    given = _as_given(current)
+    given = as_given(current)
     _apply(changes, paths, given)
+    given.tags[:] = vocabulary_of(info.settings).shared(given.tags)
+    # What the server made of one part follows that part, unless the caller changes both.
+    if current.text_composed and given.text == before.text:
+        given.text = ""
+    is_reworded = given.text not in ("", before.text)
+    if current.claim_inferred and given.claim == before.claim and is_reworded:
+        given.ClearField("claim")
     # Sent back as they were read, perhaps with more: the extracted ones are still not the caller's.
     if given.entities[: len(before.entities)] == before.entities:
         del given.entities[current.given_entity_count : len(before.entities)]
     check_memory("memory", given, resources.limits)
 
-    reads_the_same = passages_of(given) == passages_of(before)
+    parts = ("speaker", "claim", "experience")
+    reads_the_same = not is_reworded and all(
+        getattr(given, it) == getattr(before, it) for it in parts
+    )
     was_given = current.vector_state == VECTOR_STATE_GIVEN
     keeps_vector = "vector" not in paths and (reads_the_same or info.embedder == CALLER)
     if keeps_vector and was_given and embedding is not None:
@@ -100,22 +112,17 @@ def _next_version(
     draft.record.memory.entity_links.extend(
         link for link in before.entity_links if link.entity in draft.record.memory.entities
     )
+    draft.record.claim_inferred |= current.claim_inferred and given.claim == before.claim
+    if not reads_the_same or "importance" in paths:
+        score(draft, 1.0, resources.policy(info))
+    else:
+        draft.record.memory.importance = before.importance
     if keeps_vector and not was_given:
         draft.embedding = embedding
     elif draft.embedding is None:
         check_embedder(info, resources.embedder)
         embed_drafts(resources, info, [draft])
     return draft
-
-
-def _as_given(record: MemoryRecord) -> Memory:
-    """The stored memory, less what the server added to it."""
-    given = Memory()
-    given.CopyFrom(record.memory)
-    del given.entities[record.given_entity_count :]
-    if not record.event_time_given:
-        given.ClearField("event_time")
-    return given
 
 
 def _apply(changes: Memory, paths: Sequence[str], target: Memory) -> None:

@@ -6,6 +6,7 @@ from rearview_server.resources import Resources
 from rearview_server.validation.fields import check_name, check_optional_name
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.intake import Intake
+from rearview_server.write.jobs import start_due_jobs, start_job
 from rearview_server.write.transaction import changing
 
 
@@ -24,9 +25,12 @@ def write(resources: Resources, request: WriteRequest) -> WriteResponse:
     with changing(resources.namespaces, request.namespace) as transaction:
         if earlier := attempt.earlier_reply(transaction.stored, WriteResponse):
             return earlier
-        reply = WriteResponse(results=intake.store(transaction))
+        reply = WriteResponse(results=intake.store(transaction, request.force))
         reply.warnings.extend(intake.warnings)
-        reply.job_ids.extend(transaction.start_job(session_id) for session_id in ending)
+        reply.job_ids.extend(start_job(transaction, session_id) for session_id in ending)
+        reply.job_ids.extend(
+            start_due_jobs(transaction, resources.policy(transaction.info), ending)
+        )
         reply.revision = transaction.revision
         transaction.remember(attempt, reply)
         return reply

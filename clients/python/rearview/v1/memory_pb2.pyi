@@ -221,7 +221,9 @@ class Memory(google.protobuf.message.Message):
     state: global___State.ValueType
     """Whether it is current. Unset means STATE_ACTIVE."""
     version: builtins.int
-    """Output only. Starts at 1, and rises with each change. See UpdateRequest.expected_version."""
+    """Output only. Starts at 1, and rises with each change to a field that a caller can set. See
+    UpdateRequest.expected_version.
+    """
     time_zone: builtins.str
     """Output only. The time zone that it was written in. Empty means UTC."""
     pinned: builtins.bool
@@ -244,7 +246,7 @@ class Memory(google.protobuf.message.Message):
 
     @property
     def update_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """Output only. When this version was stored."""
+        """Output only. When it was last changed, repeated or reported helpful."""
 
     @property
     def expire_time(self) -> google.protobuf.timestamp_pb2.Timestamp:

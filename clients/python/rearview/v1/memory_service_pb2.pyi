@@ -38,8 +38,9 @@ class _OutcomeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     """Stored in place of the memory that had its id."""
     OUTCOME_DUPLICATE: _Outcome.ValueType  # 3
     """Not stored, since it repeats a memory. One with no id merges into a memory that says the same,
-    in nearly the same words or by the same claim, which gains its evidence, tags and entities. One
-    with an id can repeat only the memory of that id, exactly. A turn with no id is never a duplicate.
+    in nearly the same words or by the same claim, and with the same tags and metadata. That one
+    gains evidence. One with an id can repeat only the memory of that id, exactly. A turn with no id
+    is never a duplicate.
     """
     OUTCOME_BELOW_THRESHOLD: _Outcome.ValueType  # 4
     """Not stored, since its importance is below the namespace's write_threshold."""
@@ -55,8 +56,9 @@ OUTCOME_REPLACED: Outcome.ValueType  # 2
 """Stored in place of the memory that had its id."""
 OUTCOME_DUPLICATE: Outcome.ValueType  # 3
 """Not stored, since it repeats a memory. One with no id merges into a memory that says the same,
-in nearly the same words or by the same claim, which gains its evidence, tags and entities. One
-with an id can repeat only the memory of that id, exactly. A turn with no id is never a duplicate.
+in nearly the same words or by the same claim, and with the same tags and metadata. That one
+gains evidence. One with an id can repeat only the memory of that id, exactly. A turn with no id
+is never a duplicate.
 """
 OUTCOME_BELOW_THRESHOLD: Outcome.ValueType  # 4
 """Not stored, since its importance is below the namespace's write_threshold."""

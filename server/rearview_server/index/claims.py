@@ -1,0 +1,81 @@
+"""The claims that a memory makes: its own, or those that the rules read in it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rearview.v1.memory_pb2 import (
+    KIND_FACT,
+    KIND_NOTE,
+    KIND_PREFERENCE,
+    KIND_TURN,
+    ROLE_SYSTEM,
+    Claim,
+    Memory,
+)
+from rearview_server.clock import micros_of
+from rearview_server.index.assertions import Assertion, Manner, assertion_of, is_whole
+from rearview_server.index.traits import is_by_user
+from rearview_server.text.intent import side_of_label
+from rearview_server.text.statements import USER, Nature, Statement, find_statements
+from rearview_server.text.statements.mood import speaks_of_change
+
+CLAIMING_KINDS = (KIND_FACT, KIND_PREFERENCE)
+
+
+def statements_in(memory: Memory, asked: str = "") -> list[Statement]:
+    """What an assistant, a tool or a system prompt says of itself is no fact about the user."""
+    if memory.kind not in (KIND_TURN, KIND_NOTE, *CLAIMING_KINDS) or memory.role == ROLE_SYSTEM:
+        return []
+    is_note = memory.kind != KIND_TURN
+    if not (is_note or is_by_user(memory)):
+        return []
+    found = find_statements(memory.text, asked=asked, is_note=is_note)
+    if not is_by_user(memory):  # An agent's note on the user, or on someone else.
+        found = [statement for statement in found if statement.subject]
+    if len(found) < 2 or speaks_of_change(memory.text):
+        return found
+    # Values that are given in one breath hold together.
+    counts = Counter((statement.subject, statement.attribute) for statement in found)
+    return [
+        replace(it, additive=it.additive or counts[it.subject, it.attribute] > 1) for it in found
+    ]
+
+
+def claim_of(statement: Statement, source: Memory) -> Claim:
+    speaker = source.speaker if side_of_label(source.speaker) is None else ""
+    is_of_speaker = statement.subject in ("", USER) and is_by_user(source)
+    return Claim(
+        subject=(speaker.strip() or USER) if is_of_speaker else statement.subject,
+        attribute=statement.attribute,
+        value=statement.value,
+        additive=statement.additive,
+    )
+
+
+def own_assertion(memory: Memory) -> Assertion | None:
+    if not is_whole(memory.claim):
+        return None
+    # Two solutions coexist as two tastes do.
+    is_fact = memory.kind in (KIND_FACT, KIND_NOTE, KIND_TURN)
+    manner = Manner.IS_CLAIM if is_fact else Manner.IS_CLAIM | Manner.PREFERS
+    return assertion_of(memory.claim, manner, last_said_micros(memory))
+
+
+def read_assertions(
+    statements: Sequence[Statement], source: Memory, are_quoted: bool = False
+) -> list[Assertion]:
+    manner = Manner.QUOTED if are_quoted else Manner(0)
+    return [
+        assertion_of(
+            claim_of(statement, source),
+            manner | Manner.PREFERS if statement.nature is Nature.PREFERENCE else manner,
+            micros_of(source.event_time),
+        )
+        for statement in statements
+        if statement.nature is not Nature.EVENT
+    ]
+
+
+def last_said_micros(memory: Memory) -> int:
+    return micros_of(memory.evidence[-1].event_time if memory.evidence else memory.event_time)
