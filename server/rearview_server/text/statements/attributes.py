@@ -32,7 +32,7 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _NAME_PART = re.compile(r"(?:[^\W_]|[\u0900-\u0df3\u0e01-\u0e4e])+")
 _DENYING = re.compile(r"(?:not|no longer|does not|is not) |不再")
 _CHOOSING = re.compile(
-    r"(?:(?:favou?rite|fave?) |最(?:喜欢|喜爱|爱)的?)(?P<favorite>.+)"
+    r"(?:(?:favou?rite|fave?|go to) |最(?:喜欢|喜爱|爱)的?)(?P<favorite>.+)"
     r"|(?:preferred |偏好的?)(?P<preferred>.+)|(?P<preference>.+?)(?: preference|偏好)"
 )
 _ARTICLE = re.compile(r"\s*(?:an?|the|some) +(?=\w\w)")
@@ -69,6 +69,7 @@ def _cached(function: Callable[[str], _Result]) -> Callable[[str], _Result]:
 
 @_cached
 def read_attribute(name: str) -> Attribute:
+    """Any spelling or synonym gives the same key. An unknown name is put in snake case."""
     words = " ".join(_NAME_PART.findall(fold(_CAMEL_HUMP.sub(" ", name)).replace("'", "")))
     if words not in _DENIALS and (denying := _DENYING.match(words)):
         attribute = _attribute(words[denying.end() :] or words)

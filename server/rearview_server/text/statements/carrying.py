@@ -24,7 +24,7 @@ class Carrier:
     @property
     def is_of_speaker(self) -> bool:
         if self.is_fresh:
-            return not self._language.syntax("others").search(self._before)
+            return not self._before or not self._language.syntax("others").search(self._before)
         return self._subject == SPEAKER
 
     def completed(self, opening: Opening) -> Opening:
@@ -34,7 +34,7 @@ class Carrier:
         if self.is_fresh:
             return self._begun(opening)
         # "I have a sister who teaches and lives in Oslo" does not go on about me.
-        is_third = self._language.syntax("third_person").match(self._low, opening.verb)
+        is_third = self._language.syntax("third_person").match(self._low, opening.subject_end)
         if self._subject is None or (self._subject == SPEAKER and is_third and not self.is_note):
             return opening
         carried = self._marks - _TIMES if "now" in opening.marks else self._marks
@@ -60,12 +60,14 @@ class Carrier:
     def _begun(self, opening: Opening) -> Opening:
         """Outside a note, only what has just happened is told without a subject."""
         marks = opening.marks | {"implied"}
-        if not self._language.predicates(self._low, opening.verb) or not self.is_of_speaker:
+        if not self.is_of_speaker:
             return opening
         if self.is_note:
             if self._language.syntax("imperative").match(self._low, opening.verb):
                 return opening
             marks |= {"maybe_be"}
-        elif not self._language.syntax("own_cue").match(self._low):
+        elif self._language.syntax("own_cue").match(self._low):
+            marks |= {"maybe_be"}
+        else:
             marks |= {"only_done" if marks & {"recent", "dated", "now"} else "only_events"}
         return opening._replace(subject=SPEAKER, marks=marks)

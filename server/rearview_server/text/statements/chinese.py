@@ -151,7 +151,9 @@ class Chinese(Language):
 
     @cached_property
     def _place(self) -> re.Pattern[str]:
-        return re.compile(f"(?:{self._names.pattern('places')}[省市]?)+")
+        return re.compile(
+            f"(?:{any_of(self._names.words('places') | self.words['regions'])}[省市]?)+"
+        )
 
     @cached_property
     def _organisation(self) -> re.Pattern[str]:

@@ -71,8 +71,9 @@ class SentenceReader:
             opening = self._carrier.completed(written)
             if findings := self._told(start, opening):
                 break
-        if findings := findings or self._told_otherwise(start, marks):
-            findings = [it for it in findings if self._moods_of(start, it) <= {Mood.ASSERTED}]
+        if not findings and (findings := self._told_otherwise(start, marks)):
+            opening = opening._replace(subject=None)
+        findings = [it for it in findings if self._moods_of(start, it) <= {Mood.ASSERTED}]
         if not findings and written.subject in (None, SPEAKER):
             findings = self._requested(start, written, marks)
         subjects = {finding.subject or SPEAKER for finding in findings}
@@ -100,7 +101,7 @@ class SentenceReader:
 
     def _predicated(self, opening: Opening) -> list[Finding]:
         language, low = self._language, self._sentence.low
-        if opening.subject is None or not (templates := language.predicates(low, opening.verb)):
+        if opening.subject is None:
             return []
         # A name is singular, so "Tourists love Paris" is about nobody.
         if opening.is_named and language.syntax("plural_verb").match(low, opening.subject_end):
@@ -108,7 +109,7 @@ class SentenceReader:
         marks = opening.marks | {"named" if opening.is_named else "own"}
         if "implied" not in marks:
             marks |= {"stated"}
-        findings = apply_templates(language, templates, self._sentence, opening.verb, marks)
+        findings = apply_templates(language, "predicates", self._sentence, opening.verb, marks)
         return [it._replace(subject=opening.subject) for it in findings]
 
     def _with_alias(self, opening: Opening) -> list[Finding]:
@@ -120,16 +121,18 @@ class SentenceReader:
         item = mark and read_value(language, "label", sentence, mark.end(), len(sentence.low))
         if not item:
             return []
-        end = item.stop + sentence.low.startswith((")", ",", "，"), item.stop)
-        rest = opening_after(language, sentence, opening.subject, end, frozenset())
-        return [Finding(Nature.FACT, ALIAS, item, opening.subject), *self._predicated(rest)]
+        alias = Finding(Nature.FACT, ALIAS, item, opening.subject)
+        return [alias, *self._after_aside(opening.subject, item.stop, opening.marks)]
 
     def _with_apposition(self, start: int, marks: frozenset[str]) -> list[Finding]:
         if not (finding := apposed(self._language, self._sentence, start)):
             return []
         name = self._sentence.written[finding.item.start : finding.item.end]
-        rest = opening_after(self._language, self._sentence, name, finding.item.end, marks)
-        return [finding, *self._predicated(rest)]
+        return [finding, *self._after_aside(name, finding.item.end, marks)]
+
+    def _after_aside(self, subject: str | None, end: int, marks: frozenset[str]) -> list[Finding]:
+        end += self._sentence.low.startswith((")", ",", "，"), end)
+        return self._predicated(opening_after(self._language, self._sentence, subject, end, marks))
 
     def _requested(self, start: int, opening: Opening, marks: frozenset[str]) -> list[Finding]:
         """A request may be put as a wish or a polite question, and needs no subject."""
@@ -140,8 +143,7 @@ class SentenceReader:
         for position, seen in attempts:
             if opening.subject is None and self._carrier.is_fresh:
                 seen |= {"first"}
-            templates = language.requests(sentence.low, position)
-            if findings := apply_templates(language, templates, sentence, position, seen):
+            if findings := apply_templates(language, "requests", sentence, position, seen):
                 return findings if self._is_meant(start, opening, findings[-1]) else []
         return []
 

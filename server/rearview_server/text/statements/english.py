@@ -76,8 +76,14 @@ class English(Language):
             return None
         if kind in ("place", "person") and self.syntax("not_proper").search(name):
             return None
+        if kind == "person" and len(words) == 1 and self._is_no_name(sentence.plain[start:end]):
+            return None
         after = self.syntax("after_name").match(low, end, limit)
         return Item(start, end, after.end()) if after else None
+
+    def _is_no_name(self, word: str) -> bool:
+        """As in "my dog is Huge" and "my manager is OOO"."""
+        return (word.isupper() and len(word) > 2) or is_common(self, word.lower())
 
     def _uncased(self, kind: str, sentence: Sentence, start: int, limit: int) -> Words:
         """An identifier, or uncommon words from someone who types no capitals."""
@@ -121,7 +127,8 @@ class English(Language):
         if not 0 < len(words) < MAX_WORDS or not self._is_kind(kind, sentence, words):
             return None
         end = words[-1].end()
-        return Item(start, end, end) if self.syntax("after_value").match(low, end, limit) else None
+        after = self.syntax("after_job" if kind == "job" else "after_value")
+        return Item(start, end, end) if after.match(low, end, limit) else None
 
     def _taste(self, sentence: Sentence, words: Words, limit: int) -> Words:
         """What qualifies a taste is part of it: to hate driving in snow is not to hate driving."""

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from rearview_server.text.statements.lexicon import Lexicon, sections
@@ -28,6 +28,7 @@ class Language(ABC):
         self._code = code
         self.words = Lexicon(f"statements_words_{code}")
         self._patterns: dict[str, re.Pattern[str]] = {}
+        self._suiting = lru_cache(maxsize=4096)(self._find_suiting)
 
     @abstractmethod
     def head(self, low: str, position: int) -> str:
@@ -53,34 +54,29 @@ class Language(ABC):
     def has_syntax(self, name: str) -> bool:
         return name in self.words.table("syntax")
 
-    def predicates(self, low: str, position: int) -> list[Template]:
-        """The templates for what follows a subject."""
-        return self._predicates.get(self.head(low, position), []) + self._predicates.get(
-            ANY_HEAD, []
-        )
-
-    def requests(self, low: str, position: int) -> list[Template]:
-        """The templates for whole clauses that need no subject."""
-        return self._requests.get(self.head(low, position), []) + self._requests.get(ANY_HEAD, [])
+    def templates(
+        self, section: str, low: str, position: int, marks: frozenset[str]
+    ) -> list[Template]:
+        """The "predicates" or "requests" that could read a clause from here."""
+        head = self.head(low, position)
+        return self._suiting(section, head if head in self._indexes[section] else ANY_HEAD, marks)
 
     @cached_property
     def triggers(self) -> frozenset[str]:
-        everyday = self.words["everyday"]
-        templates = {
-            it
-            for index in (self._predicates, self._requests)
-            for row in index.values()
-            for it in row
-        }
-        return self.words["triggers"].union(*(it.triggers(everyday) for it in templates))
+        rows = (row for index in self._indexes.values() for row in index.values())
+        templates = {template for row in rows for template in row}
+        return self.words["triggers"].union(
+            *(it.triggers(self.words["everyday"]) for it in templates)
+        )
 
     @cached_property
-    def _predicates(self) -> _Index:
-        return self._index("predicates")
+    def _indexes(self) -> dict[str, _Index]:
+        return {section: self._index(section) for section in ("predicates", "requests")}
 
-    @cached_property
-    def _requests(self) -> _Index:
-        return self._index("requests")
+    def _find_suiting(self, section: str, head: str, marks: frozenset[str]) -> list[Template]:
+        index = self._indexes[section]
+        rows = (index.get(it, []) for it in dict.fromkeys((head, ANY_HEAD)))
+        return [template for row in rows for template in row if template.suits(marks)]
 
     def _index(self, section: str) -> _Index:
         notation = Notation(self.words)

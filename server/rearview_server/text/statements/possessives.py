@@ -24,7 +24,7 @@ def possessed(
         return []
     is_naming = bool(clause["named"] or clause["called"])
     is_loose = language.syntax("loose_owner").fullmatch(mark[0]) is not None
-    if is_loose and not is_known(clause["noun"]) and not _is_special(language, clause["noun"]):
+    if is_loose and not _is_familiar(language, clause["noun"]):
         return []
     findings = read_noun(language, sentence, clause["noun"], clause.end(), is_naming=is_naming)
     return [finding._replace(subject=owner) for finding in findings]
@@ -64,11 +64,9 @@ def apposed(language: Language, sentence: Sentence, start: int) -> Finding | Non
 def labelled(language: Language, sentence: Sentence, start: int) -> list[Finding]:
     """Reads "Birthday: 3 May" in a note."""
     clause = language.syntax("noun_is").match(sentence.low, start)
-    if (
-        not clause
-        or not is_known(clause["noun"])
-        or language.syntax("not_labelled").match(clause["noun"])
-    ):
+    if not clause or language.syntax("not_labelled").match(clause["noun"]):
+        return []
+    if not _is_familiar(language, clause["noun"]):
         return []
     return read_noun(
         language, sentence, clause["noun"], clause.end(), is_naming=bool(clause["called"])
@@ -129,6 +127,11 @@ def _attribute_and_kind(language: Language, noun: str, is_naming: bool) -> tuple
     return key, language.words.table("noun_kinds").get(key, "label" if is_naming else "definite")
 
 
+def _is_familiar(language: Language, noun: str) -> bool:
+    return is_known(noun) or _is_special(language, noun)
+
+
 def _is_special(language: Language, noun: str) -> bool:
+    """Whether "Y is my X" names the X, as it does not in "this bug is my fault"."""
     attribute, kind = _attribute_and_kind(language, noun, is_naming=False)
     return kind == "person" or attribute.startswith("favorite_") or attribute == "hometown"

@@ -1,7 +1,6 @@
 """Applies templates to a clause."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from rearview_server.text.statements.attributes import choice_of, read_attribute
@@ -10,11 +9,6 @@ from rearview_server.text.statements.sentence import Sentence
 from rearview_server.text.statements.statement import Nature
 from rearview_server.text.statements.templates import Template
 from rearview_server.text.statements.values import read_list, read_value
-
-# A clause with one of these marks needs a template with the same flag.
-_AGREEING = frozenset({"be", "perfect"})
-# Every other flag of a template needs the same mark of the clause.
-_UNCONDITIONAL = frozenset({"done"})
 
 
 class Finding(NamedTuple):
@@ -27,17 +21,17 @@ class Finding(NamedTuple):
 
 def apply_templates(
     language: Language,
-    templates: Iterable[Template],
+    section: str,
     sentence: Sentence,
     start: int,
     marks: frozenset[str],
 ) -> list[Finding]:
     """What the templates find. Of two for the same words or attribute, the earlier counts."""
     findings: dict[int, Finding] = {}
-    for template in templates:
-        if any(it.attribute == template.attribute for it in findings.values()):
+    for template in language.templates(section, sentence.low, start, marks):
+        if findings and any(it.attribute == template.attribute for it in findings.values()):
             continue
-        if _suits(template, marks) and (match := template.pattern.match(sentence.low, start)):
+        if match := template.pattern.match(sentence.low, start):
             for item in _items(language, template, sentence, match):
                 value = sentence.low[item.start : item.end]
                 if attribute := _attribute(language, template, match, marks, value):
@@ -48,22 +42,6 @@ def apply_templates(
 
 def relation(language: Language, noun: str) -> str:
     return "pet" if noun in language.words["pet"] else read_attribute(noun).key
-
-
-def _suits(template: Template, marks: frozenset[str]) -> bool:
-    flags = template.flags
-    is_event = template.nature is Nature.EVENT
-    is_done = is_event or "done" in flags
-    implied = {"be"} if "maybe_be" in marks else set()
-    if not flags - _UNCONDITIONAL <= marks | implied or marks & {"tangled", "elsewhen"}:
-        return False
-    if "only_events" in marks and not is_event:
-        return False
-    if not (marks & _AGREEING) - ({"perfect"} if is_done or "be" in flags else set()) <= flags:
-        return False
-    if is_done:
-        return "not" not in marks and not (is_event and marks & {"often", "named"})
-    return not marks & {"dated", "passing", "only_done"}
 
 
 def _items(

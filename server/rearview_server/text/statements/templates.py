@@ -42,21 +42,41 @@ class Template:
         body = "".join(map(self._notation.piece, tokens))
         return re.compile(body + ("(?P<value>)" if self.ends_in_value else ""))
 
+    def suits(self, marks: frozenset[str]) -> bool:
+        """Whether it can read a clause whose opening has these marks."""
+        is_event = self.nature is Nature.EVENT
+        is_done = is_event or "done" in self.flags
+        # Every flag but `done` asks for the mark of the same name.
+        offered = marks | {"be"} if "maybe_be" in marks else marks
+        if not self.flags - {"done"} <= offered or marks & {"tangled", "elsewhen"}:
+            return False
+        if "be" in marks and "be" not in self.flags:
+            return False
+        if "perfect" in marks and not (is_done or self.flags & {"be", "perfect"}):
+            return False
+        if is_event:
+            return not marks & {"not", "often", "named"}
+        if is_done:
+            return not marks & {"not", "only_events"}
+        return not marks & {"dated", "passing", "only_done", "only_events"}
+
     def heads(self) -> Iterator[str]:
         """The words that it can begin with."""
         for token in self._tokens:
             if token[0] in "<(":
                 yield ANY_HEAD
                 return
-            if token != "[":
+            if token[0] not in "[!":
                 yield from self._notation.words(token)
                 if not token.endswith("?"):
                     return
 
     def triggers(self, everyday: frozenset[str]) -> frozenset[str]:
         """The first of its words that are not everyday ones."""
+        if self.flags & {"standing", "polite"}:
+            return frozenset()
         for token in self._tokens:
-            is_required = token[0] not in "<([]~$.," and not token.endswith("?")
+            is_required = token[0] not in "<([]~$.,!" and not token.endswith("?")
             if is_required and (words := self._notation.words(token) - everyday):
                 return words
         return frozenset()
@@ -82,7 +102,7 @@ class Notation:
         }
 
     def words(self, token: str) -> frozenset[str]:
-        return self._lexicon.expand(token.lstrip("@").removesuffix("?").split("|"))
+        return self._lexicon.expand(token.lstrip("@!").removesuffix("?").split("|"))
 
     def piece(self, token: str) -> str:
         if token in self._signs:
@@ -91,6 +111,8 @@ class Notation:
             group = "value" if token[0] == "<" else "checked"
             return f"(?P<{group}>{_INNER_SLOT}){self._slot_end} *"
         words = any_of(self.words(token))
+        if token[0] == "!":
+            return f"(?![^,，]{{0,160}}?{words}{self._word_end})"
         if token[0] == "@":
             words = f"(?P<attribute>{words})"
         return f"(?:{words}{self._word_end} *){'?' if token.endswith('?') else ''}"
