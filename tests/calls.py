@@ -85,6 +85,20 @@ class Calls:
     def texts(self, **conditions):
         return [memory.text for memory in self.listed(filter=conditions)]
 
+    def learn(self, *turns, **fields):
+        """Writes, and reflects on the whole namespace."""
+        if turns:
+            self.write(*turns)
+        return self.Reflect(wait=True, **fields).job
+
+    def claims(self, **conditions):
+        """The values of the facts and preferences."""
+        conditions = {"kinds": ["KIND_FACT", "KIND_PREFERENCE"], **conditions}
+        return [memory.claim.value for memory in self.listed(filter=conditions)]
+
+    def memory(self, memory_id):
+        return self.Get(id=memory_id).memory
+
     def info(self):
         return self.GetNamespace().namespace
 
@@ -98,6 +112,15 @@ class Calls:
 
 def turn(text, speaker="", session="chat", **fields):
     return {"text": text, "kind": "KIND_TURN", "speaker": speaker, "session_id": session, **fields}
+
+
+def fact(subject, attribute, value, day=None, **fields):
+    claim = {"subject": subject, "attribute": attribute, "value": value}
+    return {"kind": "KIND_FACT", "claim": claim, **on(day), **fields}
+
+
+def on(day, hour=12):
+    return {"event_time": f"{day}T{hour:02}:00:00Z"} if day else {}
 
 
 def keyword(text, **fields):

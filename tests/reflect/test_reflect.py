@@ -25,7 +25,11 @@ CHINESE = [
 def summary_of(api, **fields):
     job = api.Reflect(**{"session_id": "chat", "wait": True, **fields}).job
     assert job.state == JOB_STATE_SUCCEEDED
-    (summary,) = job.memories
+    return summary_in(job)
+
+
+def summary_in(job):
+    (summary,) = [memory for memory in job.memories if memory.kind == KIND_SUMMARY]
     return summary
 
 
@@ -36,7 +40,8 @@ def links(summary):
 def test_a_summary_quotes_what_matters_and_links_to_its_sources(api):
     api.write(*ENGLISH, turn("I keep bees in Oslo", session="another"))
     summary = summary_of(api)
-    assert summary.text.splitlines() == [f"Noor: {ENGLISH[n]['text']}" for n in (2, 4)]
+    assert all(ENGLISH[n]["text"] in summary.text for n in (2, 4))
+    assert not any(word in summary.text for word in ("Zanzibar", "Thanks", "Anything else"))
     assert (summary.kind, summary.session_id) == (KIND_SUMMARY, "chat")
     assert links(summary) == {"Lisbon": ["flight", "hotel"], "QX-7731": ["flight"]}
     sources = api.Get(id=summary.id, include_sources=True).sources
@@ -46,7 +51,8 @@ def test_a_summary_quotes_what_matters_and_links_to_its_sources(api):
 
 def test_a_chinese_session_is_summarised_in_chinese(api):
     summary = summary_of(api, turns=CHINESE)
-    assert summary.text == f"小周: {CHINESE[1]['text']}"
+    assert "订单号12345的发票还没收到" in summary.text
+    assert not any(map(str.isalpha, summary.text.encode("ascii", "ignore").decode()))
     assert links(summary) == {"杭州": ["trip"], "12345": ["trip"]}
 
 
@@ -85,14 +91,15 @@ def test_with_no_session_every_session_is_reflected_on(api):
         "A note is no conversation",
     )
     job = api.Reflect(wait=True).job
-    assert [memory.text for memory in job.memories] == ["I keep bees", "I sail boats"]
-    assert [it.session_id for it in job.passed_over] == ["b"]
+    summaries = [memory for memory in job.memories if memory.kind == KIND_SUMMARY]
+    assert [it.summary_parts.facts for it in summaries] == [["I keep bees"], ["I sail boats"]]
+    assert [it.session_id for it in job.passed_over] == ["b", ""]
 
 
 def test_ending_a_session_starts_a_job(api):
     api.write(*ENGLISH)
     (job_id,) = api.Write(session_id="chat", end_session=True).job_ids
-    assert len(api.GetJob(id=job_id, wait=True).job.memories) == 1
+    assert "Lisbon" in summary_in(api.GetJob(id=job_id, wait=True).job).text
 
 
 def test_each_date_in_a_summary_counts_from_its_own_turn(api):
@@ -141,7 +148,7 @@ def test_a_job_survives_a_crash(endpoint_api, stuck_job):
     endpoint_api.server.kill()
     endpoint_api.endpoint.release()
     endpoint_api.server.start()
-    assert len(endpoint_api.GetJob(id=stuck_job.id, wait=True).job.memories) == 1
+    assert "Lisbon" in summary_in(endpoint_api.GetJob(id=stuck_job.id, wait=True).job).text
 
 
 def test_waiting_callers_hold_up_nobody_and_get_the_job_before_their_deadline(
@@ -206,4 +213,10 @@ def test_pleasantries_give_way_to_answers_and_to_what_matters(api):
         turn("哈哈，今天天气太舒服了", role="ROLE_USER"),
         turn("我女儿对鸡蛋过敏", role="ROLE_USER"),
     ]
-    assert summary_of(api, turns=said).text == "user: About $900.\nuser: 我女儿对鸡蛋过敏"
+    text = summary_of(api, turns=said).text
+    assert [it in text for it in ("$900", "鸡蛋过敏", "ducks", "天气")] == [
+        True,
+        True,
+        False,
+        False,
+    ]

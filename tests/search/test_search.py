@@ -93,7 +93,7 @@ def test_a_stock_client_reads_400_hits_of_20_kb(api):
     assert len({memory.id for memory in api.listed(page_size=400)}) == 400
 
 
-def test_options_that_the_server_lacks_are_owned_up_to(api):
-    api.write("kiwi")
-    reply = api.Search(query="kiwi", rewrite=True, rerank=True)
+def test_options_that_cannot_apply_are_owned_up_to(api):
+    api.write({"text": "kiwi", "vector": [1, 0]})
+    reply = api.Search(queries=[vector([1, 0])], rewrite=True, rerank=True)
     assert (len(reply.hits), len(reply.warnings)) == (1, 2)

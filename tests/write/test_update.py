@@ -51,7 +51,13 @@ def test_a_memory_read_changed_and_sent_back_sheds_the_old_texts_entities(api):
 def test_a_masked_field_that_is_unset_is_cleared(api):
     memory = api.Update(memory={"id": "m"}, update_mask="tags,importance,metadata,claim").memory
     assert not memory.tags
-    assert not any(map(memory.HasField, ["importance", "metadata", "claim"]))
+    assert not any(map(memory.HasField, ["metadata", "claim"]))
+    assert (
+        memory.importance
+        == api.Write(namespace=api.namespace + "2", memories=[{"text": memory.text}])
+        .results[0]
+        .worth.score
+    )
 
 
 def test_parts_of_metadata_and_of_a_claim_change_alone(api):

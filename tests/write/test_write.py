@@ -42,7 +42,7 @@ def test_every_given_field_comes_back(api):
     }
     api.write(fields)
     memory = api.Get(id="m").memory
-    for name in ("create_time", "update_time", "version"):
+    for name in ("create_time", "update_time", "version", "evidence_count"):
         memory.ClearField(name)
     assert memory == api.request("Write", memories=[fields]).memories[0]
     assert api.found(queries=[keyword("ndots")]) == api.found(queries=[keyword("caches")]) != []
@@ -55,7 +55,7 @@ def test_a_repeat_is_a_duplicate_within_a_request_and_across_them(api, kind):
     again = api.Write(memories=[{**memory, "metadata": {"b": 2, "a": 1}}])
     assert outcomes(first) + outcomes(again) == [OUTCOME_STORED, *[OUTCOME_DUPLICATE] * 2]
     assert len({result.id for result in [*first.results, *again.results]}) == 1
-    assert again.revision == first.revision
+    assert [(it.evidence_count, it.version) for it in api.listed()] == [(3, 1)]
 
 
 @pytest.mark.parametrize(

@@ -137,9 +137,10 @@ class Assertions:
     def own(self, sequence: int) -> Collection[Held]:
         return self._own.get(sequence, ())
 
-    def drawn_from(self, sequence: int) -> Collection[Held]:
-        """The claims that cite this memory as a source."""
-        return self._by_source.get(sequence, ())
+    def made_by(self, sequence: int) -> Collection[Held]:
+        """Its own, and the claims that cite it as a source."""
+        own, citing = self._own.get(sequence, ()), self._by_source.get(sequence)
+        return [*own, *citing] if citing else own
 
     def of_topic(self, topic: Topic) -> Collection[Held]:
         return self._by_topic.get(topic, ())

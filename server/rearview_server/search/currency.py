@@ -1,46 +1,61 @@
 """Puts what is true now ahead of what once was, in raw turns and summaries as well as in facts."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
 from functools import cache, partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from rearview_server.index.assertions import Held, Manner, Moment, Topic
-from rearview_server.index.claims import statements_in
+from rearview.v1.memory_pb2 import Claim
+from rearview_server.index.assertions import Assertion, Held, Manner, Topic, assertion_of
+from rearview_server.index.claims import claim_of, statements_in
 from rearview_server.search.corpus import Corpus, Part
 from rearview_server.search.question import Question
 from rearview_server.search.ranking import Ranking
-from rearview_server.storage.entries import hash_of
-from rearview_server.text.statements.attributes import (
-    asking_terms,
-    known_attributes,
-    read_attribute,
-)
+from rearview_server.text.intent import asks_whether
+from rearview_server.text.statements.attributes import asking_terms
 from rearview_server.text.statements.mood import asks_about_past
+from rearview_server.text.terms import index_terms
 
 # An outdated turn may say other things that still hold, so it loses little unless the query is
 # about the very thing that changed.
 _PENALTY, _PENALTY_WHEN_ASKED = 0.5, 2.0
 _LEAD_OF_CLAIM, _LEAD_OF_TURN = 0.5, 0.25
 _MOST_LIFTED = 2
-_MOST_EXAMINED = 64
+_MOST_EXAMINED = 32
+
+
+class _Outdated(NamedTuple):
+    place: int
+    part: Part
+    witness: Held
+    """Where the old value was last stated."""
+    current: list[Held]
+    """Where the value that replaced it is stated. Claims come before turns."""
 
 
 def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranking:
-    if not any(part.index.assertions for part in corpus.parts):
+    if question.is_of_the_past or not any(part.index.assertions for part in corpus.parts):
         return ranking
-    outdated = _outdated(corpus, ranking)
-    if not outdated or question.is_of_the_past or asks_about_past(question.text):
+    outdated = list(islice(_outdated(corpus, ranking), _MOST_EXAMINED))
+    if not outdated or asks_about_past(question.text):
         return ranking
 
     scores = ranking.scores
+    has_words = ranking.raw_scores[ranking.signals.index(("keyword", None))] > 0
     penalties = np.zeros(len(scores))
     floors: dict[int, float] = {}
-    for place, part, stale, current in outdated:
-        is_asked = _is_asked_about(corpus, ranking, place, question, stale)
+    for place, part, witness, current in outdated:
+        claim = _claim_in(corpus, part, witness)
+        if _names(question, claim.value) and not asks_whether(question.text):
+            continue  # It is the old value that is wanted.
+        is_asked = not asking_terms(claim.attribute).isdisjoint(question.terms)
+        # To come first with none of the query's words is to be what the query means.
+        is_asked |= not has_words[place] and place == scores.argmax()
         penalties[place] = min(penalties[place], -(_PENALTY_WHEN_ASKED if is_asked else _PENALTY))
-        rows = [(part.row_of(held.sequence), held) for held in current] if is_asked else []
-        for row, held in [it for it in rows if corpus.allowed[it[0]]][:_MOST_LIFTED]:
+        rows = ((part.row_of(held.sequence), held) for held in current if is_asked)
+        for row, held in islice((it for it in rows if corpus.allowed[it[0]]), _MOST_LIFTED):
             lead = _LEAD_OF_CLAIM if held.assertion.has(Manner.IS_CLAIM) else _LEAD_OF_TURN
             floors[row] = max(floors.get(row, -np.inf), scores[place] + lead)
 
@@ -52,69 +67,63 @@ def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranki
     return ranking.plus("current", lifts, lifts > 0)
 
 
-def _outdated(corpus: Corpus, ranking: Ranking) -> list[tuple[int, Part, Held, list[Held]]]:
-    """Each outdated assertion in the ranking, with its place and those that hold instead."""
+def _outdated(corpus: Corpus, ranking: Ranking) -> Iterator[_Outdated]:
+    """The best ranked first."""
     history = cache(partial(_history, corpus))
     sequences = corpus.values(lambda index: index.sequence, ranking.rows).tolist()
-    found: list[tuple[int, Part, Held, list[Held]]] = []
-    for place, (row, sequence) in enumerate(zip(ranking.rows.tolist(), sequences, strict=True)):
-        part = corpus.part_of(row)
-        assertions = part.index.assertions
-        own = [*assertions.own(sequence), *assertions.drawn_from(sequence)]
-        facts = [held for held in own if not held.assertion.has(Manner.PREFERS)]
-        if not facts or len(found) >= _MOST_EXAMINED:
+    rows = ranking.rows.tolist()
+    for place in np.argsort(-ranking.shares.sum(axis=0)).tolist():
+        part = corpus.part_of(rows[place])
+        held = part.index.assertions.made_by(sequences[place])
+        if not held:
             continue
-        verdicts = [
-            (held, _successors(held, history(part, held.assertion.topic))) for held in facts
-        ]
+        facts = [it.assertion for it in held if not it.assertion.has(Manner.PREFERS)]
+        verdicts = [(it.topic, _verdict(it, history(part, it.topic))) for it in facts]
         # "I lived in Leeds, and now I live in York" is up to date.
-        settled = {held.assertion.topic for held, current in verdicts if not current}
-        found += [
-            (place, part, held, current)
-            for held, current in verdicts
-            if held.assertion.topic not in settled
-        ]
-    return found
+        settled = {topic for topic, verdict in verdicts if verdict is None}
+        for topic, verdict in verdicts:
+            if verdict is not None and topic not in settled:
+                yield _Outdated(place, part, *verdict)
 
 
-def _history(corpus: Corpus, part: Part, topic: Topic) -> list[tuple[Moment, Held]]:
+def _history(corpus: Corpus, part: Part, topic: Topic) -> list[Held]:
     """What was said of a topic by the time that the search looks at, the latest first."""
-    members: Collection[Held] = part.index.assertions.of_topic(topic)
+    members, horizon = part.index.assertions.of_topic(topic), corpus.horizon_micros
     if len(members) < 2:
         return []
     expiries = part.index.expire_micros.values[part.index.rows_of([it.sequence for it in members])]
     said = [
-        (held.last if held.last[0] <= corpus.horizon_micros else held.first, held)
+        held
         for held, expiry in zip(members, expiries.tolist(), strict=True)
-        if held.succession and held.first[0] <= corpus.horizon_micros and expiry > corpus.at_micros
+        if held.succession and held.first[0] <= horizon and expiry > corpus.at_micros
         if not held.assertion.has(Manner.PREFERS)
     ]
-    return sorted(said, key=lambda each: each[0], reverse=True)
+    return sorted(said, key=lambda it: it.last if it.last[0] <= horizon else it.first)[::-1]
 
 
-def _successors(held: Held, history: list[tuple[Moment, Held]]) -> list[Held]:
-    """What contradicts it, if that was said after it last was. Claims come before turns."""
-    for _, latest in history:
-        if latest.assertion.stance == held.assertion.stance:
-            return []
-        if latest.assertion.contradicts(held.assertion):
-            same = [it for _, it in history if it.assertion.stance == latest.assertion.stance]
-            return sorted(same, key=lambda it: not it.assertion.has(Manner.IS_CLAIM))
-    return []
+def _verdict(assertion: Assertion, history: list[Held]) -> tuple[Held, list[Held]] | None:
+    """Where it was last stated, and what has replaced it, if anything has since."""
+    successor = None
+    for held in history:
+        if held.assertion.stance == assertion.stance:
+            if successor is None:
+                return None
+            current = [it for it in history if it.assertion.stance == successor.stance]
+            return held, sorted(current, key=lambda it: not it.assertion.has(Manner.IS_CLAIM))
+        if successor is None and held.assertion.contradicts(assertion):
+            successor = held.assertion
+    return None
 
 
-def _is_asked_about(
-    corpus: Corpus, ranking: Ranking, place: int, question: Question, stale: Held
-) -> bool:
-    """By the attribute's words, or by matching the memory in meaning and in none of its words."""
-    if not ranking.raw_scores[ranking.signals.index(("keyword", None)), place]:
-        return bool(place == ranking.scores.argmax())
-    part = corpus.part_of(int(ranking.rows[place]))
-    memory = corpus.read(part.row_of(stale.sequence))[1].memory
-    names = [memory.claim.attribute] if stale.assertion.has(Manner.IS_CLAIM) else known_attributes()
-    names += [statement.attribute for statement in statements_in(memory)]
-    return any(
-        not asking_terms(name).isdisjoint(question.terms)
-        for name in names
-        if hash_of(read_attribute(name).key) == stale.assertion.attribute
-    )
+def _claim_in(corpus: Corpus, part: Part, held: Held) -> Claim:
+    """The index has only hashes, so the words are read again."""
+    memory = corpus.read(part.row_of(held.sequence))[1].memory
+    if held.assertion.has(Manner.IS_CLAIM):
+        return memory.claim
+    claims = (claim_of(statement, memory) for statement in statements_in(memory))
+    same = (it for it in claims if assertion_of(it, Manner(0), 0)[:3] == held.assertion[:3])
+    return next(same, Claim())
+
+
+def _names(question: Question, value: str) -> bool:
+    return bool(value) and set(index_terms(value)) <= question.terms.keys()

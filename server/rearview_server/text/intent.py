@@ -31,6 +31,9 @@ _ASKS_NAME = re.compile(
     rf"|{either_language('asks_name').pattern}"
 )
 _ASKS_AMOUNT = either_language("asks_amount")
+_ASKS_WHETHER = re.compile(
+    rf"^\W*{RULES.pattern('asks_whether')}\b|{RULES.pattern('asks_whether_zh')}"
+)
 _ADVICE = either_language("advice")
 _FROM_NOW = either_language("from_now")
 _ABOUT_USER = either_language("about_user")
@@ -66,6 +69,10 @@ def intent_of(query: str) -> Intent:
 def side_of_label(speaker: str) -> Side | None:
     """The side that a speaker's label stands for, if it is no name."""
     return _SIDES_BY_LABEL.get(fold(speaker))
+
+
+def asks_whether(query: str) -> bool:
+    return _ASKS_WHETHER.search(fold(query)) is not None
 
 
 def seeks_advice(query: str) -> bool:
