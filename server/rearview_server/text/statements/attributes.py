@@ -99,7 +99,9 @@ def value_key(value: str) -> str:
     if city := _CITY.fullmatch(folded):
         folded = city[1]
     key = entity_key(_PLAIN_WORD.sub(lambda word: singular(word[0]), folded))
-    # To the key of a name a sign is layout, but -5 is not 5.
+    # To the key of a name a sign is layout, but -5 is not 5, nor blood type A- type A.
+    if folded in ("a-", "b-", "ab-", "o-"):
+        return folded
     if folded[:1] == "-" and folded[1:2].isdigit():
         return f"-{key}"
     return _VALUES.get(key, key)

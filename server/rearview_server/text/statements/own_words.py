@@ -11,7 +11,9 @@ _OWN = _WORDS.pattern("own", "own_zh").replace(r"\ ", "[ _]")
 _INTRODUCTION = _WORDS.pattern("introductions", "introductions_zh")
 
 _MAY_HOLD_PASTE = re.compile(r"[<>:：\[【#]|```|~~~|---|以下|下面是")
-_OPENING = re.compile(r"(`{3,}+|(?<!~)~{3,}+(?=[a-z]*+\n))|<([A-Za-z][\w-]{0,40}+)(?: [^<>\n]{0,200}+)?>")
+_OPENING = re.compile(
+    r"(`{3,}+|(?<!~)~{3,}+(?=[a-z]*+\n))|<([A-Za-z][\w-]{0,40}+)(?: [^<>\n]{0,200}+)?>"
+)
 _PASTED_TAG = re.compile(rf"(?:\w+[-_])?{_PASTED}(?:[-_]\w+)?", re.IGNORECASE)
 _OWN_TAG = re.compile(_OWN, re.IGNORECASE)
 _OWN_MATTER = re.compile(_WORDS.pattern("own_matter", "own_matter_zh"), re.IGNORECASE)
