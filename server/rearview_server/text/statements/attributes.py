@@ -9,7 +9,6 @@ from typing import TypeVar
 from rearview_server.text.entities import entity_key
 from rearview_server.text.folding import fold
 from rearview_server.text.rules import Rules
-from rearview_server.text.scripts import HAN, WORD
 from rearview_server.text.statements.lexicon import sections, singular
 from rearview_server.text.terms import index_terms
 
@@ -37,9 +36,8 @@ _CHOOSING = re.compile(
 )
 _ARTICLE = re.compile(r"\s*(?:an?|the|some) +(?=\w\w)")
 _PLAIN_WORD = re.compile(r"(?<![\w@.-])[a-z]{4,}+(?![\w@]|[.-]\w)")
-_CITY = re.compile(f"([{HAN}]{{2,4}})(?<![超城都夜集股上])[市省]")
-_HAN_RUN = re.compile(f"[{HAN}]+")
-_WORD = re.compile(WORD)
+_CITY = re.compile(r"([^ -~]{2,4})(?<![超城都夜集股上])[市省]")
+_NON_ASCII_RUN = re.compile(r"[^ -~]+")
 _MAX_CACHED_LENGTH = 128
 
 _Result = TypeVar("_Result")
@@ -147,5 +145,5 @@ def _choice_key(words: str) -> str:
 
 def _whole_terms(word: str) -> list[str]:
     """A character of a longer Chinese word would match too many questions."""
-    lone = {run for run in _HAN_RUN.findall(word) if len(run) == 1}
-    return [it for it in index_terms(word) if len(it) > 1 or it in lone or _WORD.match(it)]
+    lone = {run for run in _NON_ASCII_RUN.findall(word) if len(run) == 1}
+    return [it for it in index_terms(word) if len(it) > 1 or it in lone or it.isascii()]

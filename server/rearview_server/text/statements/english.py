@@ -152,6 +152,8 @@ class English(Language):
             return False
         if kind == "definite":
             return self._is_definite(sentence.plain[words[0].start() : words[-1].end()], texts)
+        if kind == "topic" and self.syntax("state").fullmatch(" ".join(texts)):
+            return False
         if kind in _OPEN_KINDS:
             return singular(texts[-1]) not in self.words["abstract"]
         if not self.words["not_quite"].isdisjoint(texts):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from rearview_server.text.statements.lexicon import Lexicon
 
@@ -29,12 +30,18 @@ def _label(words: str) -> str:
     )
 
 
-_PASTED_LABEL = re.compile(
-    rf"(?:^|(?<=[.!?] )|(?<=[。！？]))(?:{_label(_PASTED)}"
-    rf"|(?P<introduction>{_INTRODUCTION}[^:：.。]{{0,80}}+(?:[:：]|。?$)))",
-    re.IGNORECASE,
-)
-_OWN_LABEL = re.compile(_label(_OWN), re.IGNORECASE)
+@cache
+def _pasted_label() -> re.Pattern[str]:
+    return re.compile(
+        rf"(?:^|(?<=[.!?] )|(?<=[。！？]))"
+        rf"(?:{_label(_PASTED)}|{_INTRODUCTION}[^:：.。]{{0,80}}+(?:[:：]|。?$))",
+        re.IGNORECASE,
+    )
+
+
+@cache
+def _own_label() -> re.Pattern[str]:
+    return re.compile(_label(_OWN), re.IGNORECASE)
 
 
 def own_words(text: str) -> str:
@@ -78,14 +85,14 @@ def _outside_labels(lines: list[str]) -> Iterator[str]:
     for line in lines:
         if inside and _BLOCK_END.match(line):
             inside, line = False, line.partition("]")[2]
-        elif own := inside and _OWN_LABEL.match(line):
+        elif own := inside and _own_label().match(line):
             inside, line = False, line[own.end() :]
         elif inside and after_gap and has_body and line.strip() and not _ITEM.match(line):
             inside = False
         after_gap = not line.strip()
         if inside:
             has_body = has_body or not after_gap
-        elif (label := _PASTED_LABEL.search(line)) and not _OWN_MATTER.search(label[0]):
+        elif (label := _pasted_label().search(line)) and not _OWN_MATTER.search(label[0]):
             inside, has_body = True, bool(line[label.end() :].strip())
             yield line[: label.start()]
         elif not _BLOCK_QUOTE.match(line):
