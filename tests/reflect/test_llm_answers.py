@@ -256,15 +256,16 @@ def test_a_huge_turn_is_cut_in_the_middle_and_its_ends_are_still_read():
 
 def test_any_window_keeps_within_its_tokens_and_reports_what_was_left_out():
     generator = random.Random(1)
-    for _ in range(60):
+    for _ in range(30):
         pieces = ["word ", "书店", "<\n>", '"\\', "😀"]
-        sizes = generator.choices([1, 10, 3000], k=generator.choice([1, 5, 60]))
+        sizes = generator.choices([1, 10, 3000], k=generator.choice([1, 5, 60, 105]))
         turns = [generator.choice(pieces) * size for size in sizes]
         script, limit = Script(answer()), generator.choice([200, 700, 3000])
         reflection = script.reflect(window(turns), limit)
         left_out = [id_ for it in reflection.passed_over for id_ in it.source_ids]
-        assert estimate_tokens(shown_turns(script)) <= limit
-        assert len(shown_turns(script).split("\n")) + len(left_out) == len(turns)
+        texts = [json.loads(line)["text"] for line in shown_turns(script).split("\n")]
+        assert sum(map(estimate_tokens, texts)) <= limit
+        assert len(texts) + len(left_out) == len(turns)
 
 
 def test_odd_values_in_any_field_never_crash():

@@ -100,7 +100,7 @@ ABSENT, UNREAL, OPPOSITE, OTHER = "own words", "asks, wishes", "opposite", "some
         ("I know Marta settled in Oslo.", "residence", "Oslo", OTHER),
         ("She is allergic to peanuts.", "allergy", "peanuts", OTHER),
         ("Oslo is home to my brother.", "residence", "Oslo", OTHER),
-        ("You are a tax adviser.", "occupation", "tax adviser", OTHER),
+        ("Your office is in Oslo.", "work_location", "Oslo", OTHER),
         ("我妈妈退休了，住在大理。", "residence", "大理", OTHER),
         ("Our architect lives near me in Leeds.", "residence", "Leeds", OTHER),
         ("My sister's boss is Dana.", "manager", "Dana", OTHER),

@@ -15,6 +15,7 @@ from rearview_server.text.token_count import estimate_tokens
 
 _GAP = " […] "
 _LEAST_TEXT_TOKENS = 16
+_MAX_TURNS = 100
 _MAX_SPEAKER_LENGTH = 40
 _MAX_CHARACTERS_A_TOKEN = 4
 _SENTENCE_ROOM = 1000
@@ -51,11 +52,10 @@ def as_data(value: object) -> str:
 
 
 def show_turns(window: Window, max_tokens: int) -> dict[str, ShownTurn]:
-    """By handle, in order. The longest turns are cut first."""
+    """By handle, in order. `max_tokens` bounds their texts, and the longest are cut first."""
     turns = _turns_with_room(window, max_tokens)
     blank = [ShownTurn(f"t{n}", it, it.id in window.unread, "") for n, it in enumerate(turns, 1)]
-    room = max_tokens - sum(_line_tokens(it) for it in blank)
-    shown = {}
+    room, shown = max_tokens, {}
     by_length = sorted(blank, key=lambda it: _text_tokens(it.memory.text, max_tokens))
     for count, turn in enumerate(by_length):
         text = cut_in_the_middle(turn.memory.text, room // (len(blank) - count))
@@ -88,16 +88,11 @@ def _turns_with_room(window: Window, max_tokens: int) -> list[Memory]:
     """If not all have room for a few words, unread turns come first, and then the latest."""
     kept, latest_first = set(), window.turns[::-1]
     for turn in sorted(latest_first, key=lambda it: it.id not in window.unread):
-        max_tokens -= _line_tokens(ShownTurn("t000", turn, turn.id in window.unread, ""))
         max_tokens -= min(_text_tokens(turn.text, _LEAST_TEXT_TOKENS), _LEAST_TEXT_TOKENS)
-        if max_tokens < 0:
+        if max_tokens < 0 or len(kept) == _MAX_TURNS:
             break
         kept.add(turn.id)
     return [turn for turn in window.turns if turn.id in kept]
-
-
-def _line_tokens(turn: ShownTurn) -> int:
-    return estimate_tokens(turn.line + "\n")
 
 
 def _text_tokens(text: str, most: int) -> int:
