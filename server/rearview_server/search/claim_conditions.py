@@ -11,6 +11,7 @@ from rearview_server.index.assertions import Assertion, Manner
 from rearview_server.storage.entries import hash_of
 from rearview_server.text.dates import find_dates
 from rearview_server.text.rules import Rules
+from rearview_server.text.scripts import HAN
 from rearview_server.text.statements.attributes import (
     asking_terms,
     read_attribute,
@@ -28,7 +29,9 @@ def _either(section: str) -> re.Pattern[str]:
 
 
 _JOINER, _FRAME, _ABSENCE, _DISLIKE = map(_either, ("joiners", "frames", "absences", "dislikes"))
-_LEAST_TELLING_WEIGHT = 0.5
+_HAN_PAIR = re.compile(f"[{HAN}]{{2}}")
+_PIECE = re.compile(f"(?=([{HAN}]{{2}}|(?<![A-Za-z])[A-Za-z]+))")
+_WEIGHT_OF_GRAMMAR = 0.1
 
 
 def read_conditions(query: str, now_micros: int, zone: tzinfo) -> Iterator[ClaimCondition]:
@@ -65,7 +68,7 @@ class ClaimTest:
         self._attribute = read_attribute(condition.attribute) if condition.attribute else None
         self._start = micros_of(condition.start_time) if condition.HasField("start_time") else None
         self._end = micros_of(condition.end_time) if condition.HasField("end_time") else None
-        self._value_terms, self._text_terms = _telling(condition.value), _telling(condition.text)
+        self._value, self._text = _Words(condition.value), _Words(condition.text)
         self._denies = self._attribute is not None and self._attribute.denies
 
     def may_pass(self, assertion: Assertion) -> bool:
@@ -75,14 +78,13 @@ class ClaimTest:
         return is_recent and assertion.has(Manner.DENIES) == self._denies
 
     def passes(self, memory: Memory) -> bool:
-        claim, value = memory.claim, self.condition.value
-        is_equal = not value or value_key(value) == value_key(claim.value)
-        if not (is_equal or self._value_terms <= set(index_terms(claim.value))):
+        claim = memory.claim
+        if not self._value.is_within(claim.value, claim.value):
             return False
-        if self._text_terms:
-            words = f"{memory.text}\n{claim.attribute.replace('_', ' ')}\n{claim.value}"
-            if not self._text_terms <= {*index_terms(words), *asking_terms(claim.attribute)}:
-                return False
+        asked_by = " ".join(asking_terms(claim.attribute))
+        said = f"{memory.text}\n{claim.attribute.replace('_', ' ')}\n{claim.value}\n{asked_by}"
+        if not self._text.is_within(said, claim.value):
+            return False
         times = (micros_of(each.event_time) for each in evidence_of(memory))
         return any(
             (self._start is None or time >= self._start) and (self._end is None or time < self._end)
@@ -90,6 +92,17 @@ class ClaimTest:
         )
 
 
-def _telling(text: str) -> set[str]:
-    terms = query_terms(text) if text else {}
-    return {term for term, weight in terms.items() if weight > _LEAST_TELLING_WEIGHT} or set(terms)
+class _Words:
+    def __init__(self, text: str) -> None:
+        terms = query_terms(text) if text.strip() else {}
+        # Chinese goes by characters, as half of its pairs straddle two words.
+        units = {term: it for term, it in terms.items() if not _HAN_PAIR.fullmatch(term)}
+        telling = {term for term, weight in units.items() if weight > _WEIGHT_OF_GRAMMAR}
+        self._terms = telling or set(units)
+        pieces = [text, *_PIECE.findall(text)]
+        self._terms_by_value = {value_key(piece): set(index_terms(piece)) for piece in pieces[::-1]}
+
+    def is_within(self, text: str, value: str) -> bool:
+        """Whether the text has all of them, but for those that are another name of the value."""
+        wanted = self._terms - self._terms_by_value.get(value_key(value), set())
+        return not wanted or wanted <= {*index_terms(text), *text.split()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rearview.v1.memory_pb2 import STATE_ACTIVE, STATE_ARCHIVED, Evidence, Memory
+from rearview.v1.memory_pb2 import KIND_NOTE, STATE_ACTIVE, STATE_ARCHIVED, Evidence, Memory
 from rearview_server.clock import micros_of
 from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.limits import MAX_EVIDENCE, MAX_LIST_ITEMS, MAX_SOURCE_IDS
@@ -96,9 +96,16 @@ def restate(
     return record
 
 
+def join_labels(memory: Memory, repeat: Memory) -> None:
+    memory.tags[:] = list(dict.fromkeys([*memory.tags, *repeat.tags]))[:MAX_LIST_ITEMS]
+    # It no longer belongs to one session, and must not go when that one is deleted.
+    if memory.kind != KIND_NOTE and memory.session_id != repeat.session_id:
+        memory.session_id = ""
+
+
 def _take_over(memory: Memory, draft: Draft) -> None:
     repeat = draft.record.memory
-    memory.tags[:] = list(dict.fromkeys([*memory.tags, *repeat.tags]))[:MAX_LIST_ITEMS]
+    join_labels(memory, repeat)
     memory.pinned |= repeat.pinned
     if not repeat.reflector:
         cited = dict.fromkeys([*memory.source_ids, *repeat.source_ids])
@@ -107,6 +114,3 @@ def _take_over(memory: Memory, draft: Draft) -> None:
         memory.importance = repeat.importance
     if memory.state == STATE_ARCHIVED and repeat.state == STATE_ACTIVE:
         memory.state = STATE_ACTIVE
-    # It no longer belongs to one session, and must not go when that one is deleted.
-    if memory.kind in CLAIMING_KINDS and memory.session_id != repeat.session_id:
-        memory.session_id = ""

@@ -8,7 +8,7 @@ from rearview_server.index.assertions import Held, Manner, Moment, Topic
 from rearview_server.index.claims import own_assertion
 from rearview_server.storage.entries import NOT_SUPERSEDED
 from rearview_server.storage.records_pb2 import MemoryRecord
-from rearview_server.write.evidence import evidence_of, restate, set_evidence
+from rearview_server.write.evidence import evidence_of, join_labels, restate, set_evidence
 from rearview_server.write.transaction import Transaction
 
 
@@ -47,10 +47,13 @@ def agreeing(transaction: Transaction, memory: Memory, moment: Moment) -> Iterat
 
 
 def _settle(transaction: Transaction, topic: Topic) -> bool:
-    """Returns False if it had to split a fact, and so must look again."""
+    """Returns False if it had to split a fact or join two, and so must look again."""
     facts = [held for held in transaction.claims(topic) if held.kind == KIND_FACT]
     facts.sort(key=lambda held: (held.first, held.sequence))
-    for fact, successor in _successions(facts):
+    successions = list(_successions(facts))
+    if _rejoin(transaction, successions):
+        return False
+    for fact, successor in successions:
         if successor is not None and successor.first[0] < fact.last[0]:
             _split(transaction, fact.sequence, successor.first[0])
             return False
@@ -100,3 +103,40 @@ def _split(transaction: Transaction, sequence: int, micros: int) -> None:
     restate(transaction, record, later)
     with transaction.amending(sequence) as memory:
         set_evidence(memory, earlier, memory.evidence_count - len(later))
+
+
+def _rejoin(transaction: Transaction, successions: list[tuple[Held, Held | None]]) -> bool:
+    """Makes one of two learned facts that agree, once what stood between them is gone."""
+    laters: dict[tuple[object, ...], Held] = {}
+    for fact, successor in successions:
+        later = laters.get(key := (fact.assertion.stance, successor))
+        laters[key] = fact
+        was_parted = fact.succession is not None and fact.succession[0] != NOT_SUPERSEDED
+        if later is None or not was_parted or fact.succession == later.succession:
+            continue
+        first, second = transaction.record(fact.sequence), transaction.record(later.sequence)
+        assert first is not None and second is not None
+        if _can_join(first.memory, second.memory):
+            _absorb(transaction, first, second)
+            return True
+    return False
+
+
+def _can_join(first: Memory, second: Memory) -> bool:
+    is_learned = bool(first.reflector and second.reflector)
+    is_untouched = not (second.pinned or second.HasField("track") or second.metadata.fields)
+    return is_learned and is_untouched and first.expire_time == second.expire_time
+
+
+def _absorb(transaction: Transaction, first: MemoryRecord, second: MemoryRecord) -> None:
+    evidence = evidence_of(second.memory)
+    transaction.remove(second)
+    for each in evidence:
+        wording = each.text or second.memory.text
+        each.text = "" if wording == first.memory.text else wording
+        if each.source_id:
+            transaction.ledger.link(each.source_id, first.sequence)
+    with transaction.amending(first.sequence) as memory:
+        count = memory.evidence_count + second.memory.evidence_count
+        set_evidence(memory, [*evidence_of(memory), *evidence], count)
+        join_labels(memory, second.memory)

@@ -169,10 +169,14 @@ class Transaction:
         self._sequences_by_id[record.memory.id] = record.sequence
 
     def remove(self, record: MemoryRecord) -> None:
-        """For a memory that this transaction has not written."""
         self._count(record, -1)
         self._removed.add(record.sequence)
-        self.changes.removals.append(record)
+        stored: MemoryRecord | None = record
+        if (planned := self._puts.pop(record.sequence, None)) is not None:
+            self.changes.puts[:] = self._puts.values()
+            stored = planned.previous
+        if stored is not None:
+            self.changes.removals.append(stored)
         for source_id in record.memory.source_ids:
             self.ledger.unlink(source_id, record.sequence)
 
