@@ -146,6 +146,20 @@ def test_the_users_turn_survives_a_failure_and_a_retry_stores_it_once(chat, llm,
     assert sent(llm)[1:] == [("user", "Hello")]
 
 
+def test_what_is_said_in_one_conversation_is_learnt_and_known_in_the_next(own_server):
+    with ChatEndpoint() as llm:
+        chat = own_server(*llm.flags)
+        chat.ConfigureNamespace(settings={"reflect_every_turns": 2})
+        for text in ("I am allergic to sesame.", "Nice weather today."):
+            chat.Chat(session_id="first", text=text, speaker="Ann")
+        eventually(lambda: chat.texts(kinds=["KIND_FACT"]))
+        chat.Chat(text="What is 12 times 9?", speaker="Ann")
+        [body] = [
+            it for it in llm.requests if it["messages"][-1]["content"] == "What is 12 times 9?"
+        ]
+        assert "allergic to sesame" in body["messages"][0]["content"]
+
+
 def test_a_spent_budget_is_told_apart_from_a_failure(chat, llm):
     chat.ConfigureNamespace(settings={"llm_daily_tokens": 5})
     with refused("RESOURCE_EXHAUSTED") as refusal:

@@ -28,6 +28,18 @@ def test_the_last_user_turn_is_the_default_query(api):
     assert texts(context, "MEMORIES") == ["The spare key hangs behind the boiler."]
 
 
+@pytest.mark.parametrize(
+    ("note", "question"),
+    [
+        ("A second key hangs behind the boiler.", "Any idea where I keep the spare house key?"),
+        ("备用钥匙挂在锅炉后面。", "我出门忘带钥匙了，还有别的办法进屋吗？"),
+    ],
+)
+def test_turns_are_not_relevant_merely_for_standing_near_the_question(api, note, question):
+    api.write(note, *dialogue([*small_talk(30, not note.isascii()), question]))
+    assert texts(api.BuildContext(session_id="chat", max_tokens=200), "MEMORIES")[0] == note
+
+
 def test_a_memory_is_recalled_by_its_meaning_alone(api):
     api.write("Ann is allergic to peanuts.", "Quarterly taxes are due in April.")
     assert texts(api.BuildContext(query="suggest a snack"), "MEMORIES") == [
@@ -45,6 +57,7 @@ def test_an_older_turn_of_the_session_is_recalled(api):
 
 def test_a_pinned_memory_comes_first(api):
     api.write("The train leaves at nine.", {"text": "Book window seats.", "pinned": True})
+    assert texts(api.BuildContext(), "MEMORIES") == ["Book window seats."]
     context = api.BuildContext(query="When does the train leave?")
     assert texts(context, "MEMORIES") == ["Book window seats.", "The train leaves at nine."]
 

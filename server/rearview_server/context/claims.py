@@ -1,23 +1,28 @@
-"""Reads the claims that concern some entities. The caller holds the gate."""
+"""Reads the claims that concern some entities, and tells which memories have been overtaken."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from rearview.v1.filter_pb2 import Filter
-from rearview.v1.memory_pb2 import KIND_FACT, KIND_PATTERN, KIND_PREFERENCE, Claim
+from rearview.v1.memory_pb2 import Claim
+from rearview_server.clock import now_micros
 from rearview_server.context.session import read_rows
-from rearview_server.index.arrays import hashes
 from rearview_server.index.filtering import matching_rows
 from rearview_server.index.namespaces import IndexedView
 from rearview_server.limits import MAX_NAME_BYTES
+from rearview_server.resources import Resources
+from rearview_server.search.corpus import Corpus
+from rearview_server.search.currency import with_currency
+from rearview_server.search.question import Question
+from rearview_server.search.ranking import Ranking
 from rearview_server.storage.entries import hash_of
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.text.entities import entity_key
 from rearview_server.text.statements.attributes import ALIAS, read_attribute
 
-_CLAIMING = Filter(kinds=[KIND_FACT, KIND_PREFERENCE, KIND_PATTERN])
 _MOST_READ = 300
+_JUDGED_AT_ONCE = 16  # Search examines only so many outdated statements in one ranking.
 
 
 def ends_of(claim: Claim) -> list[str]:
@@ -30,22 +35,44 @@ def is_alias(claim: Claim) -> bool:
     return attribute.key == ALIAS and not attribute.denies
 
 
-def read_claims(view: IndexedView, keys: Collection[str], now: int) -> list[MemoryRecord]:
-    """The current claims of which an entity, by any of its names, is the subject or the value."""
-    records = _concerning(view, keys, now)
-    claims = (record.memory.claim for record in records)
-    aliases = {key for claim in claims if is_alias(claim) for key in ends_of(claim)}
-    if not aliases.issubset(keys):
-        return _concerning(view, aliases.union(keys), now)
-    return records
+def read_claims(
+    view: IndexedView, keys: Collection[str], now: int
+) -> tuple[list[MemoryRecord], int]:
+    """The claims on these entities by any of their names, and how many more there are."""
+    index, entities = view.index, set(map(hash_of, keys))
+    visible = matching_rows(index, view.stored, Filter(), now)
+    for held in [held for entity in entities for held in index.assertions.aliases_of(entity)]:
+        if visible[index.rows_of([held.sequence])].all():
+            entities |= {held.assertion.subject, held.assertion.value_as_entity}
+    sequences = {held.sequence for it in entities for held in index.assertions.claims_on(it)}
+    rows = index.rows_of(sorted(sequences, reverse=True))
+    rows = rows[visible[rows]]
+    rows = rows[np.argsort(-index.importance.values[rows], kind="stable")]
+    records = sorted(read_rows(view, rows[:_MOST_READ]), key=lambda record: -record.sequence)
+    return records, len(rows) - len(records)
 
 
-def _concerning(view: IndexedView, keys: Collection[str], now: int) -> list[MemoryRecord]:
-    index = view.index
-    named = index.mask_of(index.find(index.entities, hashes(map(hash_of, keys))).documents)
-    rows = np.flatnonzero(named & matching_rows(index, view.stored, _CLAIMING, now))
-    return [
-        record
-        for record in read_rows(view, rows[: -_MOST_READ - 1 : -1])
-        if record.memory.claim.subject and any(key in keys for key in ends_of(record.memory.claim))
-    ]
+def outdated_ids(resources: Resources, namespace: str, ids: Iterable[str]) -> set[str]:
+    """Those with a statement that a later one has overtaken, as Search judges it for no query."""
+    now, outdated = now_micros(), set[str]()
+    question = Question("", now, "")
+    with resources.namespaces.searching(namespace) as views:
+        if not views or not views[0].index.assertions:
+            return set()
+        index, corpus = views[0].index, Corpus(views, Filter(), now, None, resources.policy)
+        id_of = {
+            int(index.rows_of([sequence])[0]): memory_id
+            for memory_id in ids
+            if (sequence := views[0].stored.sequence_of(memory_id))
+        }
+        rows = np.array(sorted(id_of), np.int64)
+        for start in range(0, len(rows), _JUDGED_AT_ONCE):
+            some = rows[start : start + _JUDGED_AT_ONCE]
+            zeros = np.zeros((1, len(some)))
+            judged = with_currency(
+                corpus, Ranking(some, [("keyword", None)], zeros, zeros), question
+            )
+            for (name, _), shares in zip(judged.signals, judged.shares, strict=True):
+                if name == "outdated":
+                    outdated.update(id_of[row] for row in judged.rows[shares < 0].tolist())
+    return outdated

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
-from itertools import accumulate, zip_longest
+from itertools import accumulate, islice, zip_longest
 
 from rearview_server.context.items import Item, Line, cost_of
 from rearview_server.context.wording import CUT_MARK
@@ -90,7 +90,8 @@ def _best_start(text: str, terms: Mapping[str, float], room: int) -> int:
     places = [place for place, _, _ in matches]
 
     def worth(first: int) -> float:
-        window = matches[first : bisect_right(places, places[first] + reach)][:_MOST_TERMS]
+        end = bisect_right(places, places[first] + reach)
+        window = matches[first : min(end, first + _MOST_TERMS)]
         return sum({term: rarity for _, term, rarity in window}.values())
 
     place = places[max(range(len(places)), key=worth)] if places else 0
@@ -103,4 +104,4 @@ def _best_start(text: str, terms: Mapping[str, float], room: int) -> int:
 def _occurrences(term: str, text: str) -> list[re.Match[str]]:
     # A stem may end in an "i" that the word does not have.
     matches = re.finditer(re.escape(term.removesuffix("i") or term), text, re.IGNORECASE)
-    return [match for match, _ in zip(matches, range(_MOST_MATCHES), strict=False)]
+    return list(islice(matches, _MOST_MATCHES))

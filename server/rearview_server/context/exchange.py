@@ -13,7 +13,8 @@ from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.intake import Intake
-from rearview_server.write.transaction import changing, new_id
+from rearview_server.write.jobs import start_due_jobs
+from rearview_server.write.transaction import Transaction, changing, new_id
 
 
 class Exchange:
@@ -35,8 +36,8 @@ class Exchange:
             if earlier := self._attempt.earlier_reply(transaction.stored, ChatResponse):
                 self.receipt = earlier
                 return
-            [result] = intake.store(transaction)
-            self.receipt = ChatResponse(session_id=session_id, user_turn_id=result.id)
+            turn_id = self._store(intake, transaction)
+            self.receipt = ChatResponse(session_id=session_id, user_turn_id=turn_id)
             self.receipt.warnings.extend(intake.warnings)
             transaction.remember(self._attempt, self.receipt)
 
@@ -61,8 +62,7 @@ class Exchange:
             self._turn(
                 transaction.stored, transaction.changes.namespace.incarnation, receipt.user_turn_id
             )
-            [result] = intake.store(transaction)
-            receipt.assistant_turn_id = result.id
+            receipt.assistant_turn_id = self._store(intake, transaction)
             receipt.warnings.extend([it for it in intake.warnings if it not in receipt.warnings])
             transaction.remember(self._attempt, receipt)
 
@@ -92,6 +92,11 @@ class Exchange:
         intake = Intake(self._resources, "turns", [turn], self._request.time_zone)
         intake.prepare(self._request.namespace, attempt)
         return intake
+
+    def _store(self, intake: Intake, transaction: Transaction) -> str:
+        [result] = intake.store(transaction)
+        start_due_jobs(transaction, self._resources.policy(transaction.info), but_for=())
+        return result.id
 
     def _turn(self, stored: NamespaceReader, incarnation: bytes, turn_id: str) -> MemoryRecord:
         if incarnation != self._incarnation:

@@ -9,12 +9,13 @@ from rearview.v1.memory_pb2 import KIND_EXPERIENCE
 from rearview.v1.search_pb2 import Conflict
 from rearview_server.clock import now_micros
 from rearview_server.context import sections
-from rearview_server.context.claims import read_claims
+from rearview_server.context.claims import outdated_ids, read_claims
 from rearview_server.context.entity_table import EntityTable
 from rearview_server.context.items import Item
 from rearview_server.context.layout import Layout, room_for_turns
-from rearview_server.context.recall import Recall
-from rearview_server.context.session import Session, read_core, read_session, rows_of
+from rearview_server.context.recall import NEIGHBOURS, Recall
+from rearview_server.context.session import Session, read_core, read_pinned, read_session, rows_of
+from rearview_server.context.wording import PARTLY_OUTDATED
 from rearview_server.resources import Resources
 from rearview_server.search.rewrite import rewrite_query
 from rearview_server.storage.records_pb2 import MemoryRecord
@@ -40,6 +41,7 @@ def gather(
     session, zone = Session(), _zone(resources, request)
     with resources.namespaces.searching(request.namespace, *request.shared_namespaces) as views:
         core, unread_core = read_core(views, now)
+        pinned, unread_pinned = read_pinned(views, now)
         has_cases = any(len(rows_of(view, Filter(kinds=[KIND_EXPERIENCE]), now)) for view in views)
         if request.session_id and views and views[0].record.info.name == request.namespace:
             room, end = room_for_turns(max_tokens), asking.sequence if asking else 0
@@ -49,30 +51,21 @@ def gather(
     recall = Recall(resources, request, query, zone)
     memories = recall.memories(
         max_tokens,
-        latest={item.key[1] for item in session.latest},
+        pinned,
+        latest=[item.key[1] for item in [*session.latest, *session.older[:NEIGHBOURS]]],
         unwanted={each.id for each in (session.summary, asking and asking.memory) if each},
     )
-    cases = recall.experiences() if has_cases else []
-    rows = _entity_rows(resources, request, session, zone, asking)
-
-    summary = [Item("", it.text, it, request.namespace) for it in [session.summary] if it]
-    turns = sections.Turns(
-        pb.SECTION_KIND_TURNS, [*session.latest, *session.older], unread_count=session.unread_count
-    )
-    turns.opens_with_user = asking is not None
     layout = Layout(
         max_tokens,
         sections.Core(pb.SECTION_KIND_CORE, core, unread_count=unread_core),
-        sections.Summary(pb.SECTION_KIND_SUMMARY, summary),
-        turns,
-        sections.Entities(
-            pb.SECTION_KIND_ENTITIES, rows[:_MOST_ROWS], unread_count=len(rows[_MOST_ROWS:])
-        ),
-        sections.Section(pb.SECTION_KIND_MEMORIES, memories, recall.terms),
-        sections.Section(pb.SECTION_KIND_EXPERIENCES, cases),
+        _summary(resources, request.namespace, session),
+        _turns(session, opens_with_user=asking is not None),
+        _entities(resources, request, session, zone, asking),
+        sections.Section(pb.SECTION_KIND_MEMORIES, memories, recall.terms, unread_pinned),
+        sections.Section(pb.SECTION_KIND_EXPERIENCES, recall.experiences() if has_cases else []),
     )
     layout.fit()
-    return Gathered(layout, zone, recall.conflicts, list(dict.fromkeys(warnings + recall.warnings)))
+    return Gathered(layout, zone, recall.conflicts, warnings + recall.warnings)
 
 
 def _zone(resources: Resources, request: pb.BuildContextRequest) -> tzinfo:
@@ -101,17 +94,36 @@ def _within(text: str, most_bytes: int) -> str:
     return data.decode(errors="ignore")
 
 
-def _entity_rows(
+def _summary(resources: Resources, namespace: str, session: Session) -> sections.Summary:
+    items = []
+    if (summary := session.summary) is not None:
+        is_behind = outdated_ids(resources, namespace, [summary.id])
+        label = f"({PARTLY_OUTDATED}) " if is_behind else ""
+        items.append(Item(label, summary.text, summary, namespace))
+    return sections.Summary(pb.SECTION_KIND_SUMMARY, items)
+
+
+def _turns(session: Session, opens_with_user: bool) -> sections.Turns:
+    items = [*session.latest, *session.older]
+    turns = sections.Turns(pb.SECTION_KIND_TURNS, items, unread_count=session.unread_count)
+    turns.opens_with_user = opens_with_user
+    return turns
+
+
+def _entities(
     resources: Resources,
     request: pb.BuildContextRequest,
     session: Session,
     zone: tzinfo,
     asking: MemoryRecord | None,
-) -> list[Item]:
+) -> sections.Entities:
     if not request.session_id:
-        return []
+        return sections.Entities(pb.SECTION_KIND_ENTITIES, [])
     table = EntityTable(session.records, request.namespace, zone)
-    keys = table.keys(asking.memory.speaker if asking else None)
+    keys = table.keys(asking.memory if asking else None)
     with resources.namespaces.searching(request.namespace) as views:
-        claims = [record for view in views for record in read_claims(view, keys, now_micros())]
-    return table.rows(claims, set())
+        claims, unread = read_claims(views[0], keys, now_micros()) if views else ([], 0)
+    ids = [*table.turn_ids, *(record.memory.id for record in claims)]
+    rows = table.rows(claims, outdated_ids(resources, request.namespace, ids))
+    unread += len(rows[_MOST_ROWS:])
+    return sections.Entities(pb.SECTION_KIND_ENTITIES, rows[:_MOST_ROWS], unread_count=unread)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
 
-from rearview.v1.memory_pb2 import ROLE_ASSISTANT, ROLE_TOOL, Memory, Role
+from rearview.v1.memory_pb2 import KIND_SUMMARY, ROLE_ASSISTANT, ROLE_TOOL, Memory, Role
 from rearview_server.clock import local_day, micros_of
 from rearview_server.context.fence import as_data, as_name
-from rearview_server.context.wording import TAGS
+from rearview_server.context.wording import OUTDATED, PARTLY_OUTDATED, TAGS
 from rearview_server.index.traits import is_by_assistant, is_by_user
 from rearview_server.text.token_count import character_costs
 
@@ -97,6 +97,10 @@ def _voice(role: str, speaker: str) -> str:
 def turn_item(turn: Memory, namespace: str) -> Item:
     label = f"[{_voice(_role_of(turn), turn.speaker)}] "
     return Item(label, turn.text, turn, namespace, is_numbered=False)
+
+
+def outdated_remark(memory: Memory) -> str:
+    return PARTLY_OUTDATED if memory.kind == KIND_SUMMARY else OUTDATED
 
 
 def provenance(memory: Memory, zone: tzinfo, *remarks: str) -> str:

@@ -99,9 +99,9 @@ class Layout:
     def _place_recalled(self) -> None:
         shown, room = self.shown(self.memories), self._free()
         if self._holds_every_turn():
-            claimants = [self.memories, self.experiences, self.entities]
+            claimants = [self.experiences, self.memories, self.entities]
         else:
-            claimants = [self.entities, self.memories, self.experiences, self.summary]
+            claimants = [self.entities, self.experiences, self.memories, self.summary]
         shares = _shares(claimants, shown, room)
         spare = 0
         for section in self._by_precedence:

@@ -17,10 +17,12 @@ _CHANCE_WORDS, _TELLING_WORDS = 0.6, 3.0
 _TERMS_OF_CHINESE_WORD = 1.8  # The weights of two characters and of their pair.
 _WORDS_SHARE = 0.3
 _MOST_READ = 4000
+_FROM_NEIGHBOURS = ("nearby_words", "earlier_words", "answers_question")
 _LEAST_EVIDENCE = {
     "keyword": 0.15,
     "nearby_words": 0.35,
     "entity": 0.01,
+    "current": 0.01,
     "date": 0.5,
     "date_mentioned": 0.5,
 }
@@ -34,6 +36,16 @@ def has_evidence(hit: Hit) -> bool:
     """Whether a hit of the default plan has the query's words, entities or dates."""
     scores = raw_scores(hit)
     return any(scores.get(name, 0) >= least for name, least in _LEAST_EVIDENCE.items())
+
+
+def judge_alone(hit: Hit) -> None:
+    """Takes from a turn's score what it owes to the turns around it."""
+    scores = raw_scores(hit)
+    own = scores["words"] ** 2 if "words" in scores else scores.get("keyword", 0)
+    for signal in hit.signals:
+        if signal.name in _FROM_NEIGHBOURS and signal.raw_score > own:
+            hit.score -= signal.share * (1 - own / signal.raw_score)
+            signal.raw_score = own
 
 
 def likeness(terms: Mapping[str, float], memory: Memory, cosine: float, trust: float) -> float:

@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 from rearview.v1.context_pb2 import BuildContextRequest
 from rearview.v1.errors_pb2 import ERROR_REASON_EMBEDDER_UNAVAILABLE
-from rearview.v1.memory_pb2 import KIND_CORE, KIND_EXPERIENCE, KIND_TURN, Kind, Memory
+from rearview.v1.memory_pb2 import KIND_EXPERIENCE, KIND_TURN, Experience, Kind, Memory
 from rearview.v1.search_pb2 import (
     QUERY_TYPE_KEYWORD,
     QUERY_TYPE_VECTOR,
@@ -17,14 +17,19 @@ from rearview.v1.search_pb2 import (
 )
 from rearview_server.context import likeness, wording
 from rearview_server.context.citations import without_citations
-from rearview_server.context.items import Item, provenance, wording_of
+from rearview_server.context.claims import outdated_ids
+from rearview_server.context.items import Item, outdated_remark, provenance, wording_of
+from rearview_server.context.session import MEMORY_KINDS
 from rearview_server.errors import CallError
 from rearview_server.index.vector_space import is_embedded_by
 from rearview_server.resources import Resources
 from rearview_server.search.search import search
 from rearview_server.text.terms import query_terms
+from rearview_server.write.experiences import experience_text
 
-_MEMORY_KINDS = [kind for kind in Kind.values()[1:] if kind not in (KIND_CORE, KIND_EXPERIENCE)]
+NEIGHBOURS = 14
+"""So many turns on each side share in a turn's match with a query."""
+
 _TOKENS_A_MEMORY, _LEAST_MEMORIES, _MOST_MEMORIES = 200, 10, 100
 _MOST_SPARE_HITS = 50
 _CASES, _CASES_JUDGED = 3, 20
@@ -47,22 +52,34 @@ class Recall:
         self._zone = zone
 
     def memories(
-        self, max_tokens: int, latest: Collection[str], unwanted: Collection[str]
+        self,
+        max_tokens: int,
+        pinned: Sequence[Hit],
+        latest: Sequence[str],
+        unwanted: Collection[str],
     ) -> list[Item]:
-        """The ids are of turns that may be shown anyway, and of memories that must not be."""
+        """`latest` has the ids of turns that may be shown anyway, the last first."""
         wanted = min(max(max_tokens // _TOKENS_A_MEMORY, _LEAST_MEMORIES), _MOST_MEMORIES)
-        request = SearchRequest(query=self._query)
-        reply = self._search(
-            request, _MEMORY_KINDS, 2 * wanted + min(len(latest), _MOST_SPARE_HITS)
-        )
-        hits = []
-        for hit in _without_quoted(self._relevant(reply.hits)):
+        limit = 2 * wanted + min(len(latest), _MOST_SPARE_HITS)
+        reply = self._search(SearchRequest(query=self._query), MEMORY_KINDS, limit)
+        self.warnings += reply.warnings
+        if reply.truncated:
+            self.warnings.append("The best hits were so large that the rest were not considered.")
+
+        # The query is often the last turn, which would lend its perfect match to those before it.
+        for hit in reply.hits:
+            if hit.namespace == self._request.namespace and hit.memory.id in latest[:NEIGHBOURS]:
+                likeness.judge_alone(hit)
+        ranked = sorted(reply.hits, key=lambda hit: -hit.score)
+
+        hits: dict[tuple[str, str], Hit] = {}
+        for hit in [*_without_quoted(self._relevant(ranked)), *pinned]:
             own_id = hit.memory.id if hit.namespace == self._request.namespace else ""
-            if wanted and own_id not in unwanted:
-                hits.append(hit)
+            if (wanted > 0 or hit.memory.pinned) and own_id not in unwanted:
+                hits.setdefault(_key(hit), hit)
                 wanted -= own_id not in latest
-        hits.sort(key=lambda hit: (_is_outdated(hit), not hit.memory.pinned))
-        return list(self._items([(hit, 0) for hit in hits], reply.conflicts))
+        ordered = sorted(hits.values(), key=lambda hit: (_is_outdated(hit), not hit.memory.pinned))
+        return list(self._items([(hit, 0) for hit in ordered], reply.conflicts))
 
     def experiences(self) -> list[Item]:
         request = SearchRequest()
@@ -85,7 +102,7 @@ class Recall:
             request = SearchRequest(queries=[SubQuery(type=QUERY_TYPE_VECTOR, text=self._query)])
             near = {
                 _key(hit)
-                for hit in self._search(request, _MEMORY_KINDS, len(hits)).hits
+                for hit in self._search(request, MEMORY_KINDS, len(hits)).hits
                 if likeness.raw_scores(hit)["vector"] > likeness.UNRELATED_COSINE
             }
         else:
@@ -106,16 +123,11 @@ class Recall:
         request.limit = min(limit, self._resources.limits.max_hits)
         request.peek = request.explain = True
         try:
-            reply = search(self._resources, request)
+            return search(self._resources, request)
         except CallError as error:
             if error.reason != ERROR_REASON_EMBEDDER_UNAVAILABLE:
                 raise
-            self.warnings.append(f"Relevance was judged without meaning. {error}")
-            return SearchResponse()
-        self.warnings += reply.warnings
-        if reply.truncated:
-            self.warnings.append("The best hits were so large that the rest were not considered.")
-        return reply
+            return SearchResponse()  # The first search has warned of it.
 
     def _has_vectors(self) -> bool:
         names = [self._request.namespace, *self._request.shared_namespaces]
@@ -136,6 +148,12 @@ class Recall:
         self, hits: Sequence[tuple[Hit, float]], conflicts: Sequence[Conflict]
     ) -> Iterator[Item]:
         """A conflict's notice follows the best of its rivals."""
+        outdated = {
+            name: outdated_ids(
+                self._resources, name, [it.memory.id for it, _ in hits if it.namespace == name]
+            )
+            for name in {hit.namespace for hit, _ in hits}
+        }
         for hit, confidence in hits:
             memory = hit.memory
             disputes = [it for it in conflicts if any(memory.id == m.id for m in it.memories)]
@@ -143,7 +161,7 @@ class Recall:
             label = provenance(
                 memory,
                 self._zone,
-                wording.OUTDATED * _is_outdated(hit),
+                outdated_remark(memory) * (memory.id in outdated[hit.namespace]),
                 wording.DISPUTED * bool(disputes),
                 f"{wording.CONFIDENCE} {confidence:.2f}" * is_case,
             )
@@ -185,14 +203,15 @@ def _without_quoted(hits: list[Hit]) -> list[Hit]:
 
 
 def _case_text(memory: Memory) -> str:
-    """Its parts, the most useful first in case it is cut, after any text of its own."""
-    lines, said = [], memory.text
-    for name, title in wording.EXPERIENCE_PARTS.items():
-        part = getattr(memory.experience, name)
-        if values := list(filter(None, [part] if isinstance(part, str) else part)):
-            lines.append(f"{title}: {'; '.join(values)}")
-    if not (memory.experience.problem and memory.experience.problem in said):
-        lines.insert(0, said)
-    return (
-        "\n".join(lines) if memory.experience.solution else "\n".join(dict.fromkeys([said, *lines]))
-    )
+    """The solution comes early, in case the text is cut."""
+    parts = memory.experience
+    if memory.text != experience_text(parts):
+        unsaid = Experience(
+            problem=parts.problem * (parts.problem not in memory.text),
+            solution=parts.solution * (parts.solution not in memory.text),
+            pitfalls=[each for each in parts.pitfalls if each not in memory.text],
+        )
+        return f"{memory.text}\n{experience_text(unsaid)}".rstrip()
+    first = Experience(problem=parts.problem, solution=parts.solution, pitfalls=parts.pitfalls)
+    rest = Experience(symptoms=parts.symptoms, decisions=parts.decisions)
+    return f"{experience_text(first)}\n{experience_text(rest)}".strip()

@@ -1,4 +1,4 @@
-"""Reads what a context needs of one session, and the core memories. The caller holds the gates."""
+"""Reads one session, and the core and pinned memories. The caller holds the gates."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,8 @@ from itertools import chain
 import numpy as np
 
 from rearview.v1.filter_pb2 import Filter
-from rearview.v1.memory_pb2 import KIND_CORE, KIND_SUMMARY, KIND_TURN, Memory
+from rearview.v1.memory_pb2 import KIND_CORE, KIND_EXPERIENCE, KIND_SUMMARY, KIND_TURN, Kind, Memory
+from rearview.v1.search_pb2 import Hit
 from rearview_server.context.items import Item, turn_item
 from rearview_server.context.naming import COINING_TERMS
 from rearview_server.index.arrays import Ints, hashes
@@ -20,8 +21,10 @@ from rearview_server.storage.entries import Trait, hash_of
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.write.derived import summary_id
 
+MEMORY_KINDS = [kind for kind in Kind.values()[1:] if kind not in (KIND_CORE, KIND_EXPERIENCE)]
+
 _MOST_BYTES = 16 * MIB
-_MOST_CORE = 1000
+_MOST_CORE, _MOST_PINNED = 1000, 20
 # Of the turns that cannot be shown, so many are read from each end and of each likely sort.
 _SAMPLE = 200
 
@@ -67,6 +70,20 @@ def read_core(views: Sequence[IndexedView], now: int) -> tuple[list[Item], int]:
             for record in read_rows(view, rows[:_MOST_CORE])
         ]
     return items, count - len(items)
+
+
+def read_pinned(views: Sequence[IndexedView], now: int) -> tuple[list[Hit], int]:
+    """The last written first. And how many more there are."""
+    hits, count = [], 0
+    for view in views:
+        rows = rows_of(view, Filter(kinds=MEMORY_KINDS), now)
+        rows = rows[has_trait(view.index.traits.values[rows], Trait.PINNED)][::-1]
+        count += len(rows)
+        hits += [
+            Hit(memory=record.memory, namespace=view.record.info.name)
+            for record in read_rows(view, rows[:_MOST_PINNED])
+        ]
+    return hits, count - len(hits)
 
 
 def read_session(

@@ -16,12 +16,12 @@ _WORDING = read_data("wording")
 NOTICE: str = _WORDING["notice"]
 CUT_MARK: str = _WORDING["cut_mark"]
 OUTDATED: str = _WORDING["outdated"]
+PARTLY_OUTDATED: str = _WORDING["partly_outdated"]
 DISPUTED: str = _WORDING["disputed"]
 ALSO: str = _WORDING["alias"]
 CONFIDENCE: str = _WORDING["confidence"]
 CHAT: str = _WORDING["chat"]
 TAGS: dict[str, str] = _WORDING["tags"]
-EXPERIENCE_PARTS: dict[str, str] = _WORDING["experience"]
 HEADINGS = {
     SectionKind.Value(kind): f"== {title} ==\n" for kind, title in _WORDING["headings"].items()
 }
