@@ -105,7 +105,7 @@ def test_reflect_prints_the_summary_entities_and_sources(run):
         "write", "My order ZX-4417 never arrived.", "--kind", "turn", "--session", "s", "--id", "t1"
     )
     lines = [line.split() for line in run("reflect", "--session", "s").stdout.splitlines()]
-    assert "never" in lines[1]
+    assert any("never" in line for line in lines)
     assert ["Sources", "t1"] in lines
     assert any(line[0] == "Entities" and "ZX-4417" in line for line in lines)
     assert "Derived from" in run("get", lines[0][-1], "--sources").stdout

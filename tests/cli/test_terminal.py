@@ -16,9 +16,14 @@ def spawn(*arguments, env=None):
     return subprocess.run([*COMMAND, *arguments], env=env, capture_output=True, check=True).stdout
 
 
-@pytest.mark.parametrize("command", ["list", "search tea", "get m", "get m --json"])
+@pytest.mark.parametrize(
+    "command",
+    ["list", "search tea", "get m", "get m --json", "context tea", "explore", "configure"],
+)
 def test_stored_control_characters_never_reach_the_terminal(run, command):
     fields = [f"--{name}=x{CONTROLS}x" for name in ("speaker", "tag", "session", "entity")]
+    fields += ["--claim", *[f"x{CONTROLS}x"] * 3]
+    run("configure", "--tag-vocabulary", f"y{CONTROLS}y")
     run("write", f"tea{CONTROLS}", "--id", "m", "--metadata", f"k={CONTROLS}", *fields)
     printed = run(*command.split()).stdout_bytes.decode()
     assert "title" in printed
@@ -54,8 +59,11 @@ def test_the_version_is_shown():
     assert re.fullmatch(rb"rearview, version \d+\.\d+\S*\s+", spawn("--version"))
 
 
-def test_the_examples_in_the_docs_run(variables):
+def test_the_examples_in_the_docs_run(variables, llm, llm_server):
     examples = re.findall(r"```sh\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    examples = [
+        re.sub("rearview chat", rf"\g<0> --address {llm_server.address}", e) for e in examples
+    ]
     script = 'rearview() { "$PYTHON" -m rearview_server.cli "$@"; }\n' + "".join(examples)
     printed = subprocess.check_output(
         ["sh", "-ec", script], env={**variables, "PYTHON": sys.executable}, encoding="utf-8"
@@ -66,8 +74,11 @@ def test_the_examples_in_the_docs_run(variables):
 def test_the_demo_finds_each_answer_and_leaves_nothing_behind(tmp_path):
     printed = spawn("demo", env={**os.environ, "TMPDIR": str(tmp_path)}).decode()
     best = re.findall(r"^ 1\. (.*)", printed, re.MULTILINE)
-    answers = ["peanuts", "ZX-4417", "Baoshi", "年糕", "Tomas", "cycle"]
+    answers = ["peanuts", "ZX-4417", "Baoshi", "年糕", "Tomas", "Suzhou", "cycle"]
     for answer, hit in zip(answers, best, strict=True):
         assert answer in hit
     assert "Summary of session moving" in printed
+    learned = printed.split("Learn: ")[1]
+    assert re.search(r"Hangzhou.*\n.* fact  superseded", learned)
+    assert re.search(r"oat latte.*\n.* pattern  seen 3 times", learned)
     assert not list(tmp_path.glob("rearview*"))

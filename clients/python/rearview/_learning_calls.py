@@ -119,7 +119,7 @@ def restore(
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[UpdateResult]:
-    """Bring an archived memory back."""
+    """Bring an archived memory back. A fact that a newer one supersedes stays superseded."""
     return update(
         self,
         id,

@@ -49,7 +49,7 @@ _CONVERSATION = [
 
 # Days ago, and what Mei said then, each in a conversation of its own.
 _LATER = [
-    (5, "Could you order me an oat latte?"),
+    (5, "Please order me an oat latte."),
     (4, "I had an oat latte on the way to work."),
     (2, "I'll have an oat latte, please."),
     (0, "I have moved to Suzhou, to be nearer my mother."),
@@ -128,7 +128,7 @@ def _learn(client: Client, now: datetime) -> None:
     for days_ago, text in _LATER:
         turn = Memory(text, speaker="Mei", event_time=now - timedelta(days=days_ago))
         click.echo(f"{output.dim(f'{turn.event_time:%Y-%m-%d}')}  {output.bold('Mei')}: {text}")
-        client.reflect(turns=turn)
+        client.reflect(f"{turn.event_time:%A}".lower(), turns=turn)
     for memory in client.list(filter=Filter(kinds=["fact", "pattern"], include_superseded=True)):
         if memory.kind == "pattern" or (memory.claim and memory.claim.attribute == "residence"):
             views.show_memory(memory)

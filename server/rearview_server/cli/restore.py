@@ -18,5 +18,7 @@ def restore(client: RecordingClient, as_json: bool, id: str) -> None:
     output.warn(result.warnings)
     if as_json:
         output.print_json(client.last_reply)
+    elif newer := result.memory.superseded_by:
+        click.echo(output.safe_line(f"Restored {id} as history: {newer} supersedes it"))
     else:
         click.echo(f"Restored {output.safe_line(id)}")

@@ -67,7 +67,7 @@ def show_in_full(memory: StoredMemory) -> None:
             ("Speaker", memory.speaker),
             ("Role", memory.role),
             ("Happened", moment(memory.event_time, memory.time_zone)),
-            ("Stored", moment(memory.update_time, memory.time_zone)),
+            ("Updated", moment(memory.update_time, memory.time_zone)),
             ("Expires", moment(memory.expire_time, memory.time_zone) if memory.expire_time else ""),
             ("Time zone", memory.time_zone),
             ("Dates", _days(memory.dates)),
