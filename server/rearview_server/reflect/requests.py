@@ -28,7 +28,7 @@ def reflect(resources: Resources, request: ReflectRequest) -> ReflectResponse:
             raise namespace_not_found(request.namespace)
         if earlier := attempt.earlier_reply(transaction.stored, ReflectResponse):
             return earlier
-        intake.store(transaction)
+        intake.store(transaction, request.force)
         job_id = start_job(transaction, session_id, force=request.force)
         reply = ReflectResponse(job=Job(id=job_id), warnings=intake.warnings)
         transaction.remember(attempt, reply)
