@@ -13,16 +13,13 @@ from rearview_server.index.namespaces import IndexedView
 from rearview_server.limits import MAX_NAME_BYTES
 from rearview_server.resources import Resources
 from rearview_server.search.corpus import Corpus
-from rearview_server.search.currency import with_currency
-from rearview_server.search.question import Question
-from rearview_server.search.ranking import Ranking
+from rearview_server.search.currency import find_outdated
 from rearview_server.storage.entries import hash_of
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.text.entities import entity_key
 from rearview_server.text.statements.attributes import ALIAS, read_attribute
 
 _MOST_READ = 300
-_JUDGED_AT_ONCE = 16  # Search examines only so many outdated statements in one ranking.
 
 
 def ends_of(claim: Claim) -> list[str]:
@@ -53,26 +50,11 @@ def read_claims(
 
 
 def outdated_ids(resources: Resources, namespace: str, ids: Iterable[str]) -> set[str]:
-    """Those with a statement that a later one has overtaken, as Search judges it for no query."""
-    now, outdated = now_micros(), set[str]()
-    question = Question("", now, "")
+    """Those with a statement that a later one has overtaken."""
     with resources.namespaces.searching(namespace) as views:
         if not views or not views[0].index.assertions:
             return set()
-        index, corpus = views[0].index, Corpus(views, Filter(), now, None, resources.policy)
-        id_of = {
-            int(index.rows_of([sequence])[0]): memory_id
-            for memory_id in ids
-            if (sequence := views[0].stored.sequence_of(memory_id))
-        }
-        rows = np.array(sorted(id_of), np.int64)
-        for start in range(0, len(rows), _JUDGED_AT_ONCE):
-            some = rows[start : start + _JUDGED_AT_ONCE]
-            zeros = np.zeros((1, len(some)))
-            judged = with_currency(
-                corpus, Ranking(some, [("keyword", None)], zeros, zeros), question
-            )
-            for (name, _), shares in zip(judged.signals, judged.shares, strict=True):
-                if name == "outdated":
-                    outdated.update(id_of[row] for row in judged.rows[shares < 0].tolist())
-    return outdated
+        corpus = Corpus(views, Filter(), now_micros(), None, resources.policy)
+        sequences = {memory_id: views[0].stored.sequence_of(memory_id) for memory_id in ids}
+        id_of = {corpus.parts[0].row_of(it): memory_id for memory_id, it in sequences.items() if it}
+        return {id_of[outdated.row] for outdated in find_outdated(corpus, id_of)}

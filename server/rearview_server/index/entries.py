@@ -86,9 +86,8 @@ def refresh_entry(entry: IndexEntry, memory: Memory) -> None:
     )
     entry.importance = memory.importance
     entry.standing = 2 * memory.track.success_rate - 1 if memory.HasField("track") else 0
-    entry.traits &= ~(Trait.PINNED.value | Trait.DERIVED.value)
+    entry.traits &= ~Trait.PINNED.value
     entry.traits |= Trait.PINNED.value * (memory.pinned or memory.kind == KIND_CORE)
-    entry.traits |= Trait.DERIVED.value * bool(memory.reflector)
     label_keys, numbers = _labels_and_numbers(memory)
     entry.labels = np.array(sorted(label_keys), entries.HASH).tobytes()
     entry.numbers = np.array(sorted(numbers), entries.NUMBER).tobytes()

@@ -1,6 +1,6 @@
 """Puts what is true now ahead of what once was, in raw turns and summaries as well as in facts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -26,8 +26,8 @@ _MOST_LIFTED = 2
 _MOST_EXAMINED = 32
 
 
-class _Outdated(NamedTuple):
-    place: int
+class Outdated(NamedTuple):
+    row: int
     part: Part
     witness: Held
     """Where the old value was last stated."""
@@ -38,15 +38,19 @@ class _Outdated(NamedTuple):
 def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranking:
     if question.is_of_the_past or not any(part.index.assertions for part in corpus.parts):
         return ranking
-    outdated = list(islice(_outdated(corpus, ranking), _MOST_EXAMINED))
+    scores = ranking.scores
+    best_first = np.argsort(-scores)
+    outdated = list(
+        islice(find_outdated(corpus, ranking.rows[best_first].tolist()), _MOST_EXAMINED)
+    )
     if not outdated or asks_about_past(question.text):
         return ranking
 
-    scores = ranking.scores
     has_words = ranking.raw_scores[ranking.signals.index(("keyword", None))] > 0
     penalties = np.zeros(len(scores))
     floors: dict[int, float] = {}
-    for place, part, witness, current in outdated:
+    for stale_row, part, witness, current in outdated:
+        place = ranking.rows.searchsorted(stale_row)
         claim = _claim_in(corpus, part, witness)
         if _names(question, claim.value) and not asks_whether(question.text):
             continue  # It is the old value that is wanted.
@@ -67,14 +71,12 @@ def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranki
     return ranking.plus("current", lifts, lifts > 0)
 
 
-def _outdated(corpus: Corpus, ranking: Ranking) -> Iterator[_Outdated]:
-    """The best ranked first."""
+def find_outdated(corpus: Corpus, rows: Iterable[int]) -> Iterator[Outdated]:
+    """Each statement in these rows that a later one has overtaken."""
     history = cache(partial(_history, corpus))
-    sequences = corpus.values(lambda index: index.sequence, ranking.rows).tolist()
-    rows = ranking.rows.tolist()
-    for place in np.argsort(-ranking.shares.sum(axis=0)).tolist():
-        part = corpus.part_of(rows[place])
-        held = part.index.assertions.made_by(sequences[place])
+    for row in rows:
+        part = corpus.part_of(row)
+        held = part.index.assertions.made_by(part.sequence_of(row))
         if not held:
             continue
         facts = [it.assertion for it in held if not it.assertion.has(Manner.PREFERS)]
@@ -83,7 +85,7 @@ def _outdated(corpus: Corpus, ranking: Ranking) -> Iterator[_Outdated]:
         settled = {topic for topic, verdict in verdicts if verdict is None}
         for topic, verdict in verdicts:
             if verdict is not None and topic not in settled:
-                yield _Outdated(place, part, *verdict)
+                yield Outdated(row, part, *verdict)
 
 
 def _history(corpus: Corpus, part: Part, topic: Topic) -> list[Held]:

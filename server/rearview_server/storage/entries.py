@@ -34,7 +34,6 @@ class Trait(IntFlag):
     TELLS_AMOUNT = 16
     PINNED = 32
     """Or core."""
-    DERIVED = 64
 
 
 def hash_of(text: str) -> int:
