@@ -98,7 +98,10 @@ def test_a_broken_answer_is_repaired_once_and_then_fails(text):
     with pytest.raises(LlmError, match="even after a repair"):
         script.reflect(window(TURNS))
     assert len(script.prompts) == 2
-    assert all(message.text for message in script.prompts[1].messages)
+    repair = script.prompts[1].messages
+    assert "cannot be used" in repair[-1].text
+    quoted = [message.text for message in repair if message.role == "assistant"]
+    assert quoted == ([text] if 0 < len(text) < 1000 else [])
 
 
 def test_an_answer_cut_off_anywhere_fails():
@@ -173,6 +176,12 @@ def test_a_placeholder_or_an_invention_is_no_summary_line(line):
     reflection = reflect([*TURNS, "暂无相关信息, none, N/A"], answer(PORTO, facts=[line]))
     assert reflection.summary is None
     assert len(reflection.passed_over) == 1
+
+
+def test_a_chinese_line_may_be_reworded_but_must_share_a_word():
+    turns = ["帮我订一份午餐，送到书店。"]
+    summary = reflect(turns, answer(open_items=["等待午餐配送", "订书送餐"])).summary
+    assert list(summary.parts.open_items) == ["等待午餐配送"]
 
 
 def test_the_summary_rolls_on_and_cites_every_turn_shown():

@@ -83,8 +83,8 @@ class _ClaimsForm(_Item):
 
 
 class _WholeForm(_Item):
-    summary: SummaryItem
     claims: list[ClaimItem]
+    summary: SummaryItem
     experience: ExperienceItem | None
 
 
@@ -112,7 +112,7 @@ def read_answer(text: str, example: dict[str, Any]) -> Answer:
     try:
         values = json_values(text)
     except CutOffError:
-        raise UnusableError("its JSON is cut off") from None
+        raise UnusableError("its JSON is cut off or lacks a closing bracket") from None
     if not values:
         raise UnusableError("it holds no valid JSON")
     if claims_only and text.strip("`\n ").removeprefix("json").strip() == "[]":

@@ -15,7 +15,9 @@ Span = tuple[int, int]
 
 COPIES_EXAMPLE = "it repeats the prompt's example"
 
-_LEAST_SHARE_OF_LINE = 0.3
+_LEAST_SHARE_OF_LINE = 0.25
+# A lighter term is a part of a Chinese word, which any long text has by chance.
+_LEAST_WEIGHT_OF_WORD = 0.8
 _LEAST_SHARE_OF_VALUE = 2 / 3
 _MAX_LINE_LENGTH = 2000
 _MAX_GAP_IN_VALUE = 16
@@ -45,8 +47,9 @@ class Ground:
         if (weights.keys() & _EXAMPLE_TERMS) - self._terms:
             raise DroppedError(COPIES_EXAMPLE)
         weights = {term: weight for term, weight in weights.items() if term not in _FILLERS}
-        shared = sum(weight for term, weight in weights.items() if term in self._terms)
-        if not shared or shared < _LEAST_SHARE_OF_LINE * sum(weights.values()):
+        shared = [weight for term, weight in weights.items() if term in self._terms]
+        shares_word = max(shared, default=0) >= _LEAST_WEIGHT_OF_WORD
+        if not shares_word or sum(shared) < _LEAST_SHARE_OF_LINE * sum(weights.values()):
             raise DroppedError("the turns do not support it")
         if _numbers(line) - self._numbers:
             raise DroppedError("it has a number that the turns do not")

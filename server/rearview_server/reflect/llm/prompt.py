@@ -11,10 +11,11 @@ from rearview_server.reflect.llm.transcript import ShownTurn, as_data, cut_in_th
 from rearview_server.reflect.llm.words import data
 from rearview_server.reflect.reflector import Window
 from rearview_server.text.statements.attributes import known_attributes
+from rearview_server.text.token_count import estimate_tokens
 
 # For the claims and the experience, and for a model that reasons first.
 _ANSWER_TOKENS = 1700
-_QUOTED_ANSWER_TOKENS = 200
+_QUOTED_ANSWER_TOKENS = 600
 _LEAST_SUMMARY_AIM = 40
 
 
@@ -23,8 +24,8 @@ def reflection_prompt(window: Window, turns: Iterable[ShownTurn]) -> Prompt:
     aim = min(max(window.summary_aim, _LEAST_SUMMARY_AIM), limit)
     rules = [
         _text("opening"),
-        _text("summary", aim=aim, limit=limit) if limit else "",
         _text("claims", attributes=", ".join(known_attributes())),
+        _text("summary", aim=aim, limit=limit) if limit else "",
         _text("experience") if limit else "",
         _text(
             "example",
@@ -43,10 +44,14 @@ def reflection_prompt(window: Window, turns: Iterable[ShownTurn]) -> Prompt:
 
 
 def repair_prompt(window: Window, prompt: Prompt, answer: str, problem: str) -> Prompt:
-    # Some endpoints refuse an empty message.
-    quoted = Message("assistant", cut_in_the_middle(answer, _QUOTED_ANSWER_TOKENS) or "…")
-    request = Message("user", _text("repair", problem=problem, keys=_keys(window)))
-    return replace(prompt, messages=[*prompt.messages, quoted, request])
+    system, matter = prompt.messages
+    request = _text("repair", problem=problem, keys=_keys(window))
+    if 0 < estimate_tokens(answer) <= _QUOTED_ANSWER_TOKENS:
+        exchange = [matter, Message("assistant", answer), Message("user", request)]
+    else:
+        # Some endpoints refuse an empty message, and a model copies the gap in a shortened one.
+        exchange = [Message("user", f"{matter.text}\n{request}")]
+    return replace(prompt, messages=[system, *exchange])
 
 
 def previous_summary(window: Window) -> str:
