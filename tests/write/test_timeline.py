@@ -90,6 +90,8 @@ def test_tagging_or_rewriting_a_superseded_fact_leaves_it_in_its_place(api):
     api.write(city("Leeds", "2024-01-01", id="old"), city("York", "2024-06-01", id="new"))
     api.write(city("Leeds", "2024-01-01", id="old"))
     assert api.Update(memory={"id": "old", "tags": ["seen"]}).memory.superseded_by == "new"
+    (warning,) = api.Update(memory={"id": "old", "state": "STATE_ACTIVE"}).warnings
+    assert "'new'" in warning
     assert (api.claims(), true_on(api, "2024-02-01")) == (["York"], ["Leeds"])
 
 

@@ -7,6 +7,7 @@ from itertools import accumulate, islice, zip_longest
 
 from rearview_server.context.items import Item, Line, cost_of
 from rearview_server.context.wording import CUT_MARK
+from rearview_server.reflect.summary_text import REQUESTS_HEADINGS
 from rearview_server.text.token_count import QUARTERS, character_costs
 
 _MARK_COST = cost_of(CUT_MARK)
@@ -53,6 +54,8 @@ def cut_summary(item: Item, room: int, is_said: Callable[[str], bool]) -> Line |
         elif line.strip() and not is_said(_SPEAKER.sub("", line)):
             parts.setdefault(heading, []).append(place)
 
+    if parts and lines[first := min(parts)] in REQUESTS_HEADINGS:  # Those have been answered.
+        parts[first] = parts.pop(first)
     kept: set[int] = set()
     left = room - item.overhead - _MARK_COST
     for places in zip_longest(*parts.values()):

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 
 from rearview.v1.memory_pb2 import Memory
 from rearview.v1.search_pb2 import Hit
+from rearview_server.text.folding import fold
 from rearview_server.text.intent import LIGHT_TERMS
 from rearview_server.text.scripts import is_chinese
 from rearview_server.text.terms import index_terms, query_terms
+from rearview_server.text.topics import TOPICS
 
 LEAST_LIKENESS = 0.25
 UNRELATED_COSINE = 0.15
@@ -16,6 +18,7 @@ _SAME_COSINE = 0.8
 _CHANCE_WORDS, _TELLING_WORDS = 0.6, 3.0
 _TERMS_OF_CHINESE_WORD = 1.8  # The weights of two characters and of their pair.
 _WORDS_SHARE = 0.3
+_TOPICS_SHARE = 0.3
 _MOST_READ = 4000
 _FROM_NEIGHBOURS = ("nearby_words", "earlier_words", "answers_question")
 _LEAST_EVIDENCE = {
@@ -48,16 +51,26 @@ def judge_alone(hit: Hit) -> None:
             signal.raw_score = own
 
 
-def likeness(terms: Mapping[str, float], memory: Memory, cosine: float, trust: float) -> float:
+def likeness(query: str, memory: Memory, cosine: float, trust: float) -> float:
     """From 0 to 1. `trust` is how much of the texts the embedder can read."""
     by_meaning = min(max(cosine - UNRELATED_COSINE, 0) / (_SAME_COSINE - UNRELATED_COSINE), 1)
     meaning_share = trust * (1 - _WORDS_SHARE)
-    return meaning_share * by_meaning + (1 - meaning_share) * _by_words(terms, memory)
+    alike = meaning_share * by_meaning + (1 - meaning_share) * _by_words(query_terms(query), memory)
+    return alike + (1 - alike) * _TOPICS_SHARE * _by_topics(query, memory)
 
 
 def confidence(likeness: float, memory: Memory) -> float:
     rate = memory.track.success_rate if memory.HasField("track") else 0.5
     return round(likeness * math.sqrt(rate), 2)
+
+
+def _by_topics(query: str, memory: Memory) -> float:
+    """Two faults of one sort may share no word, and not even a language."""
+    parts = memory.experience
+    told = " ".join([parts.problem or memory.text, *parts.symptoms, parts.solution])
+    asked = set(TOPICS.found_in(fold(query[:_MOST_READ])))
+    shared = asked & {*TOPICS.found_in(fold(told[:_MOST_READ])), *memory.tags}
+    return len(shared) / max(len(asked), 1)
 
 
 def _by_words(terms: Mapping[str, float], memory: Memory) -> float:

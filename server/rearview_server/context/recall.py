@@ -138,7 +138,7 @@ class Recall:
     def _likeness(self, hit: Hit) -> float:
         cosine = likeness.raw_scores(hit).get("vector", 0)
         trust = min(self._trust(self._query), self._trust(hit.memory.text)) if cosine else 0
-        return likeness.likeness(self.terms, hit.memory, cosine, trust)
+        return likeness.likeness(self._query[:_MOST_READ], hit.memory, cosine, trust)
 
     def _trust(self, text: str) -> float:
         embedder = self._resources.embedder

@@ -9,6 +9,7 @@ _HEADINGS = {
     "open_items": ("Open items:", "待办事项："),
     "preferences": ("Preferences:", "偏好："),
 }
+REQUESTS_HEADINGS = _HEADINGS["requests"]
 
 
 def summary_text(parts: SummaryParts) -> str:

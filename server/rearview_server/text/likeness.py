@@ -7,13 +7,13 @@ from rearview_server.text.folding import fold
 from rearview_server.text.gist import gist_of
 from rearview_server.text.phrases import Classes, Phrases
 from rearview_server.text.scripts import UNSPACED, WORD
+from rearview_server.text.topics import PRODUCTS
 from rearview_server.text.words import STOP_WORDS, stem
 
 __all__ = ["gist_of", "is_same_problem", "is_same_solution"]
 
 _RULES = Phrases("likeness")
 _CONCEPTS = Classes(_RULES, "concepts")
-_PRODUCTS = Classes(Phrases("topics"), "products")
 _LIGHT = STOP_WORDS | {stem(word) for word in _RULES.words("light")}
 _LIGHT_ZH = _RULES.finder("light_zh")
 _OPPOSITES = [frozenset(pair.split("/")) for pair in _RULES.words("opposites")]
@@ -98,8 +98,8 @@ def _read(folded: str) -> _Reading:
             amounts.add(amount[1])
         elif re.search(r"[\d_./]", name):
             names.add(name)
-    products = set(_PRODUCTS.found_in(folded))
-    rest = _PRODUCTS.blank(folded).replace("_", " ")
+    products = set(PRODUCTS.found_in(folded))
+    rest = PRODUCTS.blank(folded).replace("_", " ")
     terms = dict.fromkeys([*_CONCEPTS.found_in(rest), *products, *codes, *names], 1.0)
     for word in _WORD.findall(_LIGHT_ZH.sub(" ", _CONCEPTS.blank(rest))):
         if len(word) == 1 and not word.isascii():

@@ -71,6 +71,11 @@ def _try_update(
             revision=transaction.revision,
             warnings=vector_warnings(transaction.info, {"memory": draft}),
         )
+        if "state" in paths and request.memory.state != memory.state and memory.superseded_by:
+            reply.warnings.append(
+                f"It stays superseded by the later fact {quote(memory.superseded_by)}. To make it"
+                " current, give it a later event_time or delete that fact."
+            )
         transaction.remember(attempt, reply)
         reply.memory.CopyFrom(memory)
         return reply

@@ -207,7 +207,7 @@ class Memory(google.protobuf.message.Message):
     can write it out from claim or experience.
     """
     kind: global___Kind.ValueType
-    """What sort of memory this is. Unset means KIND_NOTE."""
+    """What sort of memory this is. Unset means KIND_NOTE, or with no text, a fact or an experience."""
     session_id: builtins.str
     """The conversation or task that it belongs to, up to 256 bytes. The turns of a session keep the
     order in which they were written.
@@ -275,7 +275,8 @@ class Memory(google.protobuf.message.Message):
     @property
     def claim(self) -> global___Claim:
         """What a fact, preference or pattern asserts. Its words are searchable along with the text. For a
-        fact or preference without one, the server fills it in if the text makes a single claim.
+        fact or preference without one, the server fills it in if the text makes a single claim. Only
+        a KIND_FACT supersedes or is superseded.
         """
 
     @property

@@ -8,13 +8,11 @@ from rearview_server.reflect.reflector import Lesson
 from rearview_server.reflect.rules.story import Story, shortened, story_of
 from rearview_server.reflect.rules.tasks import Task, split_tasks
 from rearview_server.text.folding import fold
-from rearview_server.text.phrases import Classes, Phrases
 from rearview_server.text.scripts import is_chinese
 from rearview_server.text.token_count import estimate_tokens
+from rearview_server.text.topics import PRODUCTS, TOPICS
 from rearview_server.write.experiences import Factors, obscurity_of, recurrence_of
 
-_TOPICS = Classes(Phrases("topics"), "topics")
-_PRODUCTS = Classes(Phrases("topics"), "products")
 _ERROR_NAME = re.compile(
     r"\b(?:[A-Z][a-z]+){1,5}(?:Error|Exception|BackOff)\b|\bE(?:CONN|ADDR|NO)[A-Z]{2,10}\b"
 )
@@ -54,7 +52,7 @@ def _lesson_of(task: Task) -> Lesson | None:
 def _is_troubleshooting(story: Story) -> bool:
     """People also chat of what went wrong, and of what they tried."""
     trouble = fold(" ".join([*story.problem, *story.symptoms, *story.cause]))
-    is_technical = story.is_of_a_thing or _TOPICS.found_in(trouble) or _PRODUCTS.found_in(trouble)
+    is_technical = story.is_of_a_thing or TOPICS.found_in(trouble) or PRODUCTS.found_in(trouble)
     return bool(is_technical and (story.is_solved or story.dead_ends))
 
 
@@ -89,8 +87,8 @@ def _factors(story: Story) -> Factors:
 def _tags(experience: Experience) -> list[str]:
     """A dead end shows what the task was not about, so pitfalls give no topic."""
     told = " ".join([experience.problem, *experience.symptoms, experience.solution])
-    topics = Counter(_TOPICS.found_in(fold(told))).most_common(_MOST_TOPICS)
-    products = _PRODUCTS.found_in(fold(" ".join([told, *experience.decisions])))
+    topics = Counter(TOPICS.found_in(fold(told))).most_common(_MOST_TOPICS)
+    products = PRODUCTS.found_in(fold(" ".join([told, *experience.decisions])))
     names = Counter([*products, *map(str.lower, _ERROR_NAME.findall(told))])
     return list(dict([*topics, *names.most_common(_MOST_NAMES)]))
 
