@@ -87,7 +87,7 @@ def reflect(client: Client, session_id: str) -> None:
     turns = [Memory(text, role=role) for role, text in SESSIONS[session_id]]
     client.write(turns, kind="turn", session_id=session_id)
     job = client.reflect(session_id)
-    print(f"job {job.state}, {job.tokens_used} tokens. {job.error}")
+    print(f"job {job.state}, {job.tokens_used} tokens. {job.error or ''}")
     for memory in job.memories:
         print(f"  {memory.kind} by {memory.reflector}: {on_one_line(memory.text)}")
     for passed in job.passed_over:
