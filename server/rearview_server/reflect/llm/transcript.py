@@ -86,7 +86,8 @@ def cut_in_the_middle(text: str, max_tokens: int) -> str:
 
 def _turns_with_room(window: Window, max_tokens: int) -> list[Memory]:
     """If not all have room for a few words, unread turns come first, and then the latest."""
-    kept, latest_first = set(), window.turns[::-1]
+    kept: set[str] = set()
+    latest_first = window.turns[::-1]
     for turn in sorted(latest_first, key=lambda it: it.id not in window.unread):
         max_tokens -= min(_text_tokens(turn.text, _LEAST_TEXT_TOKENS), _LEAST_TEXT_TOKENS)
         if max_tokens < 0 or len(kept) == _MAX_TURNS:
