@@ -5,7 +5,7 @@ import pytest
 from rearview_server.search.rerank import POOL
 from rearview_server.testing import LocalServer
 from rearview_server.text.passages import best_passage
-from tests.calls import Calls, keyword, vector
+from tests.calls import Calls, keyword, turn, vector
 from tests.conftest import ONLY_WHEN_ASKED
 from tests.tiny_cross_encoder import build_cross_encoder
 
@@ -42,6 +42,15 @@ def test_a_strong_opinion_changes_the_order_and_is_explained(api, asked):
 def test_a_slight_opinion_does_not_overturn_a_clear_lead(api):
     api.write("The ferry sails at noon", "Perhaps we should paint the ferry")
     assert api.found("When does the ferry sail?", rerank=True)[0] == "The ferry sails at noon"
+
+
+def test_an_outdated_turn_is_not_lifted_above_what_holds_now(api):
+    api.write(
+        turn("I live in Porto. Certainly.", event_time="2020-01-01T00:00:00Z"),
+        turn("I moved to Leeds", session="later", event_time="2020-06-01T00:00:00Z"),
+    )
+    api.Reflect(wait=True)
+    assert "Leeds" in api.found("Where do I live?", rerank=True)[0]
 
 
 def test_only_the_pool_is_reranked_and_it_stays_ahead_of_the_rest(api):

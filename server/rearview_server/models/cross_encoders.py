@@ -12,14 +12,14 @@ from tokenizers import Tokenizer
 
 from rearview_server.models.coverage import ScriptCoverage
 from rearview_server.models.embedder import EmbedderError
-from rearview_server.models.local import _REPLACEMENTS, _control_token_pattern
+from rearview_server.models.local import REPLACEMENTS, control_token_pattern
 from rearview_server.models.model_config import CONFIG_FILES, read_model_config
 from rearview_server.models.model_files import ModelFiles
-from rearview_server.models.onnx_embedder import _find_graph, _open_session
+from rearview_server.models.onnx_embedder import find_graph, open_session
 from rearview_server.models.sentence_transformers_embedder import (
-    _copy_tokenizer,
-    _support_files,
-    _weights,
+    copy_tokenizer,
+    support_files,
+    weight_files,
 )
 
 _TOKENIZER = "tokenizer.json"
@@ -34,9 +34,9 @@ class CrossEncoder:
     """A loaded model. It is thread-safe."""
 
     def __init__(self, files: ModelFiles) -> None:
-        graph = _find_graph(files.paths) if _TOKENIZER in files.paths else None
+        graph = find_graph(files.paths) if _TOKENIZER in files.paths else None
         tokenizer, self._run = _on_onnx(files, graph) if graph else _on_torch(files)
-        self._control_tokens = _control_token_pattern(tokenizer)
+        self._control_tokens = control_token_pattern(tokenizer)
         self._coverage = ScriptCoverage(tokenizer)
         self.logits("a question", ["an answer"])
 
@@ -59,7 +59,7 @@ class CrossEncoder:
 
     def _plain(self, text: str) -> str:
         """The text with nothing that the tokenizer would refuse or take as a command."""
-        text = text.translate(_REPLACEMENTS)
+        text = text.translate(REPLACEMENTS)
         return self._control_tokens.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
 
 
@@ -69,7 +69,7 @@ def _on_onnx(files: ModelFiles, graph: str) -> tuple[Tokenizer, _Run]:
     tokenizer = Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes())
     tokenizer.no_padding()
     tokenizer.enable_truncation(_window(folder))
-    session = _open_session(folder / graph)
+    session = open_session(folder / graph)
     inputs = {
         node.name: np.int32 if node.type == "tensor(int32)" else np.int64
         for node in session.get_inputs()
@@ -91,7 +91,7 @@ def _on_onnx(files: ModelFiles, graph: str) -> tuple[Tokenizer, _Run]:
 
 
 def _on_torch(files: ModelFiles) -> tuple[Tokenizer, _Run]:
-    weights = _weights(files.paths)
+    weights = weight_files(files.paths)
     if not weights:
         raise EmbedderError(
             f"The reranker {files.label} has neither an ONNX file with {_TOKENIZER}, nor "
@@ -104,7 +104,7 @@ def _on_torch(files: ModelFiles) -> tuple[Tokenizer, _Run]:
             "rearview-server[sentence-transformers]. In Rearview's folder run: pip install "
             "'.[sentence-transformers]'. Or pass --reranker a model that has an ONNX file."
         )
-    folder = files.fetch([*weights, *_support_files(files.paths)])
+    folder = files.fetch([*weights, *support_files(files.paths)])
 
     import sentence_transformers
 
@@ -127,7 +127,7 @@ def _on_torch(files: ModelFiles) -> tuple[Tokenizer, _Run]:
         with lock:
             return np.asarray(model.predict(pairs, batch_size=_BATCH_SIZE, show_progress_bar=False))
 
-    return _copy_tokenizer(model.tokenizer), run
+    return copy_tokenizer(model.tokenizer), run
 
 
 def _was_trained_to_score(folder: Path) -> bool:

@@ -35,7 +35,7 @@ _SPARE_TOKENS = 4
 _READABLE = 0.5
 
 # Tokenizers refuse lone surrogates and join the words around a NUL. Many lack full-width letters.
-_REPLACEMENTS = {
+REPLACEMENTS = {
     0: " ",
     **dict.fromkeys(range(0xD800, 0xE000), " "),
     **{0xFEE0 + code: chr(code) for code in range(128) if chr(code).isalnum()},
@@ -66,7 +66,7 @@ class LocalEmbedder(ABC):
         self._passage_room = max(
             1, window - len(tokenizer.encode(passage_prefix).ids) - _SPARE_TOKENS
         )
-        self._control_tokens = _control_token_pattern(tokenizer)
+        self._control_tokens = control_token_pattern(tokenizer)
         self._coverage = ScriptCoverage(tokenizer)
         self._closed = False
         # This also shows at the start, and not at the first Write, that the model runs.
@@ -143,7 +143,7 @@ class LocalEmbedder(ABC):
 
     def _plain(self, text: str) -> str:
         """Returns the text with nothing that the tokenizer would refuse or take as a command."""
-        text = text[:_MAX_CHARACTERS].translate(_REPLACEMENTS)
+        text = text[:_MAX_CHARACTERS].translate(REPLACEMENTS)
         # A space breaks "</s>" for every kind of tokenizer. Their own switch for this does not
         # reach SentencePiece vocabularies, where such tokens are ordinary pieces too.
         return self._control_tokens.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
@@ -156,7 +156,7 @@ class LocalEmbedder(ABC):
         )
 
 
-def _control_token_pattern(tokenizer: Tokenizer) -> re.Pattern[str]:
+def control_token_pattern(tokenizer: Tokenizer) -> re.Pattern[str]:
     tokens = tokenizer.get_added_tokens_decoder().values()
     never = "(?!)"
     return re.compile("|".join(re.escape(t.content) for t in tokens if t.special) or never)

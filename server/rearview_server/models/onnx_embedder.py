@@ -34,7 +34,7 @@ _POOLING: dict[str, Callable[[NDArray[np.float32]], Vector]] = {
 }
 
 
-def _find_graph(paths: Collection[str]) -> str | None:
+def find_graph(paths: Collection[str]) -> str | None:
     """Returns the best ONNX file among a model's files, if it has one."""
     usual = [folder + name for name in _GRAPH_NAMES for folder in ("onnx/", "")]
     others = sorted(path for path in paths if path.endswith(".onnx"))
@@ -45,7 +45,7 @@ class OnnxEmbedder(LocalEmbedder):
     """An empty prefix means the model's own prompt, if it has one."""
 
     def __init__(self, files: ModelFiles, query_prefix: str = "", passage_prefix: str = "") -> None:
-        graph = _find_graph(files.paths)
+        graph = find_graph(files.paths)
         if graph is None or _TOKENIZER not in files.paths:
             raise EmbedderError(
                 f"The model {files.label} has no {_TOKENIZER if graph else 'ONNX file'}. Choose an "
@@ -56,7 +56,7 @@ class OnnxEmbedder(LocalEmbedder):
         folder = files.fetch(needed)
         config = read_model_config(folder)
 
-        self._session = _open_session(folder / graph)
+        self._session = open_session(folder / graph)
         self._long_run = threading.Lock()
         self._inputs = {
             node.name: np.int32 if node.type == "tensor(int32)" else np.int64
@@ -110,7 +110,7 @@ class OnnxEmbedder(LocalEmbedder):
         )
 
 
-def _open_session(graph: Path) -> onnxruntime.InferenceSession:
+def open_session(graph: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Callers run concurrently. With one thread there is no pool, so nothing spins while idle.
     options.intra_op_num_threads = 1

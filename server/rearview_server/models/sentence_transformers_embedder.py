@@ -24,7 +24,7 @@ class SentenceTransformersEmbedder(LocalEmbedder):
     """An empty prefix means the model's own prompt, if it has one."""
 
     def __init__(self, files: ModelFiles, query_prefix: str = "", passage_prefix: str = "") -> None:
-        weights = _weights(files.paths)
+        weights = weight_files(files.paths)
         if not weights:
             raise EmbedderError(
                 f"The model {files.label} has no weights that this backend reads. It needs an ONNX "
@@ -37,7 +37,7 @@ class SentenceTransformersEmbedder(LocalEmbedder):
                 "In Rearview's folder run: pip install '.[sentence-transformers]'. Or choose a "
                 "model that has an ONNX file."
             )
-        needed = [*weights, *_support_files(files.paths)]
+        needed = [*weights, *support_files(files.paths)]
         folder = files.fetch(needed)
         config = read_model_config(folder)
 
@@ -54,7 +54,7 @@ class SentenceTransformersEmbedder(LocalEmbedder):
             self._model.max_seq_length = MAX_WINDOW_TOKENS
         super().__init__(
             name=files.identity(needed),
-            tokenizer=_copy_tokenizer(self._model.tokenizer),
+            tokenizer=copy_tokenizer(self._model.tokenizer),
             window=min(window, MAX_WINDOW_TOKENS),
             query_prefix=query_prefix or config.query_prompt,
             passage_prefix=passage_prefix or config.passage_prompt,
@@ -73,7 +73,7 @@ def _array(tensor: Any) -> NDArray[np.float32]:
     return np.asarray(tensor.float().cpu())
 
 
-def _weights(paths: Collection[str]) -> list[str]:
+def weight_files(paths: Collection[str]) -> list[str]:
     """Picks safetensors, and the older format only in folders that have nothing else."""
     files = [PurePosixPath(path) for path in paths if not path.startswith(_OTHER_RUNTIMES)]
     modern = [file for file in files if file.suffix == ".safetensors"]
@@ -82,10 +82,10 @@ def _weights(paths: Collection[str]) -> list[str]:
     return [str(file) for file in (*modern, *older)]
 
 
-def _support_files(paths: Collection[str]) -> list[str]:
+def support_files(paths: Collection[str]) -> list[str]:
     return [p for p in paths if p.endswith(_SUPPORT_SUFFIXES) and not p.startswith(_OTHER_RUNTIMES)]
 
 
-def _copy_tokenizer(tokenizer: Any) -> Tokenizer:
+def copy_tokenizer(tokenizer: Any) -> Tokenizer:
     """Makes a tokenizer that measures whole texts, while the model's own goes on truncating."""
     return Tokenizer.from_str(getattr(tokenizer, "backend_tokenizer", tokenizer).to_str())

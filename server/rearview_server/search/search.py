@@ -143,6 +143,10 @@ class _Search:
             if name in parts and (sequence := parts[name].view.stored.sequence_of(memory_id)):
                 is_it = ranking.rows == parts[name].row_of(sequence)
                 shares[is_it], raw[is_it] = opinion
+        # The model cannot know what has changed, and prefers old words that echo the query.
+        for (signal, _), moved in zip(ranking.signals, ranking.shares != 0, strict=True):
+            if signal in ("outdated", "current"):
+                shares[moved] = 0 if signal == "outdated" else shares.max()
         return ranking.plus("rerank", shares, raw)
 
     def _add_hits(self, corpus: Corpus, ranking: Ranking) -> None:
