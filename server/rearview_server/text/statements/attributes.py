@@ -34,6 +34,9 @@ _CHOOSING = re.compile(
     r"(?:(?:favou?rite|fave?|go to) |最(?:喜欢|喜爱|爱)的?)(?P<favorite>.+)"
     r"|(?:preferred |偏好的?)(?P<preferred>.+)|(?P<preference>.+?)(?: preference|偏好)"
 )
+_RECORD_NUMBER = re.compile(
+    rf"(?<![a-z]){_RULES.pattern('records')} ?{_RULES.pattern('numberings')}$"
+)
 _ARTICLE = re.compile(r"\s*(?:an?|the|some) +(?=\w\w)")
 _PLAIN_WORD = re.compile(r"(?<![\w@.-])[a-z]{4,}+(?![\w@]|[.-]\w)")
 _CITY = re.compile(r"([^ -~]{2,4})(?<![超城都夜集股上])[市省]")
@@ -129,9 +132,8 @@ def choice_of(value: str) -> str:
 def _attribute(words: str) -> Attribute:
     key = _DENIALS.get(words) or _SYNONYMS.get(words) or _choice_key(words) or words
     spaced = key.replace("_", " ")
-    return Attribute(
-        key.replace(" ", "_"), words in _DENIALS, spaced in _ADDITIVE, spaced in _VITAL
-    )
+    is_additive = spaced in _ADDITIVE or _RECORD_NUMBER.search(spaced) is not None
+    return Attribute(key.replace(" ", "_"), words in _DENIALS, is_additive, spaced in _VITAL)
 
 
 def _choice_key(words: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from rearview_server.text.statements.english_sieve import Sieve
 from rearview_server.text.statements.english_words import (
     MAX_WORDS,
     WORD,
@@ -17,12 +18,24 @@ from rearview_server.text.statements.english_words import (
 from rearview_server.text.statements.language import Item, Language
 from rearview_server.text.statements.lexicon import singular
 from rearview_server.text.statements.sentence import Sentence
+from rearview_server.text.statements.templates import Template
+from rearview_server.text.statements.values import read_value
 
 _HEAD = re.compile(r"[a-z']*")
-_PLAIN_WORD = re.compile(r"[a-z']+")
 _NAME_KINDS = ("place", "org", "person", "label")
-_NARROWER_KINDS = {"own_name": "person", "company": "org", "school": "org"}
+_NARROWER_KINDS = {
+    "own_name": "person",
+    "given_name": "person",
+    "company": "org",
+    "firm": "org",
+    "school": "org",
+    "known_place": "place",
+    "system": "label",
+    "project_name": "label",
+    "own_job": "job",
+}
 _OPEN_KINDS = ("thing", "taste", "topic")
+_AUTOMATIC_CAPITAL = re.compile(r"^.|\bI\b")
 
 
 class English(Language):
@@ -30,8 +43,14 @@ class English(Language):
         return match[0] if (match := _HEAD.match(low, position)) else ""
 
     def may_state(self, low: str) -> bool:
-        has_trigger = not self._trigger_words.isdisjoint(_PLAIN_WORD.findall(low))
-        return has_trigger or self.syntax("trigger").search(low) is not None
+        return self._sieve.passes(low) or self.syntax("trigger").search(low) is not None
+
+    def templates(
+        self, section: str, low: str, position: int, marks: frozenset[str]
+    ) -> list[Template]:
+        templates = super().templates(section, low, position, marks)
+        # Predicates are not sifted, since a note may omit the "is" that they need.
+        return self._sieve.sift(templates, low) if section == "requests" else templates
 
     def name_ends(self, sentence: Sentence, start: int) -> Iterator[int]:
         low = sentence.low
@@ -47,10 +66,14 @@ class English(Language):
             yield words[-1].start() + len(words[-1][0].removesuffix("'s"))
 
     def item(self, kind: str, sentence: Sentence, start: int, limit: int) -> Item | None:
+        if "/" in kind:
+            kind, condition = kind.split("/")
+            item = read_value(self, kind, sentence, start, limit)
+            return item if item and self.syntax(condition).match(sentence.low, item.stop) else None
         if kind in _NAME_KINDS:
             return self._name(kind, sentence, start, limit)
         if kind in _NARROWER_KINDS:
-            item = self._name(_NARROWER_KINDS[kind], sentence, start, limit)
+            item = self.item(_NARROWER_KINDS[kind], sentence, start, limit)
             return item if item and self._is_narrower(kind, sentence, item) else None
         return self._noun_phrase(kind, sentence, start, limit)
 
@@ -90,19 +113,28 @@ class English(Language):
         words = phrase_words(self, sentence.low, start, limit)
         if kind != "place" and words and is_identifier(self, words[0][0]):
             return words[:1]
-        if not 1 <= len(words) <= 2 or sentence.plain != sentence.low:
+        if not 1 <= len(words) <= 3:
             return []
-        is_known = sentence.low[start : words[-1].end()] in self.words["known_names"]
-        is_rare = all(word[0].isalpha() and not is_common(self, word[0]) for word in words)
-        return words if is_known or is_rare else []
+        known = {"place": "places", "org": "firms"}.get(kind, "given_names")
+        if sentence.low[start : words[-1].end()] in self.words[known]:
+            return words
+        # A keyboard may have put in the only capitals. Too many idioms take the form of a place.
+        typed = sentence.plain if kind == "place" else _AUTOMATIC_CAPITAL.sub("", sentence.plain)
+        if len(words) > 2 or not typed.islower():
+            return []
+        is_rare = [word[0].isalpha() and not is_common(self, word[0]) for word in words]
+        has_legal_form = kind == "org" and words[-1][0] in self.words["company_words"]
+        return words if all(is_rare) or (has_legal_form and is_rare[0]) else []
 
     def _is_narrower(self, kind: str, sentence: Sentence, item: Item) -> bool:
         """After "I'm", "I left" or "I go to", a name could be that of anything."""
         name, written = sentence.low[item.start : item.end], sentence.plain[item.start : item.end]
         first = name.split()[0]
         is_given = first in self.words["given_names"]
-        if kind == "school":
-            return self.syntax("school_word").search(name) is not None
+        if self.has_syntax(f"{kind}_test"):
+            return self.syntax(f"{kind}_test").search(name) is not None
+        if kind == "system":
+            return is_identifier(self, name)
         if name in self.words["places"]:
             return False
         if kind == "own_name":
@@ -116,6 +148,8 @@ class English(Language):
 
     def _noun_phrase(self, kind: str, sentence: Sentence, start: int, limit: int) -> Item | None:
         low = sentence.low
+        if kind == "taste" and (shared := self.syntax("shared_head").match(low, start, limit)):
+            return Item(start, shared.end(), shared.end())
         before = self.syntax("before_taste" if kind == "taste" else "determiners")
         if opening := before.match(low, start, limit):
             start = opening.end()
@@ -127,7 +161,7 @@ class English(Language):
         if not 0 < len(words) < MAX_WORDS or not self._is_kind(kind, sentence, words):
             return None
         end = words[-1].end()
-        after = self.syntax("after_job" if kind == "job" else "after_value")
+        after = self.syntax("after_job" if kind in ("job", "trade") else "after_value")
         return Item(start, end, end) if after.match(low, end, limit) else None
 
     def _taste(self, sentence: Sentence, words: Words, limit: int) -> Words:
@@ -141,7 +175,7 @@ class English(Language):
         # "The colors" are those of something that both speakers can see.
         is_pointed_at = low.endswith("the ", 0, start) and sentence.plain[start] == low[start]
         if first in self.words["not_tastes"] or (
-            is_pointed_at and first not in self.words["the_tastes"]
+            is_pointed_at and not self.syntax("the_taste").match(low, start)
         ):
             return []
         return [] if self.syntax("unfinished").match(low, words[-1].end(), limit) else words
@@ -158,12 +192,23 @@ class English(Language):
             return singular(texts[-1]) not in self.words["abstract"]
         if not self.words["not_quite"].isdisjoint(texts):
             return False
+        if kind == "trade":
+            has_article = sentence.low.endswith((" a ", " an "), 0, words[0].start())
+            is_open = has_article and len(texts) <= 4 and texts[-1] not in self.words["not_trades"]
+            return is_open or self._ends_in("job", texts)
+        if kind == "substance":
+            return len(texts) <= 2 and self._is_substance(texts[-1])
         if kind == "dish":
             is_plain = all(self._is_listed("dish_words", text) for text in texts[:-1])
             return is_plain and self._ends_in("food", texts)
         if kind in ("job", "activity") and any(text.endswith("'s") for text in texts):
             return False
         return self._ends_in(kind, texts)
+
+    def _is_substance(self, word: str) -> bool:
+        """What is unlisted must be a rare word: one can be allergic to quinoa, or to change."""
+        is_rare = word.isalpha() and not is_common(self, word)
+        return is_rare and not self._is_listed("figurative", word)
 
     def _is_definite(self, written: str, texts: list[str]) -> bool:
         is_name = any(map(str.isupper, written[:2]))
@@ -181,10 +226,8 @@ class English(Language):
         return phrase in self.words[section] or singular(phrase) in self.words[section]
 
     @cached_property
-    def _trigger_words(self) -> frozenset[str]:
-        """The longest word of each trigger. Those of everyday words are left to `trigger`."""
-        rare = (set(_PLAIN_WORD.findall(it)) - self.words["everyday"] for it in self.triggers)
-        return frozenset(max(sorted(words), key=len) for words in rare if words)
+    def _sieve(self) -> Sieve:
+        return Sieve(self)
 
 
 ENGLISH = English("en")
