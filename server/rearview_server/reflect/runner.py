@@ -10,7 +10,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rearview_server.background import BackgroundLoop
+from rearview_server.background import BackgroundLoop, giving_way
 from rearview_server.clock import MICROS_PER_SECOND, micros_of, now_micros
 from rearview_server.errors import CallError
 from rearview_server.reflect.job import ReflectJob
@@ -78,7 +78,8 @@ class JobRunner:
             if not self._for_rules:
                 return None
             job = self._for_rules.popleft()
-        self._step(job)
+        with giving_way():
+            self._step(job)
         return 0
 
     def _step_by_llm(self) -> float | None:
