@@ -142,12 +142,12 @@ def test_what_only_looks_like_a_statement_is_refused(text: str) -> None:
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Allergic to peanuts", "allergy=peanuts"),
+        ("Lives in Leeds", "residence=Leeds"),
         ("Prefers dark mode", "preferred_theme=dark mode"),
         ("Favorite author: Ursula Le Guin", "favorite_author=Ursula Le Guin"),
-        ("对花生过敏", "allergy=花生"),
+        ("擅长摄影", "skill=摄影"),
         ("Use Redis for the cache.", ""),
-        ("Has a sister. Lives in Oslo.", ""),
+        ("Visited a sister. Lives in Oslo.", ""),
     ],
 )
 def test_only_a_note_may_omit_its_subject(text: str, expected: str) -> None:

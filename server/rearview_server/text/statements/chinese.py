@@ -21,7 +21,9 @@ _COUNTED_KINDS = {"ordered": "food", "ordered_dish": "dish", "goods": "thing"}
 # These begin as the broader kind does.
 _BROADER_KINDS = {
     "known_place": "place",
+    "district": "place",
     "company": "org",
+    "workplace": "org",
     "school": "org",
     "own_name": "label",
     "full_name": "label",
@@ -88,6 +90,7 @@ class Chinese(Language):
             "known_place": self._is_known_place,
             "org": self._is_organisation,
             "company": self._is_company,
+            "workplace": self._is_workplace,
             "person": self._is_called,
             "full_name": lambda value: (
                 self._is_person(value) and bool(self._given.search(value, 1))
@@ -116,12 +119,18 @@ class Chinese(Language):
             return False
         return bool(self._organisation.match(value)) or self._holds("org_suffix", value)
 
+    def _is_workplace(self, value: str) -> bool:
+        is_place = self._is_known_place(value) or self._holds("place_suffix", value)
+        return not is_place and self.syntax("whole_workplace").fullmatch(value) is not None
+
     def _is_company(self, value: str) -> bool:
         is_firm = self._holds("company_suffix", value) and self._is_organisation(value)
         return is_firm or self._organisation.fullmatch(value) is not None
 
     def _is_person(self, value: str) -> bool:
-        return bool(self._person.fullmatch(value)) and value[:2] not in self.words["not_names"]
+        if not self._person.fullmatch(value) or value[:2] in self.words["not_names"]:
+            return False
+        return self._place.match(value) is None
 
     def _is_called(self, value: str) -> bool:
         return self._is_person(value) or self.syntax("given_name").fullmatch(value) is not None
@@ -151,9 +160,8 @@ class Chinese(Language):
 
     @cached_property
     def _place(self) -> re.Pattern[str]:
-        return re.compile(
-            f"(?:{any_of(self._names.words('places') | self.words['regions'])}[省市]?)+"
-        )
+        places = self._names.words("places") | self.words["regions"] | self.words["towns"]
+        return re.compile(f"(?:{any_of(places)}[省市]?)+")
 
     @cached_property
     def _organisation(self) -> re.Pattern[str]:
@@ -161,13 +169,17 @@ class Chinese(Language):
 
     @cached_property
     def _given(self) -> re.Pattern[str]:
-        return re.compile(self._names.pattern("given_characters") + "(?![人迷粉的])")
+        return re.compile(self._given_character + "(?![人迷粉的])")
+
+    @cached_property
+    def _given_character(self) -> str:
+        return any_of(self._names.words("given_characters") | self.words["given"])
 
     @cached_property
     def _person(self) -> re.Pattern[str]:
         names = self._names
-        surname = names.pattern("plain_surnames", "other_surnames")
-        given = names.pattern("given_characters")
+        surname = any_of(names.words("plain_surnames", "other_surnames") | self.words["surnames"])
+        given = self._given_character
         free = (
             f"(?!{names.pattern('boundary_characters')}|{self.words.pattern('not_given')})[{HAN}]"
         )

@@ -46,12 +46,17 @@ class SentenceReader:
         breaks = [mark.span() for mark in self._language.syntax("clause_break").finditer(low)]
         ends = [*(start for start, _ in breaks), len(low)]
         read_to = 0
-        for start in (0, *(end for _, end in breaks)):
-            if start < read_to:
+        starts = [*(end for _, end in reversed(breaks)), 0]
+        while starts:
+            if (start := starts.pop()) < read_to:
                 continue
             position, marks = skip_lead(self._language, low, start)
-            end = next(it for it in ends if it >= position)
+            # A break with no width ends the clause before it, and not the one that it begins.
+            end = next((it for it in ends if it >= position and it > start), position)
             if position == end:
+                continue
+            if self._is_lone_name(position, end):
+                self._carrier.pass_name(self._sentence.written[position:end])
                 continue
             is_first = self._carrier.is_fresh
             opening, findings = self._clause(position, end, marks)
@@ -61,6 +66,23 @@ class SentenceReader:
             for finding in findings:
                 yield self._statement(finding, (start, last) if stands_alone else (0, len(low)))
             self._question = ""
+            if findings and self._runs_on(read_to):
+                starts.append(read_to)
+
+    def _runs_on(self, position: int) -> bool:
+        """Whether another statement follows with no punctuation, as in 我不喝酒也不抽烟."""
+        language = self._language
+        return language.has_syntax("run_on") and bool(
+            language.syntax("run_on").match(self._sentence.low, position)
+        )
+
+    def _is_lone_name(self, start: int, end: int) -> bool:
+        """As in 邱明，负责机房. A name that is called out is followed by 我 or 你."""
+        language, sentence = self._language, self._sentence
+        if not language.has_syntax("after_lone_name"):
+            return False
+        is_followed = language.syntax("after_lone_name").match(sentence.low, end) is not None
+        return is_followed and end in language.name_ends(sentence, start)
 
     def _clause(self, start: int, end: int, marks: frozenset[str]) -> tuple[Opening, list[Finding]]:
         language, sentence = self._language, self._sentence
@@ -73,6 +95,8 @@ class SentenceReader:
                 break
         if not findings and (findings := self._told_otherwise(start, marks)):
             opening = opening._replace(subject=None)
+        if not findings and (findings := self._with_speaker_unsaid(start, marks)):
+            opening = opening._replace(subject=SPEAKER)
         findings = [it for it in findings if self._moods_of(start, it) <= {Mood.ASSERTED}]
         if not findings and written.subject in (None, SPEAKER):
             findings = self._requested(start, written, marks)
@@ -98,6 +122,27 @@ class SentenceReader:
         if not findings and self._question:
             findings = answered(language, sentence, start, self._question)
         return findings
+
+    def _with_speaker_unsaid(self, start: int, marks: frozenset[str]) -> list[Finding]:
+        """Reads 身高172, 香菜我不吃 and 咖啡我只喝美式, which begin with no subject."""
+        language, sentence = self._language, self._sentence
+        if not language.has_syntax("topic_first") or "elsewhen" in marks:
+            return []
+        is_own_noun = language.syntax("own_noun").match(sentence.low, start)
+        if is_own_noun and self._carrier.understands_speaker(start):
+            return labelled(language, sentence, start)
+        if language.syntax("inversion").match(sentence.low, start):
+            unsaid = {"unsaid"} if self._carrier.understands_speaker(start) else set()
+            if findings := apply_templates(language, "inversions", sentence, start, marks | unsaid):
+                return findings
+        if topic := language.syntax("topic_first").match(sentence.low, start):
+            opening = opening_after(language, sentence, SPEAKER, topic.end() + 1, marks)
+            # Before a fact, those words are more often a verb of saying than a topic.
+            findings = self._predicated(opening)
+            return [
+                it for it in findings if it.nature is Nature.PREFERENCE or it.attribute == "uses"
+            ]
+        return []
 
     def _predicated(self, opening: Opening) -> list[Finding]:
         language, low = self._language, self._sentence.low
@@ -164,7 +209,10 @@ class SentenceReader:
 
     @cached_property
     def _moods(self) -> list[tuple[int, int, Mood]]:
-        return moods(self._sentence.low)
+        language, low = self._language, self._sentence.low
+        if not language.has_syntax("mood_break"):
+            return moods(low)
+        return moods(low, (it.end() for it in language.syntax("mood_break").finditer(low)))
 
     def _statement(self, finding: Finding, span: Span) -> Statement:
         written, item = self._sentence.written, finding.item

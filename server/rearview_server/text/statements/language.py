@@ -12,7 +12,6 @@ from rearview_server.text.statements.statement import Nature
 from rearview_server.text.statements.templates import ANY_HEAD, Notation, Template
 
 _Index = dict[str, list[Template]]
-_NAMED_PART = re.compile(r"\{([a-z_]+)\}")
 
 
 class Item(NamedTuple):
@@ -48,16 +47,20 @@ class Language(ABC):
 
     def syntax(self, name: str) -> re.Pattern[str]:
         if name not in self._patterns:
-            self._patterns[name] = re.compile(self._source(name))
+            self._patterns[name] = re.compile(self.words.source(name))
         return self._patterns[name]
 
     def has_syntax(self, name: str) -> bool:
-        return name in self.words.table("syntax")
+        return name in self._syntax_names
+
+    @cached_property
+    def _syntax_names(self) -> frozenset[str]:
+        return frozenset(self.words.table("syntax"))
 
     def templates(
         self, section: str, low: str, position: int, marks: frozenset[str]
     ) -> list[Template]:
-        """The "predicates" or "requests" that could read a clause from here."""
+        """The "predicates", "requests" or "inversions" that could read a clause from here."""
         head = self.head(low, position)
         return self._suiting(section, head if head in self._indexes[section] else ANY_HEAD, marks)
 
@@ -71,7 +74,7 @@ class Language(ABC):
 
     @cached_property
     def _indexes(self) -> dict[str, _Index]:
-        return {section: self._index(section) for section in ("predicates", "requests")}
+        return {it: self._index(it) for it in sections(f"statements_{self._code}")}
 
     def _find_suiting(self, section: str, head: str, marks: frozenset[str]) -> list[Template]:
         index = self._indexes[section]
@@ -88,10 +91,3 @@ class Language(ABC):
                     for head in {self.head(word, 0) for word in template.heads()}:
                         index.setdefault(head, []).append(template)
         return index
-
-    def _source(self, name: str) -> str:
-        """An expression of the rule file, in which `{name}` is another one, or a list of words."""
-        if not self.has_syntax(name):
-            return self.words.pattern(name)
-        source = self.words.table("syntax")[name].replace("\n", "")
-        return f"(?:{_NAMED_PART.sub(lambda part: self._source(part[1]), source)})"

@@ -1,5 +1,6 @@
 """The word lists of the statement rules."""
 
+import re
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -8,6 +9,7 @@ from typing import Any
 from rearview_server.text.rules import any_of
 
 _RULES_PACKAGE = "rearview_server.text.rules"
+_NAMED_PART = re.compile(r"\{([a-z_]+)\}")
 _IE_NOUNS = ("movie", "cookie", "smoothie", "brownie", "veggie", "hoodie", "selfie", "pie", "tie")
 _NOT_PLURAL = ("ss", "us", "is", "news", "series")
 
@@ -36,6 +38,13 @@ class Lexicon:
 
     def pattern(self, *names: str) -> str:
         return any_of(word for name in names for word in self[name])
+
+    def source(self, name: str) -> str:
+        """An expression of the rule file, in which `{name}` is another one, or a list of words."""
+        if name not in self.table("syntax"):
+            return self.pattern(name)
+        source = self.table("syntax")[name].replace("\n", "")
+        return f"(?:{_NAMED_PART.sub(lambda part: self.source(part[1]), source)})"
 
     def table(self, section: str) -> dict[str, str]:
         rows: dict[str, str] = sections(self._name)[section]

@@ -1,6 +1,7 @@
 """Whether a sentence asserts anything, and of what time."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 from functools import cache
 
@@ -57,17 +58,23 @@ def asks_about_past(query: str) -> bool:
 
 def frame_start(low: str) -> int | None:
     """Where a game, a fiction or a text to be worked on begins."""
-    return frame.start() if (frame := _either("frames").search(low)) else None
+    frames = (_either("frames").search(low), None if low.isascii() else _editing().search(low))
+    return min((frame.start() for frame in frames if frame), default=None)
 
 
 def retracts(low: str) -> bool:
     return _either("retractions").search(low) is not None or low.strip(_EDGES) == "not"
 
 
-def moods(low: str) -> list[tuple[int, int, Mood]]:
-    """The start, end and mood of each part of a sentence."""
+def is_specimen(low: str) -> bool:
+    """Whether the sentence asks about its own words, as in 我住在北京，用英语怎么说."""
+    return not low.isascii() and _chinese("specimens").search(low) is not None
+
+
+def moods(low: str, breaks: Iterable[int] = ()) -> list[tuple[int, int, Mood]]:
+    """The start, end and mood of each part of a sentence. `breaks` are ends with no punctuation."""
     low = _either("harmless", "polite").sub(lambda phrase: "_" * len(phrase[0]), low)
-    ends = [*(mark.end() for mark in _PART_END.finditer(low)), len(low)]
+    ends = [*sorted({*breaks, *(mark.end() for mark in _PART_END.finditer(low))}), len(low)]
     parts: list[tuple[int, int, Mood]] = []
     supposing = False
     for start, end in zip([0, *ends], ends, strict=False):
@@ -96,11 +103,23 @@ def _either(*names: str) -> re.Pattern[str]:
 
 
 @cache
+def _chinese(name: str) -> re.Pattern[str]:
+    return re.compile(_WORDS.pattern(f"{name}_zh"))
+
+
+@cache
+def _editing() -> re.Pattern[str]:
+    verb, writing, record = (_chinese(it).pattern for it in ("editing", "writings", "records"))
+    between = rf"(?:(?!{record})[^,，。:]){{0,14}}?"
+    return re.compile(rf"{verb}{between}(?:{writing}|:)|{writing}{between}{verb}{between}(?::|$)")
+
+
+@cache
 def _asks() -> re.Pattern[str]:
     verb, subject = _WORDS.pattern("question_verbs"), _WORDS.pattern("question_subjects")
     return re.compile(
         rf"^(?:(?:and|but|so) )?(?:(?!which [iw]|where i\b){_WORDS.pattern('question_words')}"
         rf"|(?!have the|do the){verb} {subject})\b"
-        rf"|{_WORDS.pattern('questions_zh')}(?<!不怎么)(?<!没什么)"
+        rf"|{_WORDS.pattern('questions_zh')}(?<!不怎么)(?<!没什么)(?<!不咋)"
         rf"|(?:{_WORDS.pattern('question_endings_zh')}(?<![酒网]吧)|(?<=[你那我])呢)$"
     )

@@ -10,7 +10,7 @@ from rearview_server.text.statements.chinese import CHINESE
 from rearview_server.text.statements.clauses import SentenceReader
 from rearview_server.text.statements.english import ENGLISH
 from rearview_server.text.statements.language import Language
-from rearview_server.text.statements.mood import frame_start, retracts
+from rearview_server.text.statements.mood import frame_start, is_specimen, retracts
 from rearview_server.text.statements.own_words import own_words
 from rearview_server.text.statements.sentence import Sentence, lower, plain_form
 from rearview_server.text.statements.statement import Statement
@@ -31,7 +31,8 @@ def read_text(text: str, asked: str, is_note: bool) -> Iterator[Statement]:
     unframed = 0
     for number, sentence in enumerate(sentences):
         before = sentences[number - 1].low if number else ""
-        if not (statements := _read(sentence, before, "" if number else question, is_note)):
+        statements = _read(sentence, before, "" if number else question, is_note)
+        if not statements or is_specimen(sentence.low):
             continue
         # Few sentences get this far, so frames and retractions are only looked for now.
         if any(frame_start(earlier.low) is not None for earlier in sentences[unframed:number]):
@@ -39,10 +40,18 @@ def read_text(text: str, asked: str, is_note: bool) -> Iterator[Statement]:
         unframed = number
         after = sentences[number + 1].low if number + 1 < len(sentences) else ""
         if not retracts(sentence.low) and not retracts(after[:_MAX_RETRACTION_LENGTH]):
-            meant = sentence.written[: frame_start(sentence.low)]
-            yield from (
-                it for it in statements if it.text in meant or it.attribute == "instruction"
-            )
+            yield from _before_frame(sentence, statements)
+
+
+def _before_frame(sentence: Sentence, statements: list[Statement]) -> Iterator[Statement]:
+    """The text of a clause with no subject is its whole sentence, so its value places it."""
+    frame = frame_start(sentence.low)
+    meant = sentence.written[:frame]
+    whole_clauses = meant[: max(meant.rfind("，"), 0)]
+    for statement in statements:
+        is_before = statement.text in meant or statement.value in whole_clauses
+        if is_before or statement.attribute == "instruction":
+            yield statement
 
 
 def _read(sentence: Sentence, before: str, question: str, is_note: bool) -> list[Statement]:
@@ -54,7 +63,7 @@ def _read(sentence: Sentence, before: str, question: str, is_note: bool) -> list
     # An answer may be a bare name or number, in no language.
     if question and language is ENGLISH and " " not in sentence.low:
         language = _language(question)
-    carrier = Carrier(language, sentence.low, before, is_note)
+    carrier = Carrier(language, sentence.low, before, question, is_note)
     return list(SentenceReader(language, sentence, carrier, question).statements())
 
 

@@ -98,7 +98,7 @@ class Notation:
             ",": "[,，:] *",
             ",?": "(?:[,，:] *)?",
             "~": syntax["gap"],
-            "$": f"(?=(?:{tail} *)*+(?:{syntax['clause_end']}))",
+            "$": f"(?=(?:{tail} *)*+{lexicon.source('clause_end')})",
         }
 
     def words(self, token: str) -> frozenset[str]:
