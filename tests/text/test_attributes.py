@@ -15,7 +15,8 @@ from rearview_server.text.terms import query_terms
 @pytest.mark.parametrize(
     ("key", "names"),
     [
-        ("residence", ["city", "lives_in", "Lives In", "livesIn", "居住地"]),
+        ("residence", ["city", "lives_in", "Lives In", "livesIn", "home", "location", "居住地"]),
+        ("ticket_number", ["ticket_id", "工单号"]),
         ("employer", ["company", "works-at"]),
         ("allergy", ["allergic_to", "allergies", "过敏"]),
         ("alias", ["aka", "别名"]),
@@ -35,6 +36,24 @@ def test_a_denial_shares_the_key_of_what_it_denies() -> None:
     assert not read_attribute("notes").denies
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("order_number", True),
+        ("supportTicketId", True),
+        ("booking reference", True),
+        ("航班号", True),
+        ("退款单号", True),
+        ("phone_number", False),
+        ("passport_number", False),
+        ("suitcase_code", False),
+        ("手机号", False),
+    ],
+)
+def test_only_numbers_of_which_one_has_many_are_additive(name: str, expected: bool) -> None:
+    assert read_attribute(name).is_additive is expected
+
+
 def test_the_names_offered_are_keys() -> None:
     assert [it for it in known_attributes() if read_attribute(it).key != it] == ["dislikes"]
 
@@ -46,6 +65,15 @@ def test_the_names_offered_are_keys() -> None:
         ("我住哪儿？", "residence", True),
         ("我最喜欢什么颜色？", "favorite_color", True),
         ("What is my locker code?", "locker_code", True),
+        ("What is my address?", "residence", True),
+        ("我现在在哪个城市？", "residence", True),
+        ("Who is my employer?", "employer", True),
+        ("我在哪儿上班？", "employer", True),
+        ("我是做什么的？", "occupation", True),
+        ("Where am I from?", "hometown", True),
+        ("我是哪里人？", "hometown", True),
+        ("Any mail from Bob?", "hometown", False),
+        ("Where do I live?", "occupation", False),
         ("Where do I work?", "residence", False),
         ("超市几点关门？", "residence", False),
     ],

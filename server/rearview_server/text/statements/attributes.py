@@ -37,6 +37,7 @@ _CHOOSING = re.compile(
 _RECORD_NUMBER = re.compile(
     rf"(?<![a-z]){_RULES.pattern('records')} ?{_RULES.pattern('numberings')}$"
 )
+_QUALIFIER = re.compile(r" (?:in|on|with|without|for|at) ")
 _ARTICLE = re.compile(r"\s*(?:an?|the|some) +(?=\w\w)")
 _PLAIN_WORD = re.compile(r"(?<![\w@.-])[a-z]{4,}+(?![\w@]|[.-]\w)")
 _CITY = re.compile(r"([^ -~]{2,4})(?<![超城都夜集股上])[市省]")
@@ -120,7 +121,8 @@ def is_known(name: str) -> bool:
 def choice_of(value: str) -> str:
     """The category in which a preferred value has rivals, or nothing."""
     folded = fold(value)
-    words = [word if word in _CHOICES else singular(word) for word in folded.split()]
+    head = folded if folded in _CHOICES else _QUALIFIER.split(folded, maxsplit=1)[0]
+    words = [word if word in _CHOICES else singular(word) for word in head.split()]
     endings = (" ".join(words[start:]) for start in range(len(words)))
     if ending := next((it for it in endings if it in _CHOICES), None):
         return _CHOICES[ending]

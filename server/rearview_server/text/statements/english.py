@@ -28,6 +28,7 @@ _NARROWER_KINDS = {
     "given_name": "person",
     "company": "org",
     "firm": "org",
+    "office_firm": "org",
     "school": "org",
     "known_place": "place",
     "system": "label",
@@ -118,8 +119,12 @@ class English(Language):
         known = {"place": "places", "org": "firms"}.get(kind, "given_names")
         if sentence.low[start : words[-1].end()] in self.words[known]:
             return words
-        # A keyboard may have put in the only capitals. Too many idioms take the form of a place.
-        typed = sentence.plain if kind == "place" else _AUTOMATIC_CAPITAL.sub("", sentence.plain)
+        # In "my wife is allergic", a rare word is no name.
+        if kind == "person" and not self.syntax("naming_words").search(sentence.low, 0, start):
+            return []
+        # In "I work at acme" a keyboard put in the capital. Other frames have too many idioms.
+        is_workplace = kind == "org" and sentence.low.endswith(" at ", 0, start)
+        typed = _AUTOMATIC_CAPITAL.sub("", sentence.plain) if is_workplace else sentence.plain
         if len(words) > 2 or not typed.islower():
             return []
         is_rare = [word[0].isalpha() and not is_common(self, word[0]) for word in words]
@@ -182,6 +187,8 @@ class English(Language):
 
     def _is_kind(self, kind: str, sentence: Sentence, words: Words) -> bool:
         texts = [word[0] for word in words]
+        if texts[0].endswith("ing"):  # As in "waking up early".
+            texts = [text for text in texts if text not in self.words["particles"]]
         if not self.words["not_nouns"].isdisjoint(texts):
             return False
         if kind == "definite":
@@ -213,7 +220,7 @@ class English(Language):
     def _is_definite(self, written: str, texts: list[str]) -> bool:
         is_name = any(map(str.isupper, written[:2]))
         is_number = len(texts) <= 3 and any(map(str.isdigit, written))
-        is_definite = is_name or is_number or is_identifier(self, texts[0])
+        is_definite = is_name or is_number or "@" in written or is_identifier(self, texts[0])
         return is_definite and texts[-1] not in self.words["not_definite"]
 
     def _ends_in(self, kind: str, texts: list[str]) -> bool:

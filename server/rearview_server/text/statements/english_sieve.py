@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from rearview_server.text.statements.english_words import is_common
 from rearview_server.text.statements.language import Language
 from rearview_server.text.statements.lexicon import sections, singular
 from rearview_server.text.statements.statement import Nature
@@ -62,6 +63,9 @@ class Sieve:
         met = self._unneeded
         for word in _TOKEN.findall(low):
             met |= self._met(word)
+        introduced = self._english.syntax("introduced").findall(low)
+        if not all(is_common(self._english, word) for word in introduced):
+            met |= self._met_by["*name"]
         templates = met
         for row in range(1, self._depth):
             templates &= met >> (row * self._width)
@@ -97,7 +101,7 @@ class Sieve:
 
 
 def _longest_word(phrase: str) -> str:
-    return phrase if phrase[0] == "*" else max(_TOKEN.findall(phrase), key=len)
+    return phrase if phrase[0] == "*" else max(reversed(_TOKEN.findall(phrase)), key=len)
 
 
 def _key(template: Template) -> tuple[str, str]:
