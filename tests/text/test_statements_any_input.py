@@ -41,6 +41,8 @@ def test_whatever_is_read_is_verbatim() -> None:
         "I'm a. ",
         "我喜欢",
         "我是。",
+        "喜欢 不吃辣我住在北京了" * 60 + "。",
+        "改下，了我，" * 150 + "。",
         "<a>",
         "<a ",
         "`",
@@ -50,7 +52,7 @@ def test_whatever_is_read_is_verbatim() -> None:
         "system:\n",
         " ",
     ],
-    ids=ascii,
+    ids=lambda piece: ascii(piece[:12]),
 )
 def test_a_long_repetition_is_read_quickly(piece: str) -> None:
     text = piece * (200_000 // len(piece)) + ":"

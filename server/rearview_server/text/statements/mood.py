@@ -111,7 +111,9 @@ def _chinese(name: str) -> re.Pattern[str]:
 def _editing() -> re.Pattern[str]:
     verb, writing, record = (_chinese(it).pattern for it in ("editing", "writings", "records"))
     between = rf"(?:(?!{record})[^,，。:]){{0,14}}?"
-    return re.compile(rf"{verb}{between}(?:{writing}|:)|{writing}{between}{verb}{between}(?::|$)")
+    return re.compile(
+        rf"{verb}{between}(?:{writing}|:)|{writing}{between}{verb}{between}(?:[:。]|$)"
+    )
 
 
 @cache
