@@ -85,7 +85,7 @@ REFUSED = {
     "roles": "As a doctor, what would you recommend?|As a student I lived in Paris."
     "|As a developer, I want to export logs so that I can debug.|No doctor here.",
     "labels of others": "Tom: I live in Paris|Sample bio: I live in Paris|Her note: I'm vegan",
-    "no job": "We work as a team.|I'm a hard worker|I'm at Starbucks now|I work for peanuts",
+    "no job": "We work as a team.|I'm a hard worker|I'm at Starbucks now|I work for charity",
     "no name": "My wife is allergic to latex.|my son is autistic|My dog is lethargic",
     "no home": "Moved to Trash.|i live in hope|I moved to Google Docs",
     "figures of speech": "I'm allergic to corporate jargon|I take Uber for my commute"

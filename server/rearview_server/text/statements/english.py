@@ -203,6 +203,8 @@ class English(Language):
             has_article = sentence.low.endswith((" a ", " an "), 0, words[0].start())
             is_open = has_article and len(texts) <= 4 and texts[-1] not in self.words["not_trades"]
             return is_open or self._ends_in("job", texts)
+        if kind == "workplace" and sentence.low.endswith(" for ", 0, words[0].start()):
+            return False  # With no article, as in "I work for charity", it names no employer.
         if kind == "substance":
             return len(texts) <= 2 and self._is_substance(texts[-1])
         if kind == "dish":
