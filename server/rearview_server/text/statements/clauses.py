@@ -40,8 +40,10 @@ class SentenceReader:
         self._sentence = sentence
         self._carrier = carrier
         self._question = question
+        self.clauses_read = 0
 
-    def statements(self) -> Iterator[Statement]:
+    def statements(self) -> Iterator[tuple[Statement, Span]]:
+        """Each comes with the place of its value."""
         low = self._sentence.low
         breaks = [mark.span() for mark in self._language.syntax("clause_break").finditer(low)]
         ends = [*(start for start, _ in breaks), len(low)]
@@ -50,6 +52,7 @@ class SentenceReader:
         while starts:
             if (start := starts.pop()) < read_to:
                 continue
+            self.clauses_read += 1
             position, marks = skip_lead(self._language, low, start)
             # A break with no width ends the clause before it, and not the one that it begins.
             end = next((it for it in ends if it >= position and it > start), position)
@@ -64,7 +67,8 @@ class SentenceReader:
             last = next((it for it in ends if it >= read_to - 1), len(low))
             stands_alone = is_first or "implied" not in opening.marks
             for finding in findings:
-                yield self._statement(finding, (start, last) if stands_alone else (0, len(low)))
+                clause = (start, last) if stands_alone else (0, len(low))
+                yield self._statement(finding, clause), (finding.item.start, finding.item.end)
             self._question = ""
             if findings and self._runs_on(read_to):
                 starts.append(read_to)

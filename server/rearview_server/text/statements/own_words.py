@@ -18,6 +18,7 @@ _OPENING = re.compile(
 _PASTED_TAG = re.compile(rf"(?:\w+[-_])?{_PASTED}(?:[-_]\w+)?", re.IGNORECASE)
 _OWN_TAG = re.compile(_OWN, re.IGNORECASE)
 _OWN_MATTER = re.compile(_WORDS.pattern("own_matter", "own_matter_zh"), re.IGNORECASE)
+_HANDOVER = re.compile(rf"{_INTRODUCTION}|forwarded|original|转发|原文", re.IGNORECASE)
 _BLOCK_QUOTE = re.compile(r" {0,3}>")
 _BLOCK_END = re.compile(r"\s*+(?:\[/|\[end|【/)", re.IGNORECASE)
 _ITEM = re.compile(r"\s*+(?:[-*•]|\d++[.)、])")
@@ -34,8 +35,8 @@ def _label(words: str) -> str:
 def _pasted_label() -> re.Pattern[str]:
     return re.compile(
         rf"(?:^|(?<=[.!?] )|(?<=[。！？]))"
-        rf"(?:{_label(_PASTED)}|{_INTRODUCTION}[^:：.。]{{0,80}}+(?:[:：]|。?$))",
-        re.IGNORECASE,
+        rf"(?:{_label(_PASTED)}|{_INTRODUCTION}[^:：.。\n]{{0,80}}+(?:[:：]|。?$))",
+        re.IGNORECASE | re.MULTILINE,
     )
 
 
@@ -51,6 +52,15 @@ def own_words(text: str) -> str:
     lines = "\n".join(_outside_fences(text)).split("\n")
     kept = "\n".join(_outside_labels(lines))
     return text if kept == text else kept.strip()
+
+
+def before_handover(text: str) -> str:
+    """The text up to one that is introduced or forwarded, which may have blank lines of its own."""
+    for label in _pasted_label().finditer(text):
+        if _HANDOVER.search(label[0]) and not _OWN_MATTER.search(label[0]):
+            lines = text[label.end() :].split("\n")
+            return text if any(map(_own_label().match, lines)) else text[: label.start()]
+    return text
 
 
 def _outside_fences(text: str) -> Iterator[str]:

@@ -25,6 +25,8 @@ class Sentence:
     plain: str
     """Narrowed, and with quoted speech blotted out."""
     low: str
+    start: int = 0
+    """Where it begins in its text."""
 
 
 def plain_form(text: str) -> str:
