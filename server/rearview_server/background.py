@@ -17,7 +17,7 @@ _USUAL_TURN_SECONDS = sys.getswitchinterval()
 def giving_way() -> Iterator[None]:
     """For long work in pure Python, on one thread at a time.
 
-    A call lets go of the GIL dozens of times. By default it would wait 5 ms to get it back each time.
+    A call lets go of the GIL dozens of times, and by default waits 5 ms each time to get it back.
     """
     sys.setswitchinterval(_BRIEF_TURN_SECONDS)
     try:
