@@ -1,7 +1,18 @@
 import re
 from pathlib import Path
 
+import pytest
+
 PAGE = Path(__file__).parents[2] / "docs" / "python-client.md"
+
+
+@pytest.mark.parametrize("name", ["change.md", "explore.md"])
+def test_the_examples_of_other_pages_hold(server, monkeypatch, name):
+    monkeypatch.setenv("REARVIEW_ADDRESS", server.address)
+    page = PAGE.with_name(name).read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert "assert " in example
+    exec(example, {})
 
 
 def test_the_examples_run(server, llm, llm_server, monkeypatch, capsys):

@@ -123,3 +123,41 @@ def test_a_session_longer_than_one_stretch_is_read_whole(api):
     job = api.learn(*turns)
     assert api.claims() == ["Heron", "Leeds"]
     assert all(word in job.memories[0].text for word in ("Heron", "Leeds"))
+
+
+def assistant(text):
+    return turn(text, role="ROLE_ASSISTANT")
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+@pytest.mark.parametrize(
+    ("said", "claims"),
+    [
+        (["Let's role-play a clinic visit.", assistant("Sure."), "I am allergic to latex."], []),
+        (
+            ["Let's pretend we are spies.", "I live in Oslo.", "OK, end of game.", "I like tea."],
+            ["tea"],
+        ),
+        (["Could you proofread a line?", assistant("Paste it here."), "I live in Madrid."], []),
+        (["帮我翻译一句话", assistant("好的，请发给我"), "我住在昆明。"], []),
+        (["Translate 'cat'.", assistant("Gato."), "I like tea."], ["tea"]),
+        (["I live in Oslo.", assistant("Nice!"), "Haha, just kidding."], []),
+        (["I like tea.", "Don't forget that you promised a list."], ["tea"]),
+        (["Can you check my order?", assistant("Please share more."), "I like tea."], ["tea"]),
+        (["我住在拉萨。", "骗你的啦"], []),
+        (["I'm allergic to eggs.", "Sorry, I meant sesame, not eggs."], ["sesame"]),
+        (["我对芒果过敏", "说错了，是菠萝，不是芒果"], ["菠萝"]),
+        (["I like tea.", "I mean, it helps me think."], ["tea"]),
+    ],
+)
+def test_what_the_user_does_not_stand_by_is_not_learned(api, said, claims, at_once):
+    api.learn(turn("I live in Leeds.", session="before"))
+    turns = [turn(each) if isinstance(each, str) else each for each in said]
+    for batch in [turns] if at_once else [[each] for each in turns]:
+        api.learn(*batch)
+    assert api.claims() == ["Leeds", *claims]
+    best = api.Search(query="Where do I live?", explain=True, filter={"session_id": "before"}).hits[
+        0
+    ]
+    assert "outdated" not in {signal.name for signal in best.signals}
+    assert not api.learn(force=True).memories

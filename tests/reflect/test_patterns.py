@@ -86,3 +86,8 @@ def test_a_deleted_pattern_needs_three_new_occasions(api):
     assert patterns(api) == []
     api.learn(later[2])
     assert [pattern.evidence_count for pattern in patterns(api)] == [3]
+
+
+def test_the_time_that_a_turn_tells_of_counts_and_not_when_it_is_told(api):
+    api.learn(*occasions(["I went for a run this morning."] * 3, FRIDAYS, (21, 21, 21)))
+    assert patterns(api)[0].text.endswith("on Friday mornings.")

@@ -117,3 +117,27 @@ def test_feedback_is_counted_once_and_survives_edits_and_a_crash(own_server):
     assert api.memory("m").track.helpful_count == 1
     with refused("NOT_FOUND"):
         api.Feedback(id="nothing", helpful=True)
+
+
+def test_other_talk_of_the_old_home_falls_behind_too(api):
+    api.write(
+        turn("Living in Lyon is great, I love my flat here.", session="c", **on("2025-02-01"))
+    )
+    moved(api, "I live in Lyon.", "I moved to Nantes.")
+    assert api.found("Where do I live?")[0] == "I moved to Nantes."
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "query"),
+    [
+        ("I prefer dark mode.", "Actually I prefer light mode now.", "Which mode do I prefer?"),
+        ("I like sushi.", "I don't eat sushi.", "sushi"),
+        ("I love peanuts.", "I'm allergic to peanuts.", "a snack with peanuts"),
+    ],
+)
+def test_the_latest_of_two_tastes_comes_first(api, older, newer, query):
+    moved(api, older, newer)
+    api.learn()
+    reply = api.Search(query=query)
+    assert reply.hits[0].memory.text == newer
+    assert [memory.text for memory in reply.conflicts[0].memories] == [newer, older]

@@ -89,6 +89,8 @@ CUSTOMERS = {
         ("en", "Who is sensitive to promotions but has never complained?", ["calm"]),
         ("en", "customers who complained", ["both", "long ago", "cross"]),
         ("zh", "哪些用户对促销敏感并且最近一个月投诉过？", ["both"]),
+        ("en", "promotion-sensitive users who filed a complaint in the last month", ["both"]),
+        ("zh", "最近一个月投诉过的促销敏感用户", ["both"]),
         ("zh", "对促销敏感但没有投诉过的客户", ["calm"]),
         (
             "en",
@@ -159,3 +161,10 @@ def test_bad_requests_are_refused_by_name(api, fields, field):
     with refused() as refusal:
         api.Explore(**fields)
     assert refusal.field == field
+
+
+def test_a_condition_that_no_claim_meets_is_named(api):
+    api.write(fact("小林", "residence", "成都"), fact("小周", "residence", "成县"))
+    assert names(api.Explore(query="谁住在成都")) == ["小林"]
+    reply = api.Explore(query="谁住在成都并且养猫")
+    assert (names(reply), ["conditions[1]" in it for it in reply.warnings]) == ([], [True])

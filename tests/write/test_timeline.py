@@ -119,3 +119,20 @@ def test_in_any_order_of_arrival_each_day_has_the_value_last_stated_by_then(api,
     assert {day: true_on(api, day) for day in said} == {day: [it] for day, it in said.items()}
     facts = api.listed(filter={"kinds": ["KIND_FACT"], "include_superseded": True})
     assert sum(memory.evidence_count for memory in facts) == len(said)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "current"),
+    [
+        ("I live in Berlin.", "I moved to Paris in 2015.", ["Berlin"]),
+        ("我住在成都", "我2015年搬到了西安", ["成都"]),
+        ("I live in Berlin.", "I moved to Paris last month.", ["Paris"]),
+        ("I work at Stripe.", "I also work at Oxfam.", ["Stripe", "Oxfam"]),
+        ("I live in Lyon.", "I live in France.", ["Lyon", "France"]),
+        ("我住在杭州。", "我住在西湖区。", ["杭州", "西湖区"]),
+        ("I live in France.", "I moved to Spain.", ["Spain"]),
+    ],
+)
+def test_a_later_turn_ends_a_fact_only_if_it_tells_of_something_newer(api, first, then, current):
+    api.learn(turn(first, **on("2025-01-01")), turn(then, **on("2025-06-01")))
+    assert api.claims() == current

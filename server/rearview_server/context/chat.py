@@ -9,7 +9,6 @@ from rearview.v1.context_pb2 import BuildContextRequest, ChatRequest, ChatRespon
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.clock import local_day, now_micros
 from rearview_server.context.checks import check_chat
-from rearview_server.context.citations import cited_numbers
 from rearview_server.context.exchange import Exchange
 from rearview_server.context.gathering import gather
 from rearview_server.context.prompt import chat_prompt
@@ -18,6 +17,7 @@ from rearview_server.errors import CallError, quote
 from rearview_server.models.llm import Completion, LlmError, Prompt
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
+from rearview_server.write.citations import cited_numbers
 from rearview_server.write.metering import BudgetSpentError, MeteredLlm, may_use_llm
 
 # A retry that overtakes its first call waits for that answer, and does not ask for a second.

@@ -5,12 +5,12 @@ from datetime import date
 from itertools import groupby
 
 from rearview.v1.context_pb2 import SECTION_KIND_TURNS, ChatRequest
-from rearview_server.context.citations import without_citations
 from rearview_server.context.fence import fenced
 from rearview_server.context.wording import CHAT
 from rearview_server.context.writing import Written
 from rearview_server.index.traits import is_by_assistant, is_by_user
 from rearview_server.models.llm import Message, Prompt
+from rearview_server.write.citations import without_citations
 
 _DEFAULT_ANSWER_TOKENS = 1024
 

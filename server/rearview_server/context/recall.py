@@ -16,7 +16,6 @@ from rearview.v1.search_pb2 import (
     SubQuery,
 )
 from rearview_server.context import likeness, wording
-from rearview_server.context.citations import without_citations
 from rearview_server.context.claims import outdated_ids
 from rearview_server.context.items import Item, outdated_remark, provenance, wording_of
 from rearview_server.context.session import MEMORY_KINDS
@@ -25,6 +24,7 @@ from rearview_server.index.vector_space import is_embedded_by
 from rearview_server.resources import Resources
 from rearview_server.search.search import search
 from rearview_server.text.terms import query_terms
+from rearview_server.write.citations import without_citations
 from rearview_server.write.experiences import experience_text
 
 NEIGHBOURS = 14

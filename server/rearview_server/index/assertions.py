@@ -13,7 +13,8 @@ from rearview_server.storage.records_pb2 import IndexEntry
 from rearview_server.text.entities import entity_key
 from rearview_server.text.statements.attributes import ALIAS, read_attribute, value_key
 
-_ALIAS = hash_of(ALIAS)
+_ALIAS, _LIKES = hash_of(ALIAS), hash_of("likes")
+_AVERSIONS, _FONDNESSES = set(map(hash_of, ("avoids", "allergy"))), {hash_of("habit")}
 _BYTES_EACH = 800
 _Key = TypeVar("_Key")
 
@@ -87,7 +88,20 @@ def assertion_of(claim: Claim, manner: Manner, last_micros: int) -> Assertion:
 
 
 def pack_assertions(assertions: Sequence[Assertion]) -> bytes:
-    return np.array(assertions, ASSERTION).tobytes() if assertions else b""
+    tastes = filter(None, map(_taste_implied_by, assertions))
+    return np.array([*assertions, *tastes], ASSERTION).tobytes() if assertions else b""
+
+
+def _taste_implied_by(assertion: Assertion) -> Assertion | None:
+    """So that "I don't drink tea" is a rival of "I like tea", and of a habit of tea."""
+    if assertion.has(Manner.DENIES) or assertion.attribute not in _AVERSIONS | _FONDNESSES:
+        return None
+    manner = (
+        Manner.PREFERS | Manner.MANY_VALUED | Manner.ADDITIVE | (assertion.manner & Manner.QUOTED)
+    )
+    if assertion.attribute in _AVERSIONS:
+        manner |= Manner.DENIES
+    return assertion._replace(attribute=_LIKES, manner=manner)
 
 
 class Held(NamedTuple):

@@ -13,12 +13,14 @@ from rearview.v1.memory_pb2 import (
     Claim,
     Memory,
 )
-from rearview_server.clock import micros_of
+from rearview_server.clock import MICROS_PER_DAY, local_day, micros_of
 from rearview_server.index.assertions import Assertion, Manner, assertion_of, is_whole
 from rearview_server.index.traits import is_by_user
 from rearview_server.text.intent import side_of_label
 from rearview_server.text.statements import USER, Nature, Statement, find_statements
 from rearview_server.text.statements.mood import speaks_of_change
+from rearview_server.text.succession import days_since_change, only_adds
+from rearview_server.text.zones import parse_time_zone
 
 CLAIMING_KINDS = (KIND_FACT, KIND_PREFERENCE)
 
@@ -33,13 +35,23 @@ def statements_in(memory: Memory, asked: str = "") -> list[Statement]:
     found = find_statements(memory.text, asked=asked, is_note=is_note)
     if not is_by_user(memory):  # An agent's note on the user, or on someone else.
         found = [statement for statement in found if statement.subject]
-    if len(found) < 2 or speaks_of_change(memory.text):
+    if not found or speaks_of_change(memory.text):
         return found
     # Values that are given in one breath hold together.
     counts = Counter((statement.subject, statement.attribute) for statement in found)
     return [
-        replace(it, additive=it.additive or counts[it.subject, it.attribute] > 1) for it in found
+        replace(it, additive=True) if counts[it.subject, it.attribute] > 1 or only_adds(it) else it
+        for it in found
     ]
+
+
+def true_since_micros(statement: Statement, source: Memory) -> int:
+    """When it was said, unless it tells of a change long before: "I moved to Paris in 2015"."""
+    micros = micros_of(source.event_time)
+    if statement.nature is not Nature.FACT or statement.additive:
+        return micros
+    today = local_day(micros, parse_time_zone(source.time_zone))
+    return micros - days_since_change(statement, today) * MICROS_PER_DAY
 
 
 def claim_of(statement: Statement, source: Memory) -> Claim:
@@ -70,7 +82,7 @@ def read_assertions(
         assertion_of(
             claim_of(statement, source),
             manner | Manner.PREFERS if statement.nature is Nature.PREFERENCE else manner,
-            micros_of(source.event_time),
+            true_since_micros(statement, source),
         )
         for statement in statements
         if statement.nature is not Nature.EVENT

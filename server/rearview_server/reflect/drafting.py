@@ -14,9 +14,9 @@ from rearview.v1.memory_pb2 import (
     Memory,
     Reflector,
 )
-from rearview_server.clock import micros_of
+from rearview_server.clock import micros_of, timestamp_of
 from rearview_server.index.assertions import pack_assertions
-from rearview_server.index.claims import claim_of, read_assertions, statements_in
+from rearview_server.index.claims import claim_of, read_assertions, statements_in, true_since_micros
 from rearview_server.index.tags import vocabulary_of
 from rearview_server.limits import MAX_LIST_ITEMS, MAX_NAME_BYTES, MAX_SOURCE_IDS
 from rearview_server.reflect.reflector import Finding, Lesson, Summary
@@ -42,6 +42,8 @@ def draft_claim(finding: Finding, by: Reflector.ValueType, policy: NamespaceSett
     draft = draft_memory(memory, source.time_zone, 0)
     draft.record.memory.reflector, draft.record.claim_inferred = by, True
     score(draft, 1.0, policy)
+    if (since := true_since_micros(statement, source)) != micros_of(source.event_time):
+        draft.record.memory.event_time.CopyFrom(timestamp_of(since))
     return draft
 
 

@@ -13,12 +13,15 @@ from rearview_server.storage.keys import digest
 from rearview_server.storage.records_pb2 import Sighting
 from rearview_server.text.dates import find_dates
 from rearview_server.text.entities import entity_key
+from rearview_server.text.folding import fold
+from rearview_server.text.phrases import Classes, Phrases
 from rearview_server.text.scripts import is_chinese
 from rearview_server.text.statements.attributes import value_key
 from rearview_server.text.zones import parse_time_zone
 from rearview_server.write.drafts import event_day
 from rearview_server.write.transaction import Transaction
 
+_HOURS = Classes(Phrases("hours"), "hours")
 _LEAST_OCCASIONS = 3
 _LEAST_SHARE_ON_WEEKDAY = 0.5
 _LEAST_SHARE_IN_PART_OF_DAY = 0.66
@@ -83,7 +86,9 @@ def _sighting_of(source: Memory, clause: str) -> Sighting:
     )
     named = next((it.first for it in find_dates(clause, day) if it.first == it.last), day)
     sighting.day = named.toordinal()
-    if named == day:  # The hour at which "yesterday" is told of says nothing.
+    if told := _HOURS.found_in(fold(clause)):
+        sighting.hour = int(told[0])
+    elif named == day:  # The hour at which "yesterday" is told of says nothing.
         sighting.hour = local_time(micros, parse_time_zone(source.time_zone)).hour
     return sighting
 

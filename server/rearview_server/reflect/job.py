@@ -12,10 +12,11 @@ from rearview.v1.memory_pb2 import REFLECTOR_LLM, REFLECTOR_RULES
 from rearview_server.clock import micros_of
 from rearview_server.models.llm import LlmError
 from rearview_server.reflect import job_records
+from rearview_server.reflect.exchanges import as_meant, find_disowned
 from rearview_server.reflect.learning import Learning
 from rearview_server.reflect.llm.reflector import LlmReflector
 from rearview_server.reflect.patterns import Induction
-from rearview_server.reflect.reflector import Reflection
+from rearview_server.reflect.reflector import Reflection, Window
 from rearview_server.reflect.rules.reflector import RulesReflector
 from rearview_server.reflect.sessions import Reach, Stretch, advance, read_stretch, session_ids
 from rearview_server.resources import Resources
@@ -92,16 +93,18 @@ class ReflectJob:
     def _reflect_on_a_stretch(self) -> None:
         stretch = self._read()
         by = REFLECTOR_LLM if self.record.rules_done else REFLECTOR_RULES
+        disowned = find_disowned(stretch.window)
+        window = as_meant(stretch.window, disowned)
         if by == REFLECTOR_RULES:
-            reflection = RulesReflector().reflect(stretch.window)
+            reflection = RulesReflector().reflect(window)
         elif not stretch.unread:
             self._move_on(stretch)
             return
-        elif (answer := self._ask_llm(stretch)) is None:
+        elif (answer := self._ask_llm(stretch, window)) is None:
             return
         else:
             reflection = answer
-        learning = Learning(self._resources, self.record, stretch, reflection, by)
+        learning = Learning(self._resources, self.record, stretch, reflection, disowned, by)
         with self._changing() as (transaction, record):
             record.calling = False
             if holds := stretch.still_holds(transaction):  # If not, the next step reads it again.
@@ -141,14 +144,14 @@ class ReflectJob:
         )
         return Reach(unread, earlier, rereads_summary_sources=False)
 
-    def _ask_llm(self, stretch: Stretch) -> Reflection | None:
+    def _ask_llm(self, stretch: Stretch, window: Window) -> Reflection | None:
         # Stored first, so that an attempt counts even if the server dies in it.
         with self._changing(syncs=True) as (_, record):
             record.calling = True
         llm = MeteredLlm(self._resources, self.namespace)
         try:
             reflector = LlmReflector(llm, self._resources.llm_jobs.window_tokens)
-            reflection = reflector.reflect(stretch.window)
+            reflection = reflector.reflect(window)
         except LlmError as error:
             self.record.job.tokens_used += llm.tokens_used
             self._fail_for_now(error, stretch if llm.tokens_used else None)

@@ -16,6 +16,7 @@ from rearview_server.clock import micros_of
 from rearview_server.index.assertions import is_whole
 from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.reflect import drafting
+from rearview_server.reflect.exchanges import Disowned
 from rearview_server.reflect.habits import note_event
 from rearview_server.reflect.reflector import Lesson, Reflection
 from rearview_server.reflect.sessions import Stretch
@@ -24,7 +25,7 @@ from rearview_server.storage.records_pb2 import JobRecord, MemoryRecord
 from rearview_server.text.entities import entity_key
 from rearview_server.text.statements import Nature
 from rearview_server.text.statements.attributes import read_attribute, value_key
-from rearview_server.write.derived import LESSON_TOPIC, claim_topic
+from rearview_server.write.derived import LESSON_TOPIC, claim_topic, withdraw
 from rearview_server.write.drafts import Draft
 from rearview_server.write.embedding import admit_vectors, embed_drafts
 from rearview_server.write.evidence import evidence_of, merge
@@ -45,14 +46,22 @@ class Learning:
         job: JobRecord,
         stretch: Stretch,
         reflection: Reflection,
+        disowned: Disowned,
         by: Reflector.ValueType,
     ) -> None:
         self.passed_over = list(reflection.passed_over)
         self._job, self._stretch, self._by = job, stretch, by
         self._policy = policy = resources.policy(stretch.namespace)
         self._llm_is_at_hand = may_use_llm(resources, stretch.namespace.name)
-        self._events = [it for it in reflection.findings if it.statement.nature is Nature.EVENT]
-        lasting = (it for it in reflection.findings if it.statement.nature is not Nature.EVENT)
+        self._disowned = disowned
+        found = (
+            it
+            for it in reflection.findings
+            if not disowned.covers(it.source.id, it.statement.value)
+        )
+        findings = [*found, *disowned.corrections]
+        self._events = [it for it in findings if it.statement.nature is Nature.EVENT]
+        lasting = (it for it in findings if it.statement.nature is not Nature.EVENT)
         claims = (drafting.draft_claim(finding, by, policy) for finding in lasting)
         self._claims = [draft for draft in claims if is_whole(draft.record.memory.claim)]
         self._lessons = [
@@ -69,6 +78,8 @@ class Learning:
 
     def store(self, transaction: Transaction) -> list[str]:
         """Returns the ids of the memories that it made or changed."""
+        for turn_id in {*self._disowned.turns, *self._disowned.values}:
+            self._unlearn(transaction, turn_id)
         made = [self._store_summary(transaction)]
         made += [self._store_claim(transaction, draft) for draft in self._claims]
         made += [self._store_lesson(transaction, draft) for draft in self._lessons]
@@ -76,6 +87,17 @@ class Learning:
             note_event(transaction, finding, only_if_unseen=self._by == REFLECTOR_LLM)
         settle_facts(transaction)
         return [record.memory.id for record in made if record is not None]
+
+    def _unlearn(self, transaction: Transaction, turn_id: str) -> None:
+        """An earlier job, and Write itself, took the turn at its word."""
+        for known in list(_made_from(transaction, turn_id)):
+            memory = known.memory
+            if memory.kind in CLAIMING_KINDS and self._disowned.covers(turn_id, memory.claim.value):
+                transaction.ledger.unlink(turn_id, known.sequence)
+                withdraw(transaction, known, {turn_id})
+        sequence = transaction.stored.sequence_of(turn_id)
+        if transaction.stored.entry(sequence).assertions:
+            transaction.drop_assertions(sequence)
 
     def _wants_summary(self) -> bool:
         window = self._stretch.window

@@ -9,14 +9,15 @@ from rearview.v1.memory_pb2 import KIND_EXPERIENCE, Memory
 from rearview.v1.search_pb2 import Conflict
 from rearview_server.clock import local_time
 from rearview_server.errors import quote
-from rearview_server.index.assertions import Assertion, Held, Manner
+from rearview_server.index.assertions import Manner
 from rearview_server.index.claims import last_said_micros
-from rearview_server.search.corpus import Corpus, Part
+from rearview_server.search.corpus import Corpus
 from rearview_server.search.ranking import Ranking
+from rearview_server.search.rivals import MOST_RIVALS, sides_of
 from rearview_server.text.likeness import is_same_problem, is_same_solution
 from rearview_server.text.zones import parse_time_zone
 
-_MOST_CONFLICTS = _MOST_RIVALS = 10
+_MOST_CONFLICTS = 10
 _MOST_EXPERIENCES_COMPARED = 16
 
 
@@ -37,32 +38,10 @@ def _rival_claims(corpus: Corpus, hit_rows: list[int]) -> Iterator[list[int]]:
         for held in part.index.assertions.own(part.sequence_of(row)):
             key = part, held.assertion.topic, held.assertion.stance
             if held.assertion.has(Manner.PREFERS) and key not in seen:
-                rivals = _sides(corpus, part, held.assertion)
+                rivals = sides_of(part, held.assertion)
                 seen |= {key, *((part, it.assertion.topic, it.assertion.stance) for it in rivals)}
                 if len(rivals) > 1:
                     yield [part.row_of(rival.sequence) for rival in rivals]
-
-
-def _sides(corpus: Corpus, part: Part, assertion: Assertion) -> list[Held]:
-    """For this stance and each rival one, the memory that best stands for it, the latest first."""
-    members = [
-        held
-        for held in part.index.assertions.of_topic(assertion.topic)
-        if held.assertion.stance == assertion.stance or _are_rivals(held.assertion, assertion)
-    ]
-    if len(members) < 2:
-        return []
-    rows = part.index.rows_of([held.sequence for held in members])
-    allowed = (held for held, is_in in zip(members, part.allowed[rows], strict=True) if is_in)
-    ordered = sorted(allowed, key=lambda it: (it.assertion.has(Manner.IS_CLAIM), it.last))
-    best = {held.assertion.stance: held for held in ordered if held.assertion.has(Manner.PREFERS)}
-    # One turn that gives both sides is no conflict with itself.
-    sides = {held.sequence: held for held in best.values()}
-    return sorted(sides.values(), key=lambda held: held.last, reverse=True)[:_MOST_RIVALS]
-
-
-def _are_rivals(one: Assertion, other: Assertion) -> bool:
-    return one.contradicts(other) and other.contradicts(one)
 
 
 def _rival_solutions(corpus: Corpus, ranking: Ranking, hit_rows: list[int]) -> Iterator[list[int]]:
@@ -87,7 +66,7 @@ def _rival_solutions(corpus: Corpus, ranking: Ranking, hit_rows: list[int]) -> I
             ):
                 sides.append(row)
         if len(sides) > 1:
-            yield sides[:_MOST_RIVALS]
+            yield sides[:MOST_RIVALS]
         left = [row for row in left[1:] if row not in alike]
 
 

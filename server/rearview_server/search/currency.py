@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rearview.v1.memory_pb2 import Claim
+from rearview_server.index.arrays import Ints, hashes
 from rearview_server.index.assertions import Assertion, Held, Manner, Topic, assertion_of
 from rearview_server.index.claims import claim_of, statements_in
 from rearview_server.search.corpus import Corpus, Part
 from rearview_server.search.question import Question
 from rearview_server.search.ranking import Ranking
+from rearview_server.storage.entries import hash_of
 from rearview_server.text.intent import asks_whether
 from rearview_server.text.statements.attributes import asking_terms
 from rearview_server.text.statements.mood import asks_about_past
@@ -58,10 +60,15 @@ def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranki
         # To come first with none of the query's words is to be what the query means.
         is_asked |= not has_words[place] and place == scores.argmax()
         penalties[place] = min(penalties[place], -(_PENALTY_WHEN_ASKED if is_asked else _PENALTY))
-        rows = ((part.row_of(held.sequence), held) for held in current if is_asked)
+        if not is_asked:
+            continue
+        echoes = np.isin(ranking.rows, _echoes(part, claim.value, current[0]))
+        penalties[echoes] = -_PENALTY_WHEN_ASKED
+        best = scores[echoes].max(initial=scores[place])
+        rows = ((part.row_of(held.sequence), held) for held in current)
         for row, held in islice((it for it in rows if corpus.allowed[it[0]]), _MOST_LIFTED):
             lead = _LEAD_OF_CLAIM if held.assertion.has(Manner.IS_CLAIM) else _LEAD_OF_TURN
-            floors[row] = max(floors.get(row, -np.inf), scores[place] + lead)
+            floors[row] = max(floors.get(row, -np.inf), best + lead)
 
     # The newer words may share nothing with the query. They take the place that the old ones won.
     ranking = ranking.plus("outdated", penalties, penalties < 0).including(list(floors))
@@ -125,6 +132,19 @@ def _claim_in(corpus: Corpus, part: Part, held: Held) -> Claim:
     claims = (claim_of(statement, memory) for statement in statements_in(memory))
     same = (it for it in claims if assertion_of(it, Manner(0), 0)[:3] == held.assertion[:3])
     return next(same, Claim())
+
+
+def _echoes(part: Part, old_value: str, successor: Held) -> Ints:
+    """The rows that speak of the old value from before it changed, though they do not state it."""
+    index, keys = part.index, hashes(map(hash_of, set(index_terms(old_value))))
+    found = index.find(index.terms, keys)
+    pairs = np.unique(np.column_stack((found.documents, found.which)), axis=0)
+    rows, counts = np.unique(pairs[:, 0], return_counts=True)
+    rows = rows[counts == len(keys)]
+    (micros, sequence), times = successor.first, index.event_micros.values[rows]
+    is_earlier = (times < micros) | ((times == micros) & (index.sequence.values[rows] < sequence))
+    echoes: Ints = part.start + rows[is_earlier]
+    return echoes
 
 
 def _names(question: Question, value: str) -> bool:

@@ -14,6 +14,7 @@ from rearview_server.search.evidence import Evidence
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.question import Question
 from rearview_server.search.ranking import Ranking
+from rearview_server.search.rivals import with_latest_rival
 from rearview_server.search.standing import with_distilled, with_disuse, with_feedback
 from rearview_server.search.word_matches import held_terms, word_matches
 from rearview_server.storage.entries import Trait
@@ -50,7 +51,8 @@ class DefaultPlan:
         shares = np.array(list(table.values()))[:, np.newaxis] * raw
         names = [(name, None) for name in table]
         ranking = Ranking(evidence.rows[pool[order]], names, raw, shares, question.dates.ranges)
-        ranking = with_disuse(corpus, with_feedback(corpus, with_distilled(corpus, ranking)))
+        for adjusted in (with_distilled, with_latest_rival, with_feedback, with_disuse):
+            ranking = adjusted(corpus, ranking)
         return with_currency(corpus, ranking, question)
 
 

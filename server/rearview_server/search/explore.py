@@ -1,7 +1,7 @@
 """Explore."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from rearview.v1.explore_pb2 import Entity, ExploreRequest, ExploreResponse, Relation
@@ -125,15 +125,26 @@ class _Exploration:
             own = [it for name in names for it in self._graph.edges_at(name) if it.subject == name]
             proofs[node] = []
             for test in tests:
-                likely = (edge for edge in own if test.may_pass(edge.held.assertion))
-                passing = [edge for edge in likely if test.passes(self._memory(edge))]
+                passing = list(self._passing(test, own))
                 if bool(passing) == test.condition.absent:
                     return False
                 proofs[node] += passing
             return bool(own)
 
         nodes = self._distinct(filter(meets_all, walk.distances))
+        for position, test in enumerate(tests):
+            if not (
+                nodes or test.condition.absent or any(self._passing(test, self._graph.edges()))
+            ):
+                self._reply.warnings.append(
+                    f"No claim meets conditions[{position}]. See how it was read, and try the"
+                    " attribute or the words that the claims use."
+                )
         return nodes, list(dict.fromkeys(edge for node in nodes for edge in proofs[node]))
+
+    def _passing(self, test: ClaimTest, edges: Iterable[Edge]) -> Iterator[Edge]:
+        likely = (edge for edge in edges if test.may_pass(edge.held.assertion))
+        return (edge for edge in likely if test.passes(self._memory(edge)))
 
     def _fill(self, distances: dict[Node, int], edges: list[Edge]) -> list[Edge]:
         reply, budget = self._reply, ReplyBudget()

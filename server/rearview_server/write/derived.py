@@ -69,7 +69,10 @@ def follow_through(transaction: Transaction) -> int:
         if is_outdated or before.memory.state != after.memory.state:
             _revisit(transaction, after)
 
-    count = sum(_withdraw(transaction, sequence, lost[sequence]) for sequence in sorted(lost))
+    # What the caller has just written is the caller's own.
+    untouched = [sequence for sequence in sorted(lost) if not transaction.is_written(sequence)]
+    records = filter(None, map(transaction.record, untouched))
+    count = sum(withdraw(transaction, record, lost[record.sequence]) for record in records)
     settle_facts(transaction)
     return count
 
@@ -86,12 +89,9 @@ def _dismiss(transaction: Transaction, memory: Memory) -> None:
             transaction.ledger.dismiss(source_id, topic)
 
 
-def _withdraw(transaction: Transaction, sequence: int, source_ids: set[str]) -> bool:
-    """Returns whether the memory is gone."""
-    record = transaction.record(sequence)
-    if record is None or transaction.is_written(sequence):
-        return False
-    memory = record.memory
+def withdraw(transaction: Transaction, record: MemoryRecord, source_ids: set[str]) -> bool:
+    """Takes from a memory what it owes to these sources, and returns whether it is gone."""
+    memory, sequence = record.memory, record.sequence
     if memory.kind in CLAIMING_KINDS and memory.evidence:
         left = [each for each in evidence_of(memory) if each.source_id not in source_ids]
         if any(not each.text for each in left):  # Another source has the very same words.

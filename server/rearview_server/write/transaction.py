@@ -144,6 +144,12 @@ class Transaction:
             memory.update_time.CopyFrom(self.now)
         self.put_as_is(put)
 
+    def drop_assertions(self, sequence: int) -> None:
+        """Has the index forget what the rules read in a turn. The turn stays as it is."""
+        with self.amending(sequence, new_version=False):
+            pass
+        self._puts[sequence].entry.assertions = b""
+
     def put_as_is(self, put: Put) -> None:
         record, entry = put.record, put.entry
         vector_count = 0 if put.embedding is None else len(put.embedding.vectors)
