@@ -50,6 +50,7 @@ def test_whatever_is_read_is_verbatim() -> None:
         "'",
         "“",
         "system:\n",
+        "note: I like tea. ",
         " ",
     ],
     ids=lambda piece: ascii(piece[:12]),

@@ -1,6 +1,7 @@
 """Decides, from the whole of a message, which of its statements the writer makes and means."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache, cached_property
 
@@ -9,6 +10,7 @@ from rearview_server.text.statements.lexicon import Lexicon
 from rearview_server.text.statements.sentence import Span
 
 _WORDS = Lexicon("statements_frames")
+_MAX_LABELS = 200
 _MAX_LABEL_LENGTH = 120
 _CORRECTED_LENGTH = 80
 _REACH_OVER_NAMES = 200
@@ -27,28 +29,34 @@ class Framing:
 
     def is_meant(self, value: Span, *, is_of_speaker: bool) -> bool:
         start, end = value
-        if self._disowned_to >= end or any(0 <= it - end < _CORRECTED_LENGTH for it in self._fixes):
+        if self._disowned_to >= end or _any_in(self._fixes, end, end + _CORRECTED_LENGTH):
             return False
+        if _any_in(self._sarcasms, start, end):
+            return False
+        since = max((it for it in self._closings if it < start), default=0)
+        if is_of_speaker:
+            return not (_any_in(self._frames, since, start) or _any_in(self._voices, since, start))
         # Whoever wrote "Directory: Ann leads the team", it is about Ann.
-        frames = self._frames + self._voices if is_of_speaker else self._frames
-        earliest = 0 if is_of_speaker else start - _REACH_OVER_NAMES
-        opened = max((it for it in frames if earliest <= it < start), default=None)
-        return opened is None or any(opened < it < start for it in self._closings)
+        return not _any_in(self._frames, max(since, start - _REACH_OVER_NAMES), start)
 
     @cached_property
     def _frames(self) -> list[int]:
         """Where a fiction, a specimen or somebody's text begins."""
         settings = (it for it in self._cues("setting") if not _syntax("real_setting").match(it[0]))
-        return [it.start() for it in (*self._cues("opening"), *settings)]
+        return sorted(it.start() for it in (*self._cues("opening"), *settings))
 
     @cached_property
     def _voices(self) -> list[int]:
         """Where "I" may become someone else: after a lead-in or a title, or in a letter."""
-        lead_ins = (it for it in self._cues("lead_in") if not self._is_harmless(it))
+        lead_ins = (
+            it
+            for number, it in enumerate(self._cues("lead_in"))
+            if number >= _MAX_LABELS or not self._is_harmless(it)
+        )
         greetings = (it for it in self._cues("greeting") if self._follows_lead_in(it.start()))
         titles = (it for it in self._cues("title") if not self._is_own_title(it))
         cues = (*lead_ins, *greetings, *titles, *self._cues("salutation"))
-        return [it.start() for it in cues]
+        return sorted(it.start() for it in cues)
 
     @cached_property
     def _closings(self) -> list[int]:
@@ -66,6 +74,10 @@ class Framing:
             (it.start() for it in (*self._cues("disowning", looks_back=True), *appraisals)),
             default=-1,
         )
+
+    @cached_property
+    def _sarcasms(self) -> list[int]:
+        return [it.end() - 1 for it in _syntax("sarcasm").finditer(self._low)]
 
     @cached_property
     def _fixes(self) -> list[int]:
@@ -98,6 +110,11 @@ class Framing:
         """One greets first, so a later greeting heads another text."""
         first = _WORDING.search(self._low, 0, position)
         return first is not None and not _syntax("greeting").match(self._low, first.start())
+
+
+def _any_in(positions: list[int], start: int, end: int) -> bool:
+    """`positions` are in order."""
+    return bisect_left(positions, start) < bisect_left(positions, end)
 
 
 @cache

@@ -58,8 +58,10 @@ def asks_about_past(query: str) -> bool:
 
 def frame_start(low: str) -> int | None:
     """Where a game, a fiction or a text to be worked on begins."""
-    frames = (_either("frames").search(low), None if low.isascii() else _editing().search(low))
-    return min((frame.start() for frame in frames if frame), default=None)
+    errands = {it.start() for it in _errand().finditer(low)}
+    frame = next((it for it in _either("frames").finditer(low) if it.start() not in errands), None)
+    frames = (frame, None if low.isascii() else _editing().search(low))
+    return min((it.start() for it in frames if it), default=None)
 
 
 def retracts(low: str) -> bool:
@@ -105,6 +107,12 @@ def _either(*names: str) -> re.Pattern[str]:
 @cache
 def _chinese(name: str) -> re.Pattern[str]:
     return re.compile(_WORDS.pattern(f"{name}_zh"))
+
+
+@cache
+def _errand() -> re.Pattern[str]:
+    plan, plan_zh = _WORDS.pattern("plans"), _WORDS.pattern("plans_zh")
+    return re.compile(rf"(?:write|draft) (?:[\w-]++ ){{1,4}}?{plan}\b|写[^,，。:]{{1,8}}?{plan_zh}")
 
 
 @cache
