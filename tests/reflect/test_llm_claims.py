@@ -36,7 +36,7 @@ def statement(turns, *parts, **fields):
         ("I no longer work for Contoso.", "not_employer", "Contoso", "Contoso"),
         ("My older sister is Ines.", "sister", "Ines", "Ines"),
         ("Ines is my sister.", "sister", "Ines", "Ines"),
-        ("My dog answers to Rex.", "dog_name", "Rex", "Rex"),
+        ("My dog answers to Rex.", "pet", "Rex", "Rex"),
         ("I'm coeliac, so what can I order?", "medical_condition", "coeliac", "coeliac"),
         ("I'm a doctor in Leeds.", "residence", "Leeds", "Leeds"),
         ("I don't drink coffee, only green tea.", "likes", "green tea", "green tea"),
@@ -75,6 +75,7 @@ ABSENT, UNREAL, OPPOSITE, OTHER = "own words", "asks, wishes", "opposite", "some
         ("If I lived in Oslo, I would ski.", "residence", "Oslo", UNREAL),
         ("I work at Contoso, but should I move to Oslo?", "residence", "Oslo", UNREAL),
         ("Let's pretend. I am a pirate.", "occupation", "pirate", UNREAL),
+        ("Is this spam?\nDear friend, I am a banker.", "occupation", "banker", UNREAL),
         ("I am an astronaut. Just kidding.", "occupation", "astronaut", UNREAL),
         ('I saw a sign that read "I love Oslo".', "likes", "Oslo", UNREAL),
         ("如果我住在拉萨就好了。", "residence", "拉萨", UNREAL),
@@ -137,7 +138,7 @@ def test_the_speaker_is_the_empty_subject_under_any_name():
 
 
 def test_another_subject_must_be_in_the_turns_and_in_the_sentence():
-    turns = ["Marta joined us today.", "She looks after billing. I live in Porto."]
+    turns = ["Marta joined us today.", "She handles billing. I live in Porto."]
     assert statement(turns, "responsible_for", "billing", "marta", turn="t2").subject == "Marta"
     with pytest.raises(LlmError, match="subject is not in the turns"):
         statement(turns, "responsible_for", "billing", "Nuno", turn="t2")

@@ -20,6 +20,7 @@ from rearview_server.reflect.reflector import Finding
 from rearview_server.text.folding import fold
 from rearview_server.text.statements import Nature, Statement, find_statements
 from rearview_server.text.statements.attributes import ALIAS, read_attribute, value_key
+from rearview_server.text.statements.framing import Framing
 from rearview_server.text.statements.mood import frame_start, retracts, speaks_of_change
 from rearview_server.text.statements.sentence import lower, plain_form
 
@@ -27,6 +28,7 @@ _MAX_NAME_LENGTH = 64
 _MAX_VALUE_LENGTH = 200
 _MAX_SENTENCE_LENGTH = 2000
 _MAX_MENTIONS = 8
+_MAX_FRAMED = 8000
 _NATURES = {"preference": Nature.PREFERENCE, "event": Nature.EVENT}
 _ACTIONS: dict[str, str] = {
     it: action for action, row in data("words")["actions"].items() for it in row.split()
@@ -40,7 +42,7 @@ def vetted_claim(claim: ClaimItem, turns: Mapping[str, ShownTurn]) -> Finding:
     turn = _source(claim, turns)
     subject, attribute = _subject(claim, turn, turns), _attribute(claim)
     refusals = []
-    for clause, is_framed in _mentions(claim.value, attribute, turn):
+    for clause, is_framed in _mentions(claim.value, attribute, turn, is_of_speaker=not subject):
         nature = _NATURES.get(claim.kind, Nature.FACT)
         read = find_statements(clause.sentence, is_note=turn.memory.kind != KIND_TURN)
         is_additive = not _may_replace(attribute, clause, read)
@@ -105,14 +107,21 @@ def _subject(claim: ClaimItem, turn: ShownTurn, turns: Mapping[str, ShownTurn]) 
     raise DroppedError("its subject is not in the turns")
 
 
-def _mentions(value: str, attribute: str, turn: ShownTurn) -> Iterator[tuple[Clause, bool]]:
-    """Each sentence with the value, and whether another makes a game or a joke of it."""
+def _mentions(
+    value: str, attribute: str, turn: ShownTurn, is_of_speaker: bool
+) -> Iterator[tuple[Clause, bool]]:
+    """Each sentence with the value, and whether another makes it a game, a joke or a quotation."""
     sentences = [it for it in turn.own_sentences if len(it) <= _MAX_SENTENCE_LENGTH]
     for position, sentence in enumerate(sentences):
         if span := locate(value, sentence, optional=attribute):
             before = lower(plain_form(" ".join(sentences[:position])))
             after = lower(plain_form("".join(sentences[position + 1 : position + 2])))
-            yield Clause(sentence, span), frame_start(before) is not None or retracts(after)
+            is_framed = frame_start(before) is not None or retracts(after)
+            if not is_framed and (start := turn.memory.text.find(sentence, 0, _MAX_FRAMED)) >= 0:
+                place = start + span[0], start + span[1]
+                framing = Framing(lower(plain_form(turn.memory.text[:_MAX_FRAMED])), [place])
+                is_framed = not framing.is_meant(place, is_of_speaker=is_of_speaker)
+            yield Clause(sentence, span), is_framed
 
 
 def _refusal(claim: Statement, clause: Clause, is_framed: bool, read: list[Statement]) -> str:
