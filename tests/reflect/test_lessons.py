@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -273,3 +274,148 @@ def test_a_committed_experience_is_scored_by_the_same_factors():
     hard = Experience(problem="Logins fail", solution="Sync the clock", pitfalls=["New keys"])
     scores = [experience_importance(it) for it in (Experience(), chore, plain, hard)]
     assert scores == sorted(scores) and scores[1] < 0.3 and scores[2] < 0.6 <= scores[3]
+
+
+KIOSK = ["U The kiosk screen freezes every hour.", "A Lower the brightness.", "U That fixed it!"]
+SPEAKER = ["U 音箱总是掉线", "A 把路由器重启一下", "U 可以了，谢谢"]
+
+
+@pytest.mark.parametrize(
+    ("said", "relapse"),
+    [
+        (KIOSK, ["U It froze again."]),
+        (KIOSK, ["U The issue is back."]),
+        (KIOSK, ["U And it's back."]),
+        (KIOSK, ["U Scratch that. It didn't last."]),
+        (
+            KIOSK,
+            ["A Good!", "U Thanks.", "A Bye!", "U Any lunch tips?", "U The freezes came back."],
+        ),
+        (SPEAKER, ["U 又掉了"]),
+        (SPEAKER, ["A 不客气", "U 白高兴了，老毛病复发"]),
+    ],
+)
+def test_a_fix_that_is_withdrawn_is_a_dead_end_until_another_works(said, relapse):
+    fix = said[1][2:]
+    lesson = lesson_of([*said, *relapse])
+    assert not lesson.is_solved and not lesson.experience.solution
+    assert [it.split(" → ")[0] for it in lesson.experience.pitfalls] == [fix]
+    lesson = lesson_of([*said, *relapse, "A Replace the power supply.", "U That did it."])
+    assert lesson.is_solved and lesson.experience.solution == "Replace the power supply."
+    assert lesson.experience.pitfalls[0].startswith(fix)
+
+
+@pytest.mark.parametrize(
+    "afterwards",
+    [
+        "U Thanks again!",
+        "U The screen works again.",
+        "U If it freezes again I'll call.",
+        "U It hasn't come back.",
+        "A Tell me if the problem is back.",
+        "U My router is broken again.",
+        "U 又能用了",
+    ],
+)
+def test_a_fix_stands_through_what_only_sounds_like_a_relapse(afterwards):
+    (lesson,) = find_lessons(turns_of([*KIOSK, afterwards]))
+    assert lesson.is_solved and not lesson.experience.pitfalls
+
+
+CALLS = [
+    lambda name, args: {"tool": name, "args": args},
+    lambda name, args: [{"type": "tool_use", "id": "u1", "name": name, "input": args}],
+    lambda name, args: {
+        "role": "assistant",
+        "content": None,
+        "tool_calls": [{"id": "c1", "function": {"name": name, "arguments": json.dumps(args)}}],
+    },
+]
+RESULTS = [
+    ({"ok": True}, {"ok": False}),
+    ({"exit_code": 0, "stderr": "warning: invalid locale"}, {"exit_code": 2, "stderr": "no"}),
+    ({"status": "success", "error": None}, {"status": "error", "error": {"message": "no"}}),
+    ({"is_error": False, "content": "written"}, {"is_error": True, "content": "no"}),
+    ({"errors": [], "failed": 0}, {"errors": ["no"], "failed": 1}),
+    ({"code": 0, "msg": "成功"}, {"code": 40013, "msg": "no"}),
+    ({"content": '{"returncode": 0, "error": ""}'}, {"content": '{"returncode": 1}'}),
+]
+
+
+@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize(("good", "bad"), RESULTS)
+def test_only_the_tool_call_that_failed_is_a_pitfall(call, good, bad):
+    work = [
+        (call("shell", {"cmd": "apt install libpq"}), bad),
+        (call("editFile", {"path": "Dockerfile", "line": "libpq-dev"}), good),
+        (call("edit", {"path": "setup.cfg", "line": "psycopg"}), good),
+        (call("read_file", {"path": "db.py"}), {"content": "log.error(e)"}),
+        (call("shell", {"cmd": "make image"}), good),
+    ]
+    lesson = lesson_of(
+        [
+            "U The image build fails.",
+            *(it for ran, got in work for it in (f"A {json.dumps(ran)}", f"T {json.dumps(got)}")),
+            "A The slim base has no headers. I added them and the build passes.",
+        ]
+    )
+    assert [it.split(" → ")[0] for it in lesson.experience.pitfalls] == ["`apt install libpq`"]
+    assert lesson.is_solved and "libpq-dev" in lesson.experience.solution
+
+
+def test_a_change_that_gets_past_one_error_to_the_next_is_no_pitfall():
+    said = ["U The import job fails with a KeyError.", "A $ sed -i s/Id/id/ map.py", "T ok"]
+    said += ["A $ python job.py", "T PermissionError: out.csv", "A $ chmod u+w out.csv", "T ok"]
+    assert not lesson_of([*said, "A The job works."]).experience.pitfalls
+
+
+@pytest.mark.parametrize(
+    ("said", "dead_ends"),
+    [
+        (
+            [
+                "U My washer won't spin.",
+                "A Spread the load evenly.",
+                "U It just hums.",
+                "A Could you try a rinse cycle?",
+                "U Nah.",
+                "A Tighten the drive belt.",
+                "U It spins now.",
+            ],
+            ["Spread", "rinse"],
+        ),
+        (
+            [
+                "U The site hangs at login.",
+                "A Does it load in a private window?",
+                "U Hangs there as well.",
+                "A Open the proxy settings.",
+                "U Done.",
+                "A Untick automatic detection.",
+                "U I'm in!",
+            ],
+            ["private window"],
+        ),
+        (
+            ["U 投影仪老是闪", "A 换根线试试", "U 换好了，照样闪", "A 把刷新率调到60", "U 不闪了"],
+            ["换根线"],
+        ),
+    ],
+)
+def test_advice_that_more_advice_had_to_follow_is_a_dead_end(said, dead_ends):
+    lesson = lesson_of(said)
+    assert lesson.is_solved and lesson.importance >= 0.6
+    assert said[-2][2:] in lesson.experience.solution
+    for words, pitfall in zip(dead_ends, lesson.experience.pitfalls, strict=True):
+        assert words in pitfall and words not in lesson.experience.solution
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["U Which phone is best?", "A Try a Pixel.", "U Nope.", "A Try a Sony.", "U Perfect!"],
+        ["U 我的电脑不想要了", "A 试试卖掉", "U 不", "A 那试试送人", "U 可以了"],
+    ],
+)
+def test_turning_down_a_recommendation_is_no_troubleshooting(said):
+    assert find_lessons(turns_of(said)) == []

@@ -233,3 +233,82 @@ def test_passing_remarks_fill_only_the_aim():
 def test_small_talk_or_a_limit_of_zero_gives_no_summary():
     assert summary_of(turns_of("U Hi!", "A Hello! How can I help?", "U 好的，谢谢。")) is None
     assert summary_of(turns_of("U I keep bees in Oslo."), limit=0) is None
+
+
+@pytest.mark.parametrize(
+    ("promise", "ending"),
+    [
+        ("A I'll raise max_workers to 16.", "U The timeouts are gone, thanks."),
+        ("A I'll raise max_workers to 16.", 'T {"ok": true, "error": null}'),
+        ("A 我会把线程数调到16。", "U 现在恢复正常了。"),
+    ],
+)
+def test_announced_work_is_a_fact_once_it_has_had_its_effect(promise, ending):
+    said = ["U Uploads time out.", promise, "A I'll email a report tomorrow."]
+    parts = parts_of(*said, ending)
+    assert parts.open_items == ["assistant: I'll email a report tomorrow."]
+    assert any("16" in line for line in parts.facts)
+    for setback in ('T {"ok": false}', "U It isn't resolved.", "U 还没恢复正常。"):
+        assert any("16" in line for line in parts_of(*said, setback).open_items)
+
+
+@pytest.mark.parametrize(
+    ("said", "kept", "gone"),
+    [
+        (
+            [
+                "U Book the Monday ferry.",
+                "A You are booked on FX210.",
+                "U Make it Tuesday.",
+                "A I moved you to FX340.",
+            ],
+            ["Tuesday", "FX340"],
+            "FX210",
+        ),
+        (
+            ["U 帮我订周一的高铁", "A 已订好G102。", "U 换成周二吧", "A 可以，改成周二G118了。"],
+            ["周二", "G118"],
+            "G102",
+        ),
+    ],
+)
+def test_a_changed_booking_replaces_the_first(said, kept, gone):
+    text = text_of(*said)
+    assert all(word in text for word in kept) and gone not in text
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [
+        "A I'm glad to say I've credited $18 to your card, so you should see it soon.",
+        "A I waived the $18 fee, and I'll write to you on Monday.",
+        "A 已为您补偿18元，您可以在钱包里查看。",
+    ],
+)
+def test_an_outcome_with_a_figure_is_a_confirmed_fact(outcome):
+    parts = parts_of("U My parcel came late.", outcome)
+    assert any("18" in line for line in parts.facts)
+    assert not any("18" in line for line in parts.open_items)
+
+
+@pytest.mark.parametrize(
+    "order",
+    ["Round 7.456 to one place.", "Alphabetize these titles.", "换算一下五英尺", "列五个书名"],
+)
+def test_an_order_is_a_request(order):
+    parts = parts_of(f"U {order}", "A Sure.")
+    assert len(parts.requests) == 1 and not parts.facts
+
+
+@pytest.mark.parametrize("fact", ["Order 7731 is late.", "订单7731还在路上"])
+def test_a_subject_that_looks_like_a_verb_makes_no_request(fact):
+    assert fact in parts_of(f"U {fact}").facts[0]
+
+
+@pytest.mark.parametrize(
+    "filler", ["Fair enough.", "Ah, good point.", "That makes sense.", "有道理。", "行，那就这样吧"]
+)
+def test_a_filler_is_left_out(filler):
+    assert text_of("U My locker is number 88.", f"U {filler}") == text_of(
+        "U My locker is number 88."
+    )

@@ -8,6 +8,9 @@ from rearview_server.text.folding import fold
 from rearview_server.text.phrases import Phrases
 
 RULES = Phrases("troubleshooting")
+ERROR_NAME = re.compile(
+    r"\b(?:[A-Z][a-z]+){1,5}(?:Error|Exception|BackOff)\b|\bE(?:CONN|ADDR|NO)[A-Z]{2,10}\b"
+)
 
 
 class Mark(Flag):
@@ -33,6 +36,9 @@ class Mark(Flag):
     NEW_TOPIC = auto()
     RELAPSE = auto()
     QUESTION = auto()
+    # These two depend on the turns before, so `marks_of` never gives them.
+    ADVICE = auto()
+    WITHDRAWAL = auto()
 
 
 _PLAN_START = RULES.finder("plan_starts").pattern
@@ -65,7 +71,15 @@ _FAULT = re.compile(
 )
 _SUCCESS = re.compile(rf"{RULES.finder('successes').pattern}|{_STATUS}20[014](?!\d)")
 _ABSENCE = re.compile(rf"(?:{RULES.finder('absences').pattern})(?: \w+){{0,2}} ?[^ -~]{{0,4}}$")
-_NO_FAULT = RULES.finder("not_faults")
+# As in `"error": null` and `failures=0`.
+_EMPTY_FIELD = (
+    r"(?:errors?|failures|failed|exception)\\?[\"']?\s?[:=]\s?"
+    r"(?:(?:null|none|nil|false|0)(?![\w.]| [a-z]+ )|\[\]|\{\}|\"\"|'')"
+)
+_IN_SOURCE = r"(?:raise|except|throw new) [\w.]{0,40}(?:error|exception)"
+_NO_FAULT = re.compile(rf"{RULES.finder('not_faults').pattern}|{_EMPTY_FIELD}|{_IN_SOURCE}")
+_RETURN = re.compile(r"(?:^| )(\S+) (?:is|are) back\b(?! to normal| to zero)")
+_TROUBLES = RULES.words("troubles")
 _ENDING = RULES.finder("endings")
 _DENIAL = re.compile(rf"(?:n't|{RULES.finder('denials').pattern})(?: \w+){{0,2}} ?[^ -~]{{0,2}}$")
 _HOPE = RULES.finder("hopes")
@@ -93,6 +107,9 @@ def _outcome(clause: str) -> Mark:
     marks = Mark.WARNING if _PROHIBITION.match(clause) else Mark.NONE
     if _NOT_THE_FAULT.search(clause):
         marks |= Mark.DEAD_END
+    back = _RETURN.search(clause) if " back" in clause else None
+    if back and (back[1] in _TROUBLES or _FAULT.search(back[1])):
+        return marks if _HOPE.search(clause) else marks | Mark.FAULT | Mark.RELAPSE
     if fault := _FAULT.search(clause):
         is_over = _ABSENCE.search(clause, 0, fault.start()) or _ENDING.search(
             clause, fault.end(), fault.end() + _ENDING_REACH

@@ -1,6 +1,5 @@
 """Reads the tasks in a session, and what each one taught."""
 
-import re
 from collections import Counter
 
 from rearview.v1.memory_pb2 import Experience, Memory
@@ -11,11 +10,8 @@ from rearview_server.text.folding import fold
 from rearview_server.text.scripts import is_chinese
 from rearview_server.text.token_count import estimate_tokens
 from rearview_server.text.topics import PRODUCTS, TOPICS
+from rearview_server.text.troubleshooting import ERROR_NAME
 from rearview_server.write.experiences import Factors, obscurity_of, recurrence_of
-
-_ERROR_NAME = re.compile(
-    r"\b(?:[A-Z][a-z]+){1,5}(?:Error|Exception|BackOff)\b|\bE(?:CONN|ADDR|NO)[A-Z]{2,10}\b"
-)
 
 _MOST_SOURCES = 200
 _STEPS_OF_A_GLANCE = 3
@@ -89,7 +85,7 @@ def _tags(experience: Experience) -> list[str]:
     told = " ".join([experience.problem, *experience.symptoms, experience.solution])
     topics = Counter(TOPICS.found_in(fold(told))).most_common(_MOST_TOPICS)
     products = PRODUCTS.found_in(fold(" ".join([told, *experience.decisions])))
-    names = Counter([*products, *map(str.lower, _ERROR_NAME.findall(told))])
+    names = Counter([*products, *map(str.lower, ERROR_NAME.findall(told))])
     return list(dict([*topics, *names.most_common(_MOST_NAMES)]))
 
 

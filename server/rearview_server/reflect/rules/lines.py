@@ -1,16 +1,21 @@
 """The lines that a summary could have: each remark, in the part where the session has left it."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from rearview.v1.memory_pb2 import ROLE_ASSISTANT, ROLE_TOOL, ROLE_USER, Memory, Role
 from rearview_server.clock import micros_of
 from rearview_server.index.traits import is_by_assistant, is_by_user
-from rearview_server.reflect.rules.remarks import Act, Remark, remark_of, remarks_of
+from rearview_server.reflect.rules.acts import RULES, Act, is_order
+from rearview_server.reflect.rules.remarks import Remark, remark_of, remarks_of
+from rearview_server.reflect.rules.steps import marks_in, steps_of
 from rearview_server.text import cues
 from rearview_server.text.chunks import split_sentences
+from rearview_server.text.folding import fold
 from rearview_server.text.statements import Nature, Statement
 from rearview_server.text.statements.attributes import read_attribute, value_key
+from rearview_server.text.troubleshooting import Mark
 
 Part = Literal["requests", "facts", "open_items", "preferences"]
 
@@ -20,6 +25,9 @@ _PARTS: dict[Act, Part] = {
     Act.ASKS: "requests",
     Act.PROMISES: "open_items",
 }
+_DEFERRAL, _CHANGE = RULES.finder("deferrals"), RULES.finder("changes")
+_CODE = re.compile(r"(?<![A-Za-z])([A-Z]{1,3})-?(\d{2,})")
+_LINES_TO_AMEND = 20
 # In characters. The more turns a window has, the less is read of a long one.
 _MOST_READ, _LEAST_READ_OF_TURN = 600_000, 1500
 _LONGEST_QUESTION = 200
@@ -47,7 +55,7 @@ class Line:
 
 
 def lines_of(turns: list[Memory]) -> list[Line]:
-    lines = _read(turns)
+    lines = _without_replaced(_read(turns))
     return [line for line in _without_outdated(_with_settled(lines)) if line.part]
 
 
@@ -64,10 +72,24 @@ def _read(turns: list[Memory]) -> list[Line]:
         role = _role_of(turn)
         question = _question_before(turn, turns[position - 1]) if position else ""
         lines += (
-            Line(turn, position, role, remark, _PARTS.get(remark.act), "" if order else question)
+            Line(
+                turn,
+                position,
+                role,
+                remark,
+                _part(remark, role, question),
+                "" if order else question,
+            )
             for order, remark in enumerate(remarks_of(turn.text[:longest], role, question))
         )
     return lines
+
+
+def _part(remark: Remark, role: Role.ValueType, question: str) -> Part | None:
+    """An assistant's answer that names nothing is its opinion, and confirms nothing."""
+    is_answer = role == ROLE_ASSISTANT and remark.act is Act.TELLS and bool(question)
+    is_vague = not (remark.named or remark.is_personal)
+    return None if is_answer and is_vague and not is_order(question) else _PARTS.get(remark.act)
 
 
 def _question_before(turn: Memory, before: Memory) -> str:
@@ -77,31 +99,85 @@ def _question_before(turn: Memory, before: Memory) -> str:
     return split_sentences(before.text[-_LONGEST_QUESTION:])[-1]
 
 
+def _without_replaced(lines: list[Line]) -> list[Line]:
+    """A changed booking replaces the old one, and the assistant's report a tool's raw data."""
+    replaced: set[int] = set()
+    raw: list[int] = []
+    for index, line in enumerate(lines):
+        if line.role == ROLE_TOOL and line.turn.text.startswith(("{", "[")):
+            raw.append(index)
+        elif line.role == ROLE_ASSISTANT and line.remark.act is Act.TELLS:
+            replaced.update(raw, _recoded(lines, index))
+            raw = []
+    return [replace(it, part=None) if n in replaced else it for n, it in enumerate(lines)]
+
+
+def _recoded(lines: list[Line], index: int) -> list[int]:
+    """The assistant's lines with the code that this one changes, if only one can be meant."""
+    text = lines[index].remark.text
+    new = dict(_CODE.findall(text))
+    if not new or not _CHANGE.search(fold(text)):
+        return []
+    old = [
+        (n, code)
+        for n in range(max(index - _LINES_TO_AMEND, 0), index)
+        if lines[n].role == ROLE_ASSISTANT and lines[n].position < lines[index].position
+        for code in _CODE.findall(lines[n].remark.text)
+        if new.get(code[0], code[1]) != code[1]
+    ]
+    return [n for n, _ in old] if len({code for _, code in old}) == 1 else []
+
+
 def _with_settled(lines: list[Line]) -> list[Line]:
     """A request is open until it is answered, and a promise until it is reported kept."""
     stalled = {it.position for it in lines if it.remark.act in (Act.STALLS, Act.PROMISES)}
     stalled -= {it.position for it in lines if it.remark.act is Act.TELLS}
     is_dialogue = len({line.party for line in lines}) > 1
     waiting: list[int] = []
-    settled: set[int] = set()
+    settled: dict[int, Role.ValueType] = {}
+    carried_out: set[int] = set()
     for index, line in enumerate(lines):
         is_reply = line.position not in stalled or line.role == ROLE_USER
         settled.update(
-            it for it in waiting if _settles(line, lines[it], is_reply, it == waiting[-1])
+            (it, line.role)
+            for it in waiting
+            if _settles(line, lines[it], is_reply, it == waiting[-1])
         )
-        waiting = [it for it in waiting[-_MOST_WAITING:] if it not in settled]
+        carried_out.update(
+            it for it in waiting if it not in settled and _carries_out(line, lines[it])
+        )
+        waiting = [
+            it for it in waiting[-_MOST_WAITING:] if not (it in settled or it in carried_out)
+        ]
         if line.remark.act in (Act.ASKS, Act.PROMISES):
             waiting.append(index)
 
     def placed(index: int, line: Line) -> Line:
         if line.remark.act is Act.PROMISES and index in settled:
-            return replace(line, part=None)
+            # "I need to change my address" was a request, if the assistant saw to it.
+            was_asked = (line.role, settled[index]) == (ROLE_USER, ROLE_ASSISTANT)
+            return replace(line, part="requests" if was_asked else None)
+        if index in carried_out:
+            # Nothing else tells which setting or amount it was.
+            return replace(line, part="facts" if line.remark.named else None)
         # With one side of the talk unrecorded, nothing shows that a request went unanswered.
         if line.remark.act is Act.ASKS and index not in settled and is_dialogue:
             return replace(line, part="open_items")
         return line
 
     return [placed(index, line) for index, line in enumerate(lines)]
+
+
+def _carries_out(later: Line, item: Line) -> bool:
+    """Work that the assistant announced is done once a tool has done it, or the trouble is over."""
+    is_tool = later.role == ROLE_TOOL and later.position - item.position <= 2
+    if item.role != ROLE_ASSISTANT or item.remark.act is not Act.PROMISES:
+        return False
+    if later.position == item.position or not (is_tool or later.remark.resolves):
+        return False
+    if _DEFERRAL.search(fold(item.remark.text)):
+        return False
+    return not is_tool or Mark.FAULT not in marks_in(steps_of(later.turn))
 
 
 def _settles(later: Line, item: Line, is_reply: bool, is_latest: bool) -> bool:

@@ -9,10 +9,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from rearview.v1.memory_pb2 import ROLE_ASSISTANT, ROLE_TOOL, ROLE_USER
+from rearview_server.reflect.rules.acts import Act, Stress
 from rearview_server.reflect.rules.lines import Line, Part
-from rearview_server.reflect.rules.remarks import Act, Stress
 from rearview_server.text.terms import index_terms
 
 _LEAST_AIM = 60  # A fifth of a short session would not hold its facts.
@@ -50,6 +51,7 @@ def choose_quotes(quotes: list[Quote], aim: int, limit: int) -> list[Quote]:
     choice = _Choice(quotes)
     outright = [n for n, it in enumerate(quotes) if it.line.remark.stress is not Stress.NONE]
     choice.take(outright, max(min(limit, _LEAST_AIM), int(limit * _OUTRIGHT_SHARE)))
+    choice.take(choice.opening, limit)
     for part, assured in _ASSURED_LINES.items():
         lacking = assured - sum(quotes[n].part == part for n in choice.taken)
         choice.take((n for n, it in enumerate(quotes) if it.part == part), limit, lacking)
@@ -64,6 +66,13 @@ class _Choice:
         is_social = not has_assistant and len({it.line.party for it in quotes}) > 1
         self._quotes = quotes
         self._weights = [_weight(quote, is_social) for quote in quotes]
+        # The user's first words are what the session is for.
+        own = (
+            n
+            for n, it in enumerate(quotes)
+            if it.line.role == ROLE_USER and not it.line.remark.is_chatter
+        )
+        self.opening = list(islice(own, 1)) if has_assistant else []
         self._worth = _term_worth(quotes)
         self._texts: set[str] = set()
         self._headings = dict(_HEADING_TOKENS)
@@ -95,9 +104,11 @@ class _Choice:
         if quote.text in self._texts:
             return 0
         worth = sum(self._worth[term] * weight for term, weight in quote.terms.items())
-        if quote.part == "open_items":
-            # That a thing is still to be done is news, even if the thing is not.
+        if quote.part == "open_items" or quote.line.remark.resolves:
+            # That a thing is still to be done, or is over, is news, even if the thing is not.
             worth = max(worth, sum(quote.terms.values()) / 2)
+        elif n in self.opening:
+            worth = max(worth, sum(quote.terms.values()))
         added = self._weights[n] * worth
         return added / math.pow(quote.tokens, _LENGTH_COST_POWER) * (added >= _LEAST_ADDED_WORTH)
 
@@ -110,7 +121,7 @@ def _weight(quote: Quote, is_social: bool) -> float:
     if remark.act is Act.ASKS:
         return weight * (_SOCIAL_QUESTION_WEIGHT if is_social else 1)
     if line.role != ROLE_USER:
-        is_deed = remark.settles or remark.act is Act.PROMISES
+        is_deed = remark.settles or remark.act is Act.PROMISES or remark.stress is not Stress.NONE
         return weight * (1 if is_deed else _ROLE_WEIGHTS[line.role])
     is_cheer = remark.text.endswith(("!", "！")) and remark.stress is Stress.NONE
     if is_social and is_cheer and not remark.named:

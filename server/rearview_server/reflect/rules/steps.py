@@ -1,6 +1,5 @@
 """Reads a turn of a trajectory as steps: sentences, tool calls and tool results."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from operator import or_
 
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.index.traits import is_by_assistant, is_by_user
+from rearview_server.reflect.rules.tool_json import read_message, read_result
 from rearview_server.text.chunks import split_sentences
 from rearview_server.text.folding import fold
 from rearview_server.text.terms import query_terms
@@ -23,8 +23,16 @@ _CALL = re.compile(
     rf"(?:\$ |\[?(?i:{RULES.pattern('call_labels')})(?:\]|[:：])[:：]? ?)".replace(r"\ ", "[ _]")
     + rf"(?=[!-~])|(?={RULES.pattern('programs')} (?!is |was |[^ -~])|[a-z_.]{{3,40}}\("
     r"|[a-z][\w.-]*+ (?:[\w./-]++ )?--?[a-z]|(?:SELECT|EXPLAIN|SHOW|ALTER|CREATE) [!-~])"
+    r"|(?:Calling|Running|Invoking|Called|调用|执行) ?"
+    r"(?=[a-z]+[_.][a-z_.]+(?: with |\(|[，：]| \{))"
 )
 _CHANGING = RULES.finder("commands")
+_READING = RULES.finder("readers")
+_CHAINED = re.compile(r"&&|; |xargs|-delete|-exec| > ")
+_SOURCE_FILE = re.compile(
+    r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|cs|cpp|[ch]|sh|sql|tf|ya?ml|conf|md)\b"
+)
+_WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _FENCE = re.compile(r"\s*```")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)、])\s+")
 
@@ -32,8 +40,6 @@ _HEAD, _TAIL = 3000, 1000
 _LONGEST_CACHED_TURN = 2000
 _LONGEST_STEP = 600
 _MOST_STEPS = 40
-_MOST_ARGUMENTS = 8
-_DEEPEST_ARGUMENT = 4
 _LEAST_TERMS = 3
 _TELLING_LENGTH = 80
 _OUTCOMES = Mark.FAULT | Mark.SUCCESS | Mark.DEAD_END
@@ -72,13 +78,18 @@ def steps_of(turn: Memory) -> tuple[Step, ...]:
     text = turn.text
     if len(text) <= _LONGEST_CACHED_TURN:
         return _cached_steps(text, _voice_of(turn))
-    # A log tells how it went at its end.
-    ends = text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
-    return _steps(ends, _voice_of(turn))
+    return _steps(text, _voice_of(turn))
 
 
 def marks_in(steps: Iterable[Step]) -> Mark:
     return reduce(or_, (step.marks for step in steps), Mark.NONE)
+
+
+def reads_source(step: Step) -> bool:
+    """Whether it is a call that shows code, where an error is only a word."""
+    if step.voice is not Voice.CALL or step.has(Mark.ACTION):
+        return False
+    return bool(_READING.match(_words(step.text)) and _SOURCE_FILE.search(step.text))
 
 
 def terms_of(text: str) -> set[str]:
@@ -97,14 +108,31 @@ def _steps(text: str, voice: Voice) -> tuple[Step, ...]:
     label = _RESULT_LABEL.match(text) if voice in (Voice.NARRATOR, Voice.RESULT) else None
     if label or voice is Voice.RESULT:
         return (_result(text[label.end() :] if label else text),)
-    if voice is not Voice.USER and (call := _json_call(text)):
-        return (_call(call),)
-    steps = tuple(_said_and_run(text, voice))
+    as_json = [] if voice is Voice.USER else _json_steps(text, voice)
+    steps = tuple(as_json or _said_and_run(_ends(text), voice))
     half = _MOST_STEPS // 2
     return steps if len(steps) <= _MOST_STEPS else steps[:half] + steps[-half:]
 
 
 _cached_steps = lru_cache(maxsize=1024)(_steps)
+
+
+def _ends(text: str) -> str:
+    """A log tells how it went at its end."""
+    return text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+
+
+def _json_steps(text: str, voice: Voice) -> list[Step]:
+    if not text.startswith(("{", "[{")):
+        return []
+    if (message := read_message(text)) is None:
+        return [_call(text)]
+    return [*_sentences(_ends(message.prose), voice), *map(_call, message.calls)]
+
+
+def _sentences(text: str, voice: Voice) -> Iterator[Step]:
+    for sentence in split_sentences(text):
+        yield Step(voice, sentence[:_LONGEST_STEP], marks_of(sentence[:_LONGEST_STEP]))
 
 
 def _said_and_run(text: str, voice: Voice) -> Iterator[Step]:
@@ -118,25 +146,39 @@ def _said_and_run(text: str, voice: Voice) -> Iterator[Step]:
         elif voice is Voice.USER and is_fenced:
             yield _result(line)
         elif voice is not Voice.USER and (call := _call_in(line, is_fenced)):
-            yield _call(call)
+            yield from _json_steps(call, voice) or [_call(call)]
         else:
             bullet = _BULLET.match(line)
-            for sentence in split_sentences(line[bullet.end() :] if bullet else line):
-                yield Step(voice, sentence[:_LONGEST_STEP], marks_of(sentence[:_LONGEST_STEP]))
+            yield from _sentences(line[bullet.end() :] if bullet else line, voice)
 
 
 def _call_in(line: str, is_fenced: bool) -> str:
     if start := _CALL.match(line):
         line = line[start.end() :]
-    return _json_call(line) or (line if start or is_fenced else "")
+    return line if start or is_fenced or line.startswith(("{", "[{")) else ""
+
+
+def _words(call: str) -> str:
+    return fold(_WORD_JOINT.sub(" ", call))
 
 
 def _call(text: str) -> Step:
     text = text[:_LONGEST_STEP]
-    return Step(Voice.CALL, text, Mark.ACTION if _CHANGING.search(fold(text)) else Mark.NONE)
+    words = _words(text)
+    is_look = _READING.match(words) and not _CHAINED.search(words)
+    is_change = not is_look and _CHANGING.search(words)
+    return Step(Voice.CALL, text, Mark.ACTION if is_change else Mark.NONE)
 
 
 def _result(text: str) -> Step:
+    result = read_result(text)
+    step = _telling_line(_ends(result.text if result else text))
+    if result and result.has_failed and not step.has(Mark.FAULT):
+        return Step(Voice.RESULT, step.text, Mark.FAULT)
+    return step
+
+
+def _telling_line(text: str) -> Step:
     """One line stands for the whole: a late one that reports a fault, or else a success."""
     lines = [it.strip()[:_LONGEST_STEP] for it in text.splitlines() if it.strip()] or [""]
     half = _MOST_STEPS // 2
@@ -148,24 +190,3 @@ def _result(text: str) -> Step:
                 Voice.RESULT, line, outcome | Mark.FAULT if outcome is Mark.DEAD_END else outcome
             )
     return Step(Voice.RESULT, lines[0], Mark.NONE)
-
-
-def _json_call(text: str) -> str:
-    """The name and arguments of a call that is written as JSON."""
-    if not text.startswith(("{", "[{")):
-        return ""
-    try:
-        return " ".join(list(_values(json.loads(text), 0))[:_MOST_ARGUMENTS]) or text
-    except (ValueError, RecursionError):
-        return text
-
-
-def _values(value: object, depth: int) -> Iterator[str]:
-    if isinstance(value, dict):
-        value = [inner for key, inner in value.items() if key not in ("id", "type")]
-    if not isinstance(value, list):
-        # An escaped half of a surrogate pair could not be stored.
-        yield " ".join(str(value).encode(errors="replace").decode().split())
-    elif depth < _DEEPEST_ARGUMENT:
-        for inner in value:
-            yield from _values(inner, depth + 1)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from rearview_server.reflect.rules.acts import is_order, is_request, without_opener
 from rearview_server.reflect.rules.diagnosis import diagnose
-from rearview_server.reflect.rules.remarks import is_order, is_request, without_opener
 from rearview_server.reflect.rules.steps import Step, Voice, marks_in, terms_of
 from rearview_server.reflect.rules.tasks import Task
 from rearview_server.text import cues
@@ -43,7 +43,7 @@ def story_of(task: Task) -> Story:
     work = [step for step in steps if step not in problem]
     # What is put to an agent, and is no order, is a complaint if it turns out to have a cause.
     is_trouble = task.is_fault or not any(is_order(step.text) for step in problem)
-    found = diagnose(work, is_trouble)
+    found = diagnose(work, problem, is_trouble)
     cause, remedy = found.cause, found.remedy
     failed = {index for dead_end in found.dead_ends for index in dead_end}
     is_solved = _is_solved(task, work, remedy)

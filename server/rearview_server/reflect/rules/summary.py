@@ -1,7 +1,9 @@
 """Makes a session's summary from its most telling sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
+from typing import cast
 
 from rearview.v1.memory_pb2 import (
     ROLE_ASSISTANT,
@@ -13,7 +15,7 @@ from rearview.v1.memory_pb2 import (
 )
 from rearview_server.limits import MAX_SOURCE_IDS
 from rearview_server.reflect.reflector import Summary, Window
-from rearview_server.reflect.rules.lines import Line, lines_of
+from rearview_server.reflect.rules.lines import Line, Part, lines_of
 from rearview_server.reflect.rules.selection import Quote, choose_quotes
 from rearview_server.reflect.summary_text import summary_text
 from rearview_server.text.chunks import split_chunks
@@ -103,8 +105,8 @@ def _as_last_judged(quotes: list[Quote], window: Window) -> list[Quote]:
         return quotes
     kept = (it for it in quotes if it.line.turn.id not in carried or it.text in parts)
     return [
-        Quote(it.line, "requests", it.text, it.tokens, it.terms)
-        if it.line.turn.id in carried and parts[it.text] == "requests"
+        replace(it, part=cast(Part, parts[it.text]))
+        if it.line.turn.id in carried and it.part == "open_items"
         else it
         for it in kept
     ]

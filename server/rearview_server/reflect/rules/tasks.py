@@ -1,16 +1,25 @@
 """Splits a session into tasks. A turn is placed by what came before, so a task's start is fixed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rearview.v1.memory_pb2 import ROLE_SYSTEM, Memory
-from rearview_server.reflect.rules.remarks import is_order, is_request
-from rearview_server.reflect.rules.steps import Step, Voice, marks_in, steps_of, terms_of
+from rearview_server.reflect.rules import replies
+from rearview_server.reflect.rules.acts import is_order, is_request
+from rearview_server.reflect.rules.steps import (
+    Step,
+    Voice,
+    marks_in,
+    reads_source,
+    steps_of,
+    terms_of,
+)
 from rearview_server.text import cues
 from rearview_server.text.troubleshooting import Mark
 
 _IDLE_TURNS = 6
 _IDLE_TURNS_WHEN_OVER = 3
 _TURNS_IN_MIND = 8
+_TURNS_TO_RELAPSE = 20
 _CHARACTERS_IN_MIND = 3000
 _LEAST_OWN_TERMS = 3
 _KNOWN_SHARE = 0.34
@@ -29,13 +38,36 @@ class Task:
     is_answered: bool = False
     """The agent spoke last, and asked nothing."""
     idle_turns: int = 0
+    is_about_a_thing: bool = False
+    advised_at: int | None = None
+    """The turn of the latest advice."""
 
     @property
     def is_over(self) -> bool:
         return self.is_solved or self.is_given_up
 
+    def in_context(self, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        """The next turn's steps, with the marks that their place gives them."""
+        before = self.turns[-1][1]
+        if steps[0].voice is Voice.RESULT and reads_source(before[-1]):
+            return (replace(steps[0], marks=Mark.NONE),)
+        if not (self.is_fault or self.is_about_a_thing) or self.is_over:
+            return steps
+        if steps[0].voice is Voice.AGENT:
+            is_to_user = self.turns[0][1][0].voice is not Voice.AGENT and before[-1].is_prose
+            return replies.with_advice(steps) if is_to_user and steps[-1].is_prose else steps
+        if steps[0].is_prose and before[-1].voice is Voice.AGENT:
+            return replies.as_reply(steps, before)
+        return steps
+
     def add(self, turn: Memory, steps: tuple[Step, ...]) -> None:
         is_first = not self.turns
+        if is_first:
+            self.is_about_a_thing = replies.is_about_a_thing(steps)
+        elif any(it.has(Mark.ADVICE) for it in steps):
+            self._take_advice()
+        elif self.advised_at is not None and any(it.has(Mark.DEAD_END) for it in steps):
+            self.is_fault = True
         self.turns.append((turn, steps))
         is_idle = all(it.is_prose and not it.has(_PROGRESS) for it in steps)
         self.idle_turns = self.idle_turns + 1 if is_idle else 0
@@ -45,6 +77,18 @@ class Task:
         last = steps[-1]
         is_reply = not is_first and last.voice in (Voice.AGENT, Voice.NARRATOR)
         self.is_answered = is_reply and not last.has(Mark.QUESTION)
+
+    def _take_advice(self) -> None:
+        """New advice shows that the last did not help, if the user's reply left that open."""
+        last, self.advised_at = self.advised_at, len(self.turns)
+        self.is_fault = self.is_fault or replies.is_complaint(self.turns[0][1])
+        if last is None or last + 1 == len(self.turns):
+            return
+        turn, reply = self.turns[last + 1]
+        is_users = reply[0].voice in (Voice.USER, Voice.NARRATOR)
+        is_judged = any(marks_in(it) & Mark.DEAD_END for _, it in self.turns[last + 1 :])
+        if is_users and not is_judged and replies.leaves_it_unsolved(reply, self.turns[last][1]):
+            self.turns[last + 1] = turn, replies.as_failure(reply)
 
     def _follow(self, step: Step, is_opening: bool) -> None:
         self.has_tools |= not step.is_prose
@@ -64,6 +108,8 @@ class Task:
     def _is_setback(self, step: Step) -> bool:
         if not step.is_prose:
             return step.has(Mark.FAULT)
+        if step.has(Mark.WITHDRAWAL):
+            return True
         if step.has(Mark.SUCCESS) and not step.has(Mark.DEAD_END):
             return False
         if self.is_solved and step.voice is not Voice.USER:
@@ -77,16 +123,33 @@ class Task:
 def split_tasks(turns: list[Memory]) -> list[Task]:
     tasks: list[Task] = []
     task: Task | None = None
-    for turn in turns:
+    mended: Task | None = None
+    mended_at = 0
+    for position, turn in enumerate(turns):
         if turn.role == ROLE_SYSTEM or not (steps := steps_of(turn)):
             continue
-        if task and task.idle_turns >= (_IDLE_TURNS_WHEN_OVER if task.is_over else _IDLE_TURNS):
-            task = None
-        if _could_open(steps) and (task is None or _leaves(task, steps)):
-            tasks.append(task := Task())
-        if task:
-            task.add(turn, steps)
+        is_fresh = mended and mended.is_solved and position - mended_at <= _TURNS_TO_RELAPSE
+        if mended and is_fresh and replies.withdraws(steps, mended.turns[0][1]):
+            task, steps = mended, replies.as_failure(steps, Mark.WITHDRAWAL)
+        else:
+            task, steps = _placed(task, steps)
+        if task is None:
+            continue
+        if not task.turns:
+            tasks.append(task)
+        task.add(turn, steps)
+        if task.is_fault or task.has_tools:
+            mended, mended_at = task if task.is_fault else None, position
     return tasks
+
+
+def _placed(task: Task | None, steps: tuple[Step, ...]) -> tuple[Task | None, tuple[Step, ...]]:
+    """The task that a turn belongs to, which may be a new one, and its steps as read there."""
+    if task and task.idle_turns < (_IDLE_TURNS_WHEN_OVER if task.is_over else _IDLE_TURNS):
+        read = task.in_context(steps)
+        if not (_could_open(steps) and _leaves(task, read)):
+            return task, read
+    return Task() if _could_open(steps) else None, steps
 
 
 def _could_open(steps: tuple[Step, ...]) -> bool:
@@ -123,8 +186,10 @@ def _leaves(task: Task, steps: tuple[Step, ...]) -> bool:
         return not (is_setback or is_reply or is_working) and (is_report or is_asking)
     if Mark.DEAD_END in marks:
         return False
+    # Had "the printer is jammed again" been this task's fault, it would have withdrawn the fix.
+    old_news = _RETROSPECT if task.is_solved and Mark.THING in marks else _RETROSPECT | Mark.RELAPSE
     is_new_fault = voice is Voice.USER and any(
-        it.has(Mark.FAULT) and not it.has(_RETROSPECT | Mark.RELAPSE) for it in steps
+        it.has(Mark.FAULT) and not it.has(old_news) for it in steps
     )
     if task.is_over or (task.is_answered and not task.is_fault):
         is_ordering = is_asking and any(is_order(it.text) for it in steps)
