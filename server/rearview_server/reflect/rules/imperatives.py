@@ -16,7 +16,8 @@ _WITH_OBJECT = re.compile(rf"{_UNINFLECTED} {_RULES.pattern('objects')} ")
 _AS_SUBJECT = re.compile(
     r":| [a-z]+ed (?:to|from|by|on)\b"
     rf"|(?: (?!{_RULES.pattern('objects', 'clause_starts')} )[^ ,]+){{0,2}}"
-    rf" {_RULES.pattern('predicates')}\b|{_RULES.pattern('after_subjects')}|[^,]?是|[^,]*[了过的][。!]?$"
+    rf" {_RULES.pattern('predicates')}\b"
+    rf"|{_RULES.pattern('after_subjects')}|[^,]?是|[^,]*[了过的][。!]?$"
 )
 _BRIEFLY = re.compile(r"[^ -~我]{1,3}一下(?!子)")
 

@@ -143,9 +143,9 @@ def _with_settled(lines: list[Line]) -> list[Line]:
             for it in waiting
             if _settles(line, lines[it], is_reply, it == waiting[-1])
         )
-        carried_out.update(
-            it for it in waiting if it not in settled and _carries_out(line, lines[it])
-        )
+        if line.role == ROLE_TOOL or line.remark.resolves:
+            done = (it for it in waiting if it not in settled and _carries_out(line, lines[it]))
+            carried_out.update(done)
         waiting = [
             it for it in waiting[-_MOST_WAITING:] if not (it in settled or it in carried_out)
         ]

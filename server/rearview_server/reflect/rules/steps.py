@@ -71,7 +71,8 @@ class Step:
 
     def has(self, marks: Mark) -> bool:
         """Any of them."""
-        return bool(self.marks & marks)
+        # A Flag's own operators are slow, and this is the innermost call.
+        return self.marks._value_ & marks._value_ != 0
 
 
 def steps_of(turn: Memory) -> tuple[Step, ...]:
