@@ -138,7 +138,7 @@ def test_the_speaker_is_the_empty_subject_under_any_name():
 
 
 def test_another_subject_must_be_in_the_turns_and_in_the_sentence():
-    turns = ["Marta joined us today.", "She handles billing. I live in Porto."]
+    turns = ["Marta joined us today.", "She looks after billing. I live in Porto."]
     assert statement(turns, "responsible_for", "billing", "marta", turn="t2").subject == "Marta"
     with pytest.raises(LlmError, match="subject is not in the turns"):
         statement(turns, "responsible_for", "billing", "Nuno", turn="t2")

@@ -108,3 +108,12 @@ def test_an_order_that_the_speaker_did_not_make_is_no_event(text: str) -> None:
 def test_reading_stops_after_some_hundreds_of_clauses() -> None:
     assert len(find_statements("I like tea. " * 100 + "I live in Leeds.")) == 2
     assert len(find_statements("I like tea. " * 2000 + "I live in Leeds.")) == 1
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["Hello there. ", "Hi all\n", "Got it. ", "Table for two. ", "She is away. ", "明白。", "忘了说，"],
+)
+def test_an_ordinary_opening_disowns_nothing(opening):
+    said = "I'm allergic to nuts." if opening.isascii() else "我对花生过敏。"
+    assert [it.attribute for it in find_statements(opening + said)] == ["allergy"]
