@@ -38,6 +38,12 @@ def test_everyday_conversations_are_recalled_better_than_by_vector_alone():
     assert json.loads(result.stdout)["server"]["cpu_ms_per_search"] > 0
 
 
+def test_the_rules_are_precise_on_utterances_that_they_were_not_written_from():
+    found = groups(bench(EVERYDAY.with_name("statements.jsonl"), "--json", name="statements"))
+    assert min(group["precision"] for group in found.values()) >= 0.9
+    assert min(group["recall"] for group in found.values()) >= 0.45
+
+
 def test_recall_is_the_share_of_the_evidence_that_is_found(server, api, tmp_path):
     said = [f"My {pet} is asleep" for pet in ("parrot", "parrot", "parrot", "parrot", "tortoise")]
     turns = [{"dia_id": f"D1:{n}", "speaker": "Uma", "text": it} for n, it in enumerate(said)]
