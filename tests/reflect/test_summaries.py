@@ -312,3 +312,10 @@ def test_a_filler_is_left_out(filler):
     assert text_of("U My locker is number 88.", f"U {filler}") == text_of(
         "U My locker is number 88."
     )
+
+
+def test_the_opening_request_outlasts_later_questions():
+    said = ["U Can you help me plan a trip?", "A Sure."]
+    for n in range(30):
+        said += [f"U Is Hotel Aurora {n} near Kyoto Station?", "A Yes."]
+    assert parts_of(*said).requests[0] == "user: Can you help me plan a trip?"

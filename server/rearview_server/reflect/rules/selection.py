@@ -72,7 +72,7 @@ class _Choice:
             for n, it in enumerate(quotes)
             if it.line.role == ROLE_USER and not it.line.remark.is_chatter
         )
-        self.opening = list(islice(own, 1)) if has_assistant else []
+        self.opening = [] if is_social else list(islice(own, 1))
         self._worth = _term_worth(quotes)
         self._texts: set[str] = set()
         self._headings = dict(_HEADING_TOKENS)
