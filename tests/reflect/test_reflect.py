@@ -187,7 +187,7 @@ def test_a_namespace_deleted_during_reflection_does_not_come_back(endpoint_api, 
 def test_rewording_or_hiding_a_source_takes_the_summary_but_tagging_does_not(api, change, rpc):
     summary = summary_of(api, turns=ENGLISH)
     api.Update(memory={"id": "hotel", "tags": ["seen"]})
-    assert api.texts(kinds=["KIND_SUMMARY"]) == [summary.text]
+    assert api.texts(kinds=["KIND_SUMMARY"], tags_all=["seen"]) == [summary.text]
     if rpc == "Update":
         api.Update(memory={"id": "hotel", **change})
     else:

@@ -112,7 +112,15 @@ def test_reading_stops_after_some_hundreds_of_clauses() -> None:
 
 @pytest.mark.parametrize(
     "opening",
-    ["Hello there. ", "Hi all\n", "Got it. ", "Table for two. ", "She is away. ", "明白。", "忘了说，"],
+    [
+        "Hello there. ",
+        "Hi all\n",
+        "Got it. ",
+        "Table for two. ",
+        "She is away. ",
+        "明白。",
+        "忘了说，",
+    ],
 )
 def test_an_ordinary_opening_disowns_nothing(opening):
     said = "I'm allergic to nuts." if opening.isascii() else "我对花生过敏。"

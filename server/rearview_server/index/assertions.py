@@ -119,12 +119,14 @@ class Held(NamedTuple):
 def held_in(sequence: int, entry: IndexEntry) -> list[Held]:
     if not entry.assertions:
         return []
-    sources = entry.source_sequences or [sequence]
-    first = (entry.event_micros, min(sources))
+    first, last_source = (
+        (entry.event_micros, entry.first_source or sequence),
+        entry.last_source or sequence,
+    )
     is_set_aside = entry.state == STATE_SUPERSEDED and entry.supersede_micros == NOT_SUPERSEDED
     succession = None if is_set_aside else (entry.supersede_micros, entry.successor)
     return [
-        Held(sequence, it, entry.kind, first, (it.last_micros, max(sources)), succession)
+        Held(sequence, it, entry.kind, first, (it.last_micros, last_source), succession)
         for it in map(Assertion._make, np.frombuffer(entry.assertions, ASSERTION).tolist())
     ]
 

@@ -83,7 +83,9 @@ def draft_summary(
     memory.text, memory.importance = summary_text(summary.parts), _SUMMARY_IMPORTANCE
     memory.event_time.CopyFrom(latest.event_time)
     memory.entities.extend(link.entity for link in links)
-    memory.pinned = earlier is not None and earlier.pinned
+    if earlier is not None:  # Its caller may have pinned or tagged it.
+        memory.pinned = earlier.pinned
+        memory.tags[:] = list(dict.fromkeys([*earlier.tags, *memory.tags]))[:MAX_LIST_ITEMS]
 
     draft = draft_memory(memory, latest.time_zone, 0, summary.dates)
     draft.record.memory.reflector = by

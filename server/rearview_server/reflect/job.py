@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from rearview.v1.job_pb2 import PassedOver
 from rearview.v1.memory_pb2 import REFLECTOR_LLM, REFLECTOR_RULES
 from rearview_server.clock import micros_of
+from rearview_server.index.namespaces import IndexedView
 from rearview_server.models.llm import LlmError
 from rearview_server.reflect import job_records
 from rearview_server.reflect.exchanges import as_meant, find_disowned
@@ -28,6 +29,7 @@ from rearview_server.write.transaction import Transaction, changing
 
 _RULES_REACH = Reach(unread=(200, 20_000), earlier=(200, 20_000), rereads_summary_sources=True)
 _MOST_TURNS_FOR_LLM, _EARLIER_TURNS_FOR_LLM = 60, 12
+_STALE_ANSWERS_FORGIVEN = 2
 
 
 class _GoneError(Exception):
@@ -45,6 +47,7 @@ class ReflectJob:
         self.has_started = False
         self._resources = resources
         self._is_gone = False
+        self._stale_answers = 0
         self._sessions: deque[str | None] | None = None
         self._forced = Cursor()
         """How far a job with `force` has read the present session again."""
@@ -111,6 +114,10 @@ class ReflectJob:
                 self._store(transaction, record, stretch, learning)
         if holds:
             self._move_on(stretch)
+        elif by == REFLECTOR_LLM:
+            self._stale_answers += 1
+            if self._stale_answers > _STALE_ANSWERS_FORGIVEN:
+                self._fail_for_now(LlmError("The turns kept changing while the LLM read them."))
 
     def _read(self) -> Stretch:
         record, job = self.record, self.record.job
@@ -120,10 +127,7 @@ class ReflectJob:
             view = views[0]
             record.last_sequence = record.last_sequence or view.record.last_sequence
             if self._sessions is None:
-                is_for_one = job.session_id or job.automatic
-                self._sessions = deque(
-                    [job.session_id] if is_for_one else session_ids(view) or [""]
-                )
+                self._sessions = deque(self._sessions_in(view))
             session = Ledger(view.stored).session(self._sessions[0])
             cursor = session.llm if record.rules_done else session.rules
             return read_stretch(
@@ -135,6 +139,13 @@ class ReflectJob:
                 self._llm_reach() if record.rules_done else _RULES_REACH,
                 self._resources.policy(view.record.info),
             )
+
+    def _sessions_in(self, view: IndexedView) -> list[str | None]:
+        job, ledger = self.record.job, Ledger(view.stored)
+        if job.session_id or job.automatic:
+            return [job.session_id]
+        # Those that the LLM cannot manage must not use up the attempts of the others.
+        return sorted(session_ids(view), key=lambda it: ledger.session(it).llm.bad_answers) or [""]
 
     def _llm_reach(self) -> Reach:
         tokens = self._resources.llm_jobs.window_tokens

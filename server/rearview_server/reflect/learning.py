@@ -25,7 +25,7 @@ from rearview_server.storage.records_pb2 import JobRecord, MemoryRecord
 from rearview_server.text.entities import entity_key
 from rearview_server.text.statements import Nature
 from rearview_server.text.statements.attributes import read_attribute, value_key
-from rearview_server.write.derived import LESSON_TOPIC, claim_topic, withdraw
+from rearview_server.write.derived import LESSON_TOPIC, attribute_topic, claim_topic
 from rearview_server.write.drafts import Draft
 from rearview_server.write.embedding import admit_vectors, embed_drafts
 from rearview_server.write.evidence import evidence_of, merge
@@ -33,6 +33,7 @@ from rearview_server.write.metering import may_use_llm
 from rearview_server.write.repeats import stored_original
 from rearview_server.write.timeline import agreeing, settle_facts
 from rearview_server.write.transaction import Transaction
+from rearview_server.write.withdrawal import withdraw
 
 _MOST_NAMED = 8
 
@@ -78,8 +79,9 @@ class Learning:
 
     def store(self, transaction: Transaction) -> list[str]:
         """Returns the ids of the memories that it made or changed."""
-        for turn_id in {*self._disowned.turns, *self._disowned.values}:
-            self._unlearn(transaction, turn_id)
+        for turn in self._stretch.window.turns:
+            if turn.id in self._disowned.turns or turn.id in self._disowned.values:
+                self._unlearn(transaction, turn)
         made = [self._store_summary(transaction)]
         made += [self._store_claim(transaction, draft) for draft in self._claims]
         made += [self._store_lesson(transaction, draft) for draft in self._lessons]
@@ -88,16 +90,14 @@ class Learning:
         settle_facts(transaction)
         return [record.memory.id for record in made if record is not None]
 
-    def _unlearn(self, transaction: Transaction, turn_id: str) -> None:
+    def _unlearn(self, transaction: Transaction, turn: Memory) -> None:
         """An earlier job, and Write itself, took the turn at its word."""
-        for known in list(_made_from(transaction, turn_id)):
+        for known in list(_made_from(transaction, turn.id)):
             memory = known.memory
-            if memory.kind in CLAIMING_KINDS and self._disowned.covers(turn_id, memory.claim.value):
-                transaction.ledger.unlink(turn_id, known.sequence)
-                withdraw(transaction, known, {turn_id})
-        sequence = transaction.stored.sequence_of(turn_id)
-        if transaction.stored.entry(sequence).assertions:
-            transaction.drop_assertions(sequence)
+            if memory.kind in CLAIMING_KINDS and self._disowned.covers(turn.id, memory.claim.value):
+                transaction.ledger.unlink(turn.id, known.sequence)
+                withdraw(transaction, known, {turn.id: turn})
+        transaction.drop_assertions(transaction.stored.sequence_of(turn.id))
 
     def _wants_summary(self) -> bool:
         window = self._stretch.window
@@ -150,7 +150,9 @@ class Learning:
     def _store_claim(self, transaction: Transaction, draft: Draft) -> MemoryRecord | None:
         memory = draft.record.memory
         source_id = memory.source_ids[0]
-        if transaction.ledger.is_dismissed(source_id, claim_topic(memory.claim)):
+        topics = [claim_topic(memory.claim)]
+        topics += [attribute_topic(memory.claim)] * (self._by == REFLECTOR_LLM)
+        if any(transaction.ledger.is_dismissed(source_id, topic) for topic in topics):
             return None
         for known in _made_from(transaction, source_id):
             is_claim = known.memory.kind in CLAIMING_KINDS
@@ -158,7 +160,9 @@ class Learning:
                 return None
         moment = micros_of(memory.event_time), transaction.stored.sequence_of(source_id)
         for original in agreeing(transaction, memory, moment):
-            if original.memory.expire_time == memory.expire_time:
+            # A caller's own fact takes on no tags, by which it might then be deleted.
+            fits_tags = original.memory.reflector or set(memory.tags) <= set(original.memory.tags)
+            if fits_tags and original.memory.expire_time == memory.expire_time:
                 transaction.ledger.link(source_id, original.sequence)
                 return merge(transaction, original, draft)
         return _put(transaction, draft, None)

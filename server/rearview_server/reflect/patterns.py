@@ -62,18 +62,21 @@ class Induction:
         made = []
         for review in self._reviews:
             # If they have changed meanwhile, it is left for the next step.
-            if transaction.ledger.sightings(review.key, _LATEST_SIGHTINGS) == review.sightings:
+            if _sightings(transaction.ledger, review.key) == review.sightings:
                 transaction.ledger.settle_habit(review.key)
                 if _store(transaction, review):
                     made.append(pattern_id(review.key))
         return made
 
 
+def _sightings(ledger: Ledger, key: bytes) -> list[Sighting]:
+    latest = ledger.sightings(key, _LATEST_SIGHTINGS)
+    return [it for it in latest if not ledger.is_dismissed(it.source_id, pattern_id(key))]
+
+
 def _review(view: View, key: bytes, policy: NamespaceSettings) -> _Review:
-    ledger = Ledger(view.stored)
-    sightings = ledger.sightings(key, _LATEST_SIGHTINGS)
-    counted = [it for it in sightings if not ledger.is_dismissed(it.source_id, pattern_id(key))]
-    habit = habit_in(key, counted)
+    sightings = _sightings(Ledger(view.stored), key)
+    habit = habit_in(key, sightings)
     return _Review(key, sightings, habit, _draft(view, key, habit, policy) if habit else None)
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from rearview.v1.memory_pb2 import Claim
+from rearview.v1.memory_pb2 import KIND_TURN, STATE_ARCHIVED, Claim
 from rearview_server.index.arrays import Ints, hashes
 from rearview_server.index.assertions import Assertion, Held, Manner, Topic, assertion_of
 from rearview_server.index.claims import claim_of, statements_in
@@ -100,12 +100,16 @@ def _history(corpus: Corpus, part: Part, topic: Topic) -> list[Held]:
     members, horizon = part.index.assertions.of_topic(topic), corpus.horizon_micros
     if len(members) < 2:
         return []
-    expiries = part.index.expire_micros.values[part.index.rows_of([it.sequence for it in members])]
+    index, rows = part.index, part.index.rows_of([it.sequence for it in members])
+    # A fact may be archived for disuse and still be true. A turn is archived only by its caller.
+    is_put_away = (index.state.values[rows] == STATE_ARCHIVED) & (
+        index.kind.values[rows] == KIND_TURN
+    )
+    counts = ~is_put_away & (index.expire_micros.values[rows] > corpus.at_micros)
     said = [
         held
-        for held, expiry in zip(members, expiries.tolist(), strict=True)
-        if held.succession and held.first[0] <= horizon and expiry > corpus.at_micros
-        if not held.assertion.has(Manner.PREFERS)
+        for held in compress(members, counts.tolist())
+        if held.succession and held.first[0] <= horizon and not held.assertion.has(Manner.PREFERS)
     ]
     return sorted(said, key=lambda it: it.last if it.last[0] <= horizon else it.first)[::-1]
 

@@ -33,6 +33,7 @@ class Put:
     entry: IndexEntry
     embedding: Embedding | None
     previous: MemoryRecord | None
+    forgotten_versions: list[int] = field(default_factory=list)
 
 
 @dataclass(slots=True)

@@ -83,6 +83,8 @@ class _Batch:
             self.operations.put(
                 self._keys.history(sequence, earlier.version), earlier.SerializeToString()
             )
+        for version in put.forgotten_versions:
+            self.operations.delete(self._keys.history(sequence, version))
 
     def _retire(self, record: MemoryRecord) -> None:
         """Removes the keys of a version that the next version might not overwrite."""

@@ -53,6 +53,10 @@ class Ledger:
     def unlink(self, source_id: str, sequence: int) -> None:
         self._edits[_source_key(source_id, _MADE, pack(sequence))] = None
 
+    def was_linked(self, source_id: str, sequence: int) -> bool:
+        """Before the planned changes."""
+        return self._stored.ledger_value(_source_key(source_id, _MADE, pack(sequence))) is not None
+
     def made_from(self, source_id: str) -> list[int]:
         """The sequences of memories, which may since have gone."""
         stored = [unpack(key) for key, _ in self._scan(_source_key(source_id, _MADE))]

@@ -93,6 +93,7 @@ class MemoryRecord(google.protobuf.message.Message):
     IMPORTANCE_GIVEN_FIELD_NUMBER: builtins.int
     CLAIM_INFERRED_FIELD_NUMBER: builtins.int
     TEXT_COMPOSED_FIELD_NUMBER: builtins.int
+    WAS_ARCHIVED_FIELD_NUMBER: builtins.int
     sequence: builtins.int
     """The memory's place in the order of writing. A new version keeps it."""
     given_entity_count: builtins.int
@@ -109,6 +110,8 @@ class MemoryRecord(google.protobuf.message.Message):
     """The server read memory.claim from the text."""
     text_composed: builtins.bool
     """The server wrote memory.text out from the claim or the experience."""
+    was_archived: builtins.bool
+    """It was archived when it was superseded, and is so again if its successor goes."""
     @property
     def memory(self) -> rearview.v1.memory_pb2.Memory:
         """Without its vector."""
@@ -127,9 +130,10 @@ class MemoryRecord(google.protobuf.message.Message):
         importance_given: builtins.bool = ...,
         claim_inferred: builtins.bool = ...,
         text_composed: builtins.bool = ...,
+        was_archived: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["memory", b"memory"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["claim_inferred", b"claim_inferred", "event_time_given", b"event_time_given", "fingerprint", b"fingerprint", "gist", b"gist", "given_entity_count", b"given_entity_count", "importance_given", b"importance_given", "memory", b"memory", "sequence", b"sequence", "text_composed", b"text_composed", "vector_count", b"vector_count", "vector_state", b"vector_state"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["claim_inferred", b"claim_inferred", "event_time_given", b"event_time_given", "fingerprint", b"fingerprint", "gist", b"gist", "given_entity_count", b"given_entity_count", "importance_given", b"importance_given", "memory", b"memory", "sequence", b"sequence", "text_composed", b"text_composed", "vector_count", b"vector_count", "vector_state", b"vector_state", "was_archived", b"was_archived"]) -> None: ...
 
 global___MemoryRecord = MemoryRecord
 
@@ -338,6 +342,8 @@ class IndexEntry(google.protobuf.message.Message):
     STANDING_FIELD_NUMBER: builtins.int
     SOURCE_SEQUENCES_FIELD_NUMBER: builtins.int
     SUCCESSOR_FIELD_NUMBER: builtins.int
+    FIRST_SOURCE_FIELD_NUMBER: builtins.int
+    LAST_SOURCE_FIELD_NUMBER: builtins.int
     version: builtins.int
     kind: builtins.int
     state: builtins.int
@@ -373,6 +379,9 @@ class IndexEntry(google.protobuf.message.Message):
     standing: builtins.float
     """Its success rate, stretched to run from -1 to 1."""
     successor: builtins.int
+    first_source: builtins.int
+    """The sources that said it first and last, by which events of one instant are ordered. 0 for itself."""
+    last_source: builtins.int
     @property
     def source_sequences(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """For a fact: the sequences of its sources, and of the fact that supersedes it."""
@@ -405,7 +414,9 @@ class IndexEntry(google.protobuf.message.Message):
         standing: builtins.float = ...,
         source_sequences: collections.abc.Iterable[builtins.int] | None = ...,
         successor: builtins.int = ...,
+        first_source: builtins.int = ...,
+        last_source: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["assertions", b"assertions", "day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "importance", b"importance", "kind", b"kind", "labels", b"labels", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "question_percent", b"question_percent", "role", b"role", "session", b"session", "source_sequences", b"source_sequences", "speaker", b"speaker", "standing", b"standing", "state", b"state", "successor", b"successor", "supersede_micros", b"supersede_micros", "terms", b"terms", "traits", b"traits", "update_micros", b"update_micros", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assertions", b"assertions", "day_ranges", b"day_ranges", "entities", b"entities", "event_day", b"event_day", "event_micros", b"event_micros", "expire_micros", b"expire_micros", "first_source", b"first_source", "importance", b"importance", "kind", b"kind", "labels", b"labels", "last_source", b"last_source", "numbers", b"numbers", "passage_lengths", b"passage_lengths", "question_percent", b"question_percent", "role", b"role", "session", b"session", "source_sequences", b"source_sequences", "speaker", b"speaker", "standing", b"standing", "state", b"state", "successor", b"successor", "supersede_micros", b"supersede_micros", "terms", b"terms", "traits", b"traits", "update_micros", b"update_micros", "vector_count", b"vector_count", "version", b"version"]) -> None: ...
 
 global___IndexEntry = IndexEntry

@@ -1,7 +1,9 @@
 """Delete."""
 
+from rearview.v1.memory_pb2 import Memory
 from rearview.v1.memory_service_pb2 import DeleteRequest, DeleteResponse
 from rearview_server.errors import invalid
+from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.index.filtering import matching_rows
 from rearview_server.resources import Resources
 from rearview_server.storage.records_pb2 import MemoryRecord
@@ -52,4 +54,13 @@ def _choose(transaction: Transaction, request: DeleteRequest) -> list[MemoryReco
     assert index is not None
     request.filter.include_expired = True
     rows = matching_rows(index, stored, request.filter, transaction.changes.micros)
-    return list(stored.records(index.sequence.values[rows].tolist()))
+    chosen = list(stored.records(index.sequence.values[rows].tolist()))
+    ids = {record.memory.id for record in chosen}
+    return [record for record in chosen if not _outlives(record.memory, ids)]
+
+
+def _outlives(memory: Memory, deleted_ids: set[str]) -> bool:
+    """A learned claim passes a filter by way of its sources. It stays if only some of them do."""
+    if not memory.reflector or memory.kind not in CLAIMING_KINDS:
+        return False
+    return 0 < len(deleted_ids.intersection(memory.source_ids)) < len(memory.source_ids)

@@ -1,24 +1,25 @@
-"""Withdraws what Reflect made from memories that are removed, reworded or hidden."""
+"""What a caller's change to a memory entails for those that Reflect made, or would make."""
 
 from collections import defaultdict
 
 from rearview.v1.memory_pb2 import (
     KIND_EXPERIENCE,
+    KIND_FACT,
     KIND_NOTE,
     KIND_PATTERN,
-    KIND_SUMMARY,
     KIND_TURN,
     STATE_ACTIVE,
     Claim,
     Memory,
 )
 from rearview_server.index.claims import CLAIMING_KINDS
+from rearview_server.limits import MAX_LIST_ITEMS
 from rearview_server.storage.keys import digest
 from rearview_server.storage.records_pb2 import Cursor, MemoryRecord
-from rearview_server.text.statements.attributes import value_key
-from rearview_server.write.evidence import evidence_of, restate, set_evidence
+from rearview_server.text.statements.attributes import read_attribute, value_key
 from rearview_server.write.timeline import settle_facts
 from rearview_server.write.transaction import Transaction
+from rearview_server.write.withdrawal import withdraw
 
 LESSON_TOPIC = "experience"
 
@@ -35,6 +36,11 @@ def claim_topic(claim: Claim) -> str:
     return f"value:{value_key(claim.value)}"
 
 
+def attribute_topic(claim: Claim) -> str:
+    """For an LLM, which may bound the value differently."""
+    return f"attribute:{read_attribute(claim.attribute).key}"
+
+
 def session_of(memory: Memory) -> str | None:
     """None for a note that belongs to no session."""
     return memory.session_id or ("" if memory.kind == KIND_TURN else None)
@@ -49,66 +55,58 @@ def outdates_derived(before: Memory, after: Memory) -> bool:
 def follow_through(transaction: Transaction) -> int:
     """Does what the caller's changes entail, and returns how many derived memories go."""
     changes, ledger = transaction.changes, transaction.ledger
-    removed = [record.memory for record in changes.removals]
+    removed = list(changes.removals)
     changed = [(put.previous, put.record) for put in changes.puts if put.previous is not None]
-    for memory in removed:
-        _dismiss(transaction, memory)
+    recast = (before for before, after in changed if before.memory.claim != after.memory.claim)
+    for record in (*removed, *recast):
+        _dismiss(transaction, record)
 
-    lost: defaultdict[int, set[str]] = defaultdict(set)
-    for memory in removed:
+    lost: defaultdict[int, dict[str, Memory]] = defaultdict(dict)
+    for memory in (record.memory for record in removed):
         for sequence in ledger.forget_source(memory.id, keeps_dismissals=False):
-            lost[sequence].add(memory.id)
+            lost[sequence][memory.id] = memory
     for before, after in changed:
-        if before.memory.claim != after.memory.claim:
-            _dismiss(transaction, before.memory)
         is_moved = after.event_time_given and before.memory.event_time != after.memory.event_time
         is_outdated = is_moved or outdates_derived(before.memory, after.memory)
         if is_outdated:
             for sequence in ledger.forget_source(before.memory.id, keeps_dismissals=True):
-                lost[sequence].add(before.memory.id)
+                lost[sequence][before.memory.id] = before.memory
+        else:
+            _pass_on_tags(transaction, before.memory, after.memory)
         if is_outdated or before.memory.state != after.memory.state:
             _revisit(transaction, after)
 
-    # What the caller has just written is the caller's own.
-    untouched = [sequence for sequence in sorted(lost) if not transaction.is_written(sequence)]
-    records = filter(None, map(transaction.record, untouched))
+    records = filter(None, map(transaction.record, sorted(lost)))
     count = sum(withdraw(transaction, record, lost[record.sequence]) for record in records)
     settle_facts(transaction)
     return count
 
 
-def _dismiss(transaction: Transaction, memory: Memory) -> None:
+def _dismiss(transaction: Transaction, record: MemoryRecord) -> None:
     """The caller has rejected it, so the same sources are not to give it again."""
-    if not memory.reflector or memory.kind == KIND_SUMMARY:
-        return
-    topics = {KIND_EXPERIENCE: LESSON_TOPIC, KIND_PATTERN: memory.id}
-    topic = topics.get(memory.kind) or claim_topic(memory.claim)
-    for source_id in memory.source_ids:
+    memory = record.memory
+    topics = {KIND_EXPERIENCE: [LESSON_TOPIC], KIND_PATTERN: [memory.id]}.get(memory.kind)
+    if memory.kind in CLAIMING_KINDS:
+        topics = [claim_topic(memory.claim), attribute_topic(memory.claim)]
+    for source_id in memory.source_ids if topics else ():
         source = transaction.record_by_id(source_id)
-        if source is not None and source.memory.kind != KIND_SUMMARY:
+        if source is None or not transaction.ledger.was_linked(source_id, record.sequence):
+            continue
+        for topic in topics or ():
             transaction.ledger.dismiss(source_id, topic)
+        # Or the turn would go on putting the fact before it out of date.
+        if memory.kind == KIND_FACT and memory.state == STATE_ACTIVE:
+            transaction.drop_assertions(source.sequence)
 
 
-def withdraw(transaction: Transaction, record: MemoryRecord, source_ids: set[str]) -> bool:
-    """Takes from a memory what it owes to these sources, and returns whether it is gone."""
-    memory, sequence = record.memory, record.sequence
-    if memory.kind in CLAIMING_KINDS and memory.evidence:
-        left = [each for each in evidence_of(memory) if each.source_id not in source_ids]
-        if any(not each.text for each in left):  # Another source has the very same words.
-            with transaction.amending(sequence) as amended:
-                set_evidence(amended, left, memory.evidence_count - len(source_ids))
-            return False
-        if left:  # Stored afresh, as its history holds the words too.
-            transaction.remove(record)
-            restate(transaction, record, left, memory.id)
-            return False
-    transaction.remove(record)
-    if memory.kind == KIND_SUMMARY:
-        session = transaction.ledger.session(memory.session_id)
-        session.ClearField("rules")
-        session.tokens_read = 0
-        transaction.ledger.set_session(memory.session_id, session)
-    return True
+def _pass_on_tags(transaction: Transaction, before: Memory, after: Memory) -> None:
+    """So that a tag which hides a turn hides what quotes it."""
+    if not (added := [tag for tag in after.tags if tag not in before.tags]):
+        return
+    for made in filter(None, map(transaction.record, transaction.ledger.made_from(after.id))):
+        if made.memory.reflector and not set(added) <= set(made.memory.tags):
+            with transaction.amending(made.sequence) as memory:
+                memory.tags[:] = list(dict.fromkeys([*memory.tags, *added]))[:MAX_LIST_ITEMS]
 
 
 def _revisit(transaction: Transaction, record: MemoryRecord) -> None:

@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from rearview.v1.memory_pb2 import KIND_NOTE, STATE_ACTIVE, STATE_ARCHIVED, Evidence, Memory
+from rearview.v1.memory_pb2 import (
+    KIND_NOTE,
+    REFLECTOR_RULES,
+    STATE_ACTIVE,
+    STATE_ARCHIVED,
+    Evidence,
+    Memory,
+)
 from rearview_server.clock import micros_of
 from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.limits import MAX_EVIDENCE, MAX_LIST_ITEMS, MAX_SOURCE_IDS
@@ -76,7 +83,9 @@ def restate(
     draft = draft_memory(given, before.time_zone, 0)
     record, memory = draft.record, draft.record.memory
     record.claim_inferred = original.claim_inferred
-    memory.reflector, memory.importance = before.reflector, before.importance
+    memory.importance = before.importance
+    if evidence[0].source_id:  # Its words are a turn's, even if the original's were its caller's.
+        memory.reflector = before.reflector or REFLECTOR_RULES
     if before.HasField("track"):
         memory.track.CopyFrom(before.track)
     for each in evidence:

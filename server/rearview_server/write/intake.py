@@ -115,14 +115,15 @@ class Intake:
         memory = draft.record.memory
         if memory.id or memory.kind == KIND_TURN:
             return None
-        candidates: Iterable[MemoryRecord | None]
+        candidates: Iterable[MemoryRecord]
         if repeats.is_claiming(memory):
             candidates = repeats.agreeing_originals(transaction, draft)
         else:
             keys = filter(None, (draft.record.fingerprint, draft.record.gist))
             earlier = (transaction.record(self._sequences_by_digest.get(key, 0)) for key in keys)
-            candidates = [*earlier, repeats.stored_original(transaction.stored, draft)]
-        for candidate in filter(None, candidates):
+            alike = filter(None, [*earlier, repeats.stored_original(transaction.stored, draft)])
+            candidates = (it for it in alike if not repeats.is_overtaken(transaction, it, draft))
+        for candidate in candidates:
             # A memory that this very request is about to replace is no safe original.
             if candidate.memory.id not in self._ids_to_come:
                 return transaction.record(candidate.sequence)
@@ -139,4 +140,5 @@ def _is_repeat(stored: NamespaceReader, draft: Draft) -> bool:
     memory = draft.record.memory
     if memory.id:
         return repeats.exact_original(stored, draft) is not None
-    return not repeats.is_claiming(memory) and repeats.stored_original(stored, draft) is not None
+    may_be_news = repeats.is_claiming(memory) or draft.entry.assertions
+    return not may_be_news and repeats.stored_original(stored, draft) is not None

@@ -5,8 +5,8 @@ from itertools import islice
 
 from rearview.v1.memory_pb2 import KIND_TURN, STATE_ACTIVE, STATE_ARCHIVED, Memory
 from rearview_server.clock import micros_of
-from rearview_server.index.assertions import is_whole
-from rearview_server.index.claims import CLAIMING_KINDS
+from rearview_server.index.assertions import held_in, is_whole
+from rearview_server.index.claims import CLAIMING_KINDS, last_said_micros
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN, MemoryRecord
 from rearview_server.text.likeness import gist_of
@@ -41,6 +41,16 @@ def stored_original(stored: NamespaceReader, draft: Draft) -> MemoryRecord | Non
         if record and record.memory.state in (STATE_ARCHIVED, draft.record.memory.state):
             return record
     return None
+
+
+def is_overtaken(transaction: Transaction, original: MemoryRecord, draft: Draft) -> bool:
+    """Whether something else was said since the original, so that to say it again is news."""
+    said = last_said_micros(original.memory), original.sequence
+    return any(
+        other.last > said and other.assertion.contradicts(held.assertion)
+        for held in held_in(0, draft.entry)
+        for other in transaction.assertions(held.assertion.topic)
+    )
 
 
 def is_claiming(memory: Memory) -> bool:

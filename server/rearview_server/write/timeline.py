@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rearview.v1.memory_pb2 import KIND_FACT, STATE_ACTIVE, STATE_SUPERSEDED, Memory
+from rearview.v1.memory_pb2 import KIND_FACT, STATE_ACTIVE, STATE_ARCHIVED, STATE_SUPERSEDED, Memory
 from rearview_server.clock import micros_of
 from rearview_server.index.assertions import Held, Manner, Moment, Topic
 from rearview_server.index.claims import own_assertion
@@ -22,6 +22,9 @@ def settle_facts(transaction: Transaction) -> None:
     facts = (record.memory for record in records if record and record.memory.kind == KIND_FACT)
     assertions = filter(None, map(own_assertion, facts))
     for topic in dict.fromkeys(assertion.topic for assertion in assertions):
+        # Each rejoin leaves fewer facts, and each split less evidence in one. Mixed, they could cycle.
+        while _rejoin(transaction, _successions_of(transaction, topic)):
+            pass
         while not _settle(transaction, topic):
             pass
     for put in changes.puts:  # It may have stopped being a fact with a claim.
@@ -46,14 +49,14 @@ def agreeing(transaction: Transaction, memory: Memory, moment: Moment) -> Iterat
             yield from filter(None, [transaction.record(held.sequence)])
 
 
-def _settle(transaction: Transaction, topic: Topic) -> bool:
-    """Returns False if it had to split a fact or join two, and so must look again."""
+def _successions_of(transaction: Transaction, topic: Topic) -> list[tuple[Held, Held | None]]:
     facts = [held for held in transaction.claims(topic) if held.kind == KIND_FACT]
-    facts.sort(key=lambda held: (held.first, held.sequence))
-    successions = list(_successions(facts))
-    if _rejoin(transaction, successions):
-        return False
-    for fact, successor in successions:
+    return list(_successions(sorted(facts, key=lambda held: (held.first, held.sequence))))
+
+
+def _settle(transaction: Transaction, topic: Topic) -> bool:
+    """Returns False if it had to split a fact, and so must look again."""
+    for fact, successor in _successions_of(transaction, topic):
         if successor is not None and successor.first[0] < fact.last[0]:
             _split(transaction, fact.sequence, successor.first[0])
             return False
@@ -82,12 +85,18 @@ def _successions(facts: list[Held]) -> Iterator[tuple[Held, Held | None]]:
 
 def _supersede(transaction: Transaction, sequence: int, successor: MemoryRecord | None) -> None:
     with transaction.amending(sequence) as memory:
+        was_archived = memory.state == STATE_ARCHIVED
         if successor is not None:
             memory.state, memory.superseded_by = STATE_SUPERSEDED, successor.memory.id
             memory.supersede_time.CopyFrom(successor.memory.event_time)
         elif memory.superseded_by:
-            memory.state, memory.superseded_by = STATE_ACTIVE, ""
+            record = transaction.record(sequence)
+            memory.state = STATE_ARCHIVED if record and record.was_archived else STATE_ACTIVE
+            memory.superseded_by = ""
             memory.ClearField("supersede_time")
+    record = transaction.record(sequence)
+    assert record is not None
+    record.was_archived = successor is not None and (was_archived or record.was_archived)
 
 
 def _split(transaction: Transaction, sequence: int, micros: int) -> None:
@@ -96,13 +105,17 @@ def _split(transaction: Transaction, sequence: int, micros: int) -> None:
     assert record is not None
     evidence = evidence_of(record.memory)
     earlier = [each for each in evidence if micros_of(each.event_time) <= micros]
-    later = evidence[len(earlier) :]
-    for each in later:
+    # The memory stays with the half that has its words, and its caller's own before a turn's.
+    kept, moved = sorted(
+        (earlier, evidence[len(earlier) :]),
+        key=lambda half: min((bool(each.text), bool(each.source_id)) for each in half),
+    )
+    for each in moved:
         if each.source_id:
             transaction.ledger.unlink(each.source_id, sequence)
-    restate(transaction, record, later)
+    restate(transaction, record, moved)
     with transaction.amending(sequence) as memory:
-        set_evidence(memory, earlier, memory.evidence_count - len(later))
+        set_evidence(memory, kept, memory.evidence_count - len(moved))
 
 
 def _rejoin(transaction: Transaction, successions: list[tuple[Held, Held | None]]) -> bool:

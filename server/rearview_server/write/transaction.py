@@ -95,11 +95,8 @@ class Transaction:
         put = self._puts.get(sequence)
         return self.stored.embedding(sequence) if put is None else put.embedding
 
-    def is_written(self, sequence: int) -> bool:
-        return sequence in self._puts
-
-    def claims(self, topic: Topic) -> list[Held]:
-        """The memories whose own claim is of this topic, but for those that a caller superseded."""
+    def assertions(self, topic: Topic) -> list[Held]:
+        """Those of this topic, but for the ones that a caller has superseded."""
         index = self.index()
         found = [
             held
@@ -108,8 +105,10 @@ class Transaction:
         ]
         for sequence in self._sequences_by_topic[topic] & self._puts.keys():
             found += held_in(sequence, self._puts[sequence].entry)
-        claims = (it for it in found if it.assertion.has(Manner.IS_CLAIM) and it.succession)
-        return [it for it in claims if it.assertion.topic == topic]
+        return [it for it in found if it.succession and it.assertion.topic == topic]
+
+    def claims(self, topic: Topic) -> list[Held]:
+        return [it for it in self.assertions(topic) if it.assertion.has(Manner.IS_CLAIM)]
 
     def put(self, draft: Draft, previous: MemoryRecord | None) -> MemoryRecord:
         """Stores a new memory, or the next version of `previous`."""
@@ -146,9 +145,14 @@ class Transaction:
 
     def drop_assertions(self, sequence: int) -> None:
         """Has the index forget what the rules read in a turn. The turn stays as it is."""
-        with self.amending(sequence, new_version=False):
-            pass
-        self._puts[sequence].entry.assertions = b""
+        if sequence not in self._puts and self.stored.entry(sequence).assertions:
+            with self.amending(sequence, new_version=False):
+                pass
+            self._puts[sequence].entry.assertions = b""
+
+    def forget_versions(self, sequence: int, versions: list[int]) -> None:
+        """From the history of a memory that this transaction has written."""
+        self._puts[sequence].forgotten_versions += versions
 
     def put_as_is(self, put: Put) -> None:
         record, entry = put.record, put.entry
@@ -158,6 +162,10 @@ class Transaction:
         if record.memory.kind == KIND_FACT:
             sources = map(self._sequence_of, record.memory.source_ids[:MAX_EVIDENCE])
             entry.source_sequences[:] = filter(None, sources)
+            first, last = (
+                self._sequence_of(it) if it else 0 for it in _ends_of_evidence(record.memory)
+            )
+            entry.first_source, entry.last_source = first, last
         successor_id = record.memory.superseded_by
         entry.successor = self._sequence_of(successor_id) if successor_id else 0
         for held in held_in(record.sequence, entry):
@@ -208,6 +216,14 @@ class Transaction:
         self.info.memory_count += step
         if record.vector_state == VECTOR_STATE_PENDING:
             self.info.pending_vector_count += step
+
+
+def _ends_of_evidence(memory: Memory) -> tuple[str, str]:
+    """The ids of the sources that said it first and last, where it was not its caller who did."""
+    if memory.evidence:
+        return memory.evidence[0].source_id, memory.evidence[-1].source_id
+    only = memory.source_ids[0] if memory.reflector and memory.source_ids else ""
+    return only, only
 
 
 def _inherit(memory: Memory, before: Memory) -> None:

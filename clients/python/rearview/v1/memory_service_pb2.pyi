@@ -632,7 +632,8 @@ class DeleteRequest(google.protobuf.message.Message):
     @property
     def filter(self) -> rearview.v1.filter_pb2.Filter:
         """Remove what List returns for this filter, and any expired memory that passes it. It must hold a
-        condition: the include_ flags alone are none.
+        condition: the include_ flags alone are none. A learned fact or preference stays if the filter
+        takes only some of its sources.
         """
 
     def __init__(

@@ -40,6 +40,7 @@ _RECORD_NUMBER = re.compile(
 _QUALIFIER = re.compile(r" (?:in|on|with|without|for|at) ")
 _ARTICLE = re.compile(r"\s*(?:an?|the|some) +(?=\w\w)")
 _PLAIN_WORD = re.compile(r"(?<![\w@.-])[a-z]{4,}+(?![\w@]|[.-]\w)")
+_SIGN = re.compile(r"[$€£¥₹<>≤≥%]")
 _CITY = re.compile(r"([^ -~]{2,4})(?<![超城都夜集股上])[市省]")
 _NON_ASCII_RUN = re.compile(r"[^ -~]+")
 _MAX_CACHED_LENGTH = 128
@@ -101,12 +102,12 @@ def value_key(value: str) -> str:
     if city := _CITY.fullmatch(folded):
         folded = city[1]
     key = entity_key(_PLAIN_WORD.sub(lambda word: singular(word[0]), folded))
-    # To the key of a name a sign is layout, but -5 is not 5, nor blood type A- type A.
+    # To the key of a name a sign is layout, but -5 is not 5, nor $5 €5, nor blood type A- type A.
     if folded in ("a-", "b-", "ab-", "o-"):
         return folded
     if folded[:1] == "-" and folded[1:2].isdigit():
         return f"-{key}"
-    return _VALUES.get(key, key)
+    return _VALUES.get(key, key) + "".join(_SIGN.findall(folded))
 
 
 def known_attributes() -> list[str]:
