@@ -89,7 +89,9 @@ class Calls:
         """Writes, and reflects on the whole namespace."""
         if turns:
             self.write(*turns)
-        return self.Reflect(wait=True, **fields).job
+        job = self.Reflect(wait=True, **fields).job
+        assert "a fault in the server" not in job.error
+        return job
 
     def claims(self, **conditions):
         """The values of the facts and preferences."""

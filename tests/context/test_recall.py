@@ -135,3 +135,12 @@ def test_a_namespace_of_callers_vectors_is_recalled_by_words(api):
     api.write(case(*CASES["disk"], vector=[1, 0]), {"text": "Buy a disk.", "vector": [0, 1]})
     context = api.BuildContext(query="the database is out of disk space")
     assert held(context, "EXPERIENCES") and texts(context, "MEMORIES") == ["Buy a disk."]
+
+
+def test_a_server_with_no_embedder_builds_a_context_by_words(own_server):
+    api = own_server("--embedder", "none")
+    api.write(
+        "The kettle is blue", {"experience": {"problem": "Kettle leaks", "solution": "Reseal"}}
+    )
+    text = api.BuildContext(query="the kettle leaks").text
+    assert ("blue" in text, "Reseal" in text) == (True, True)

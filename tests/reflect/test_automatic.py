@@ -4,6 +4,7 @@ from rearview.v1.memory_pb2 import KIND_FACT
 from rearview_server.testing import LocalServer
 from tests.calls import Calls, eventually, turn
 from tests.chat_endpoint import ChatEndpoint
+from tests.reflect.llm_script import answer
 
 
 def say(api, text, **fields):
@@ -51,3 +52,16 @@ def test_a_session_has_one_pending_job_and_later_turns_get_the_next(slow_llm_api
     assert [say(api, text) for text in ["I live in Leeds.", "Hm.", "So.", "Well."]] == [[]] * 4
     api.llm.release()
     eventually(lambda: api.claims() == ["Leeds"])
+
+
+def test_turns_that_keep_changing_use_up_the_attempts_of_a_job(own_server):
+    with ChatEndpoint() as llm:
+        api = own_server(*llm.flags, "--embedder", "none", "--llm-max-attempts", "1")
+
+        def change_a_turn_and_answer(_):
+            api.write(turn(f"Step {len(llm.requests)}", id="snapshot", role="ROLE_TOOL"))
+            return answer(facts=["Lives in Paris"])
+
+        llm.answer = change_a_turn_and_answer
+        job = api.learn(turn("I live in Paris."), turn("Step 0", id="snapshot", role="ROLE_TOOL"))
+        assert ("kept changing" in job.error, len(llm.requests)) == (True, 3)

@@ -42,7 +42,7 @@ def test_a_hard_task_is_kept_once_with_its_parts_and_its_turns(api):
     assert any("key" in pitfall for pitfall in parts.pitfalls)
     assert (memory.importance >= 0.6, "ntp" in memory.tags) == (True, True)
     assert api.Get(id=memory.id, include_sources=True).sources[0].text == HARD[0][1]
-    api.learn(force=True)
+    assert api.learn(force=True).state == job.state
     assert experiences(api) == [memory]
 
 
@@ -65,6 +65,13 @@ def test_a_task_is_kept_when_it_is_solved_and_not_before(api):
     assert "solved" in api.learn(*task(*HARD[:4])).passed_over[0].reason
     api.learn(*task(*HARD[4:]))
     assert [len(it.source_ids) > 4 for it in experiences(api)] == [True]
+
+
+def test_a_fix_that_did_not_hold_is_put_away(api):
+    api.learn(*task(*HARD))
+    api.learn(*task(("u", "Spoke too soon, the uploads are failing again.")))
+    assert experiences(api) == []
+    assert len(api.texts(kinds=["KIND_EXPERIENCE"], include_archived=True)) == 1
 
 
 def test_the_same_lesson_from_another_session_is_more_evidence(api):

@@ -133,7 +133,8 @@ class Recall:
         names = [self._request.namespace, *self._request.shared_namespaces]
         records = filter(None, (self._resources.namespaces.open(name).record for name in names))
         embedder = self._resources.embedder
-        return all(is_embedded_by(it.info, embedder) for it in records if it.info.embedder)
+        settled = (record.info for record in records if record.info.embedder)
+        return embedder is not None and all(is_embedded_by(info, embedder) for info in settled)
 
     def _likeness(self, hit: Hit) -> float:
         cosine = likeness.raw_scores(hit).get("vector", 0)

@@ -8,6 +8,7 @@ from rearview.v1.memory_pb2 import (
     REFLECTOR_LLM,
     REFLECTOR_RULES,
     STATE_ACTIVE,
+    STATE_ARCHIVED,
     Claim,
     Memory,
     Reflector,
@@ -70,6 +71,12 @@ class Learning:
             for lesson in reflection.lessons
             if self._is_to_be_judged(lesson) and self._is_worth_keeping(lesson)
         ]
+        self._unsolved = [
+            lesson.source_ids
+            for lesson in reflection.lessons
+            if not (lesson.is_solved or job.force)
+            and stretch.window.unread & set(lesson.source_ids)
+        ]
         self._summary = None
         if reflection.summary is not None and self._wants_summary():
             draft = drafting.draft_summary(reflection.summary, stretch, by, policy)
@@ -85,6 +92,8 @@ class Learning:
         made = [self._store_summary(transaction)]
         made += [self._store_claim(transaction, draft) for draft in self._claims]
         made += [self._store_lesson(transaction, draft) for draft in self._lessons]
+        for source_ids in self._unsolved:
+            _retire_solution(transaction, source_ids, self._by)
         for finding in self._events:
             note_event(transaction, finding, only_if_unseen=self._by == REFLECTOR_LLM)
         settle_facts(transaction)
@@ -173,7 +182,7 @@ class Learning:
         if not self._job.force and any(dismissals):
             self._pass_over(memory.source_ids, "its experience was deleted. Set force to redo it")
             return None
-        if (earlier := _lesson_of_the_same_task(transaction, memory)) is not None:
+        if (earlier := _lesson_of_the_same_task(transaction, memory.source_ids)) is not None:
             if not _improves_on(earlier, draft):
                 return None
             memory.id, memory.pinned = earlier.memory.id, earlier.memory.pinned
@@ -210,8 +219,7 @@ def _says_the_same(known: Claim, found: Claim, by: Reflector.ValueType) -> bool:
     return is_same_attribute and values[0] == values[1]
 
 
-def _lesson_of_the_same_task(transaction: Transaction, lesson: Memory) -> MemoryRecord | None:
-    ids = lesson.source_ids
+def _lesson_of_the_same_task(transaction: Transaction, ids: Sequence[str]) -> MemoryRecord | None:
     for source_id in dict.fromkeys([ids[0], ids[len(ids) // 2]]):
         for record in _made_from(transaction, source_id):
             if record.memory.kind == KIND_EXPERIENCE and not transaction.is_written(
@@ -219,6 +227,16 @@ def _lesson_of_the_same_task(transaction: Transaction, lesson: Memory) -> Memory
             ):
                 return record
     return None
+
+
+def _retire_solution(transaction: Transaction, ids: Sequence[str], by: Reflector.ValueType) -> None:
+    """The fault has come back, so what was kept as its fix is none."""
+    record = _lesson_of_the_same_task(transaction, ids)
+    if record is None or record.memory.reflector != by or record.memory.pinned:
+        return
+    if record.memory.experience.solution and record.memory.state == STATE_ACTIVE:
+        with transaction.amending(record.sequence) as memory:
+            memory.state = STATE_ARCHIVED
 
 
 def _improves_on(earlier: MemoryRecord, draft: Draft) -> bool:

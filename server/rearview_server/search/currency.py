@@ -111,7 +111,9 @@ def _history(corpus: Corpus, part: Part, topic: Topic) -> list[Held]:
         for held in compress(members, counts.tolist())
         if held.succession and held.first[0] <= horizon and not held.assertion.has(Manner.PREFERS)
     ]
-    return sorted(said, key=lambda it: it.last if it.last[0] <= horizon else it.first)[::-1]
+    return sorted(
+        said, key=lambda it: (it.last if it.last[0] <= horizon else it.first, it.sequence)
+    )[::-1]
 
 
 def _verdict(assertion: Assertion, history: list[Held]) -> tuple[Held, list[Held]] | None:

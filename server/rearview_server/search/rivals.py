@@ -26,11 +26,13 @@ def sides_of(part: Part, assertion: Assertion) -> list[Held]:
         return []
     rows = part.index.rows_of([held.sequence for held in members])
     allowed = (held for held, is_in in zip(members, part.allowed[rows], strict=True) if is_in)
-    ordered = sorted(allowed, key=lambda it: (it.assertion.has(Manner.IS_CLAIM), it.last))
+    ordered = sorted(
+        allowed, key=lambda it: (it.assertion.has(Manner.IS_CLAIM), it.last, it.sequence)
+    )
     best = {held.assertion.stance: held for held in ordered if held.assertion.has(Manner.PREFERS)}
     # One turn that gives both sides is no conflict with itself.
     sides = {held.sequence: held for held in best.values()}
-    return sorted(sides.values(), key=lambda held: held.last, reverse=True)[:MOST_RIVALS]
+    return sorted(sides.values(), key=lambda it: (it.last, it.sequence), reverse=True)[:MOST_RIVALS]
 
 
 def with_latest_rival(corpus: Corpus, ranking: Ranking) -> Ranking:

@@ -22,7 +22,7 @@ def settle_facts(transaction: Transaction) -> None:
     facts = (record.memory for record in records if record and record.memory.kind == KIND_FACT)
     assertions = filter(None, map(own_assertion, facts))
     for topic in dict.fromkeys(assertion.topic for assertion in assertions):
-        # Each rejoin leaves fewer facts, and each split less evidence in one. Mixed, they could cycle.
+        # A rejoin leaves fewer facts, and a split smaller ones. Mixed, the two could cycle.
         while _rejoin(transaction, _successions_of(transaction, topic)):
             pass
         while not _settle(transaction, topic):

@@ -95,6 +95,9 @@ class Transaction:
         put = self._puts.get(sequence)
         return self.stored.embedding(sequence) if put is None else put.embedding
 
+    def is_written(self, sequence: int) -> bool:
+        return sequence in self._puts
+
     def assertions(self, topic: Topic) -> list[Held]:
         """Those of this topic, but for the ones that a caller has superseded."""
         index = self.index()
