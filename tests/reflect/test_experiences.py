@@ -55,6 +55,11 @@ def test_an_easy_task_is_kept_only_by_force_and_the_reply_says_why(api):
     assert [it.kind for it in api.learn(force=True).memories] == [KIND_EXPERIENCE]
 
 
+def test_force_makes_no_experience_of_a_chat_and_says_so(api):
+    job = api.learn(*task(("u", "I like tea."), ("a", "Good to know.")), force=True)
+    assert (experiences(api), ["no task" in it.reason for it in job.passed_over]) == ([], [True])
+
+
 def test_the_threshold_is_a_setting(api):
     api.ConfigureNamespace(settings={"experience_threshold": 0})
     api.learn(*task(*EASY))

@@ -75,7 +75,7 @@ def test_neither_a_write_nor_a_duplicate_of_it_is_answered_before_the_sync(tmp_p
     with closing(Engine(Settings(data_dir=str(tmp_path), embedder="none"))) as engine:
         database = engine.resources.namespaces.database
         database._db = disk = SlowDisk(database._db)
-        request = WriteRequest(namespace="n", memories=[{"text": "note"}])
+        request = WriteRequest(namespace="n", memories=[{"id": "m", "text": "note"}])
         with ThreadPoolExecutor(2) as pool:
             calls = [pool.submit(write, engine.resources, copy(request)) for _ in range(2)]
             eventually(lambda: disk.syncs or all(call.done() for call in calls))

@@ -71,6 +71,9 @@ class Learning:
             for lesson in reflection.lessons
             if self._is_to_be_judged(lesson) and self._is_worth_keeping(lesson)
         ]
+        is_last_look = by == REFLECTOR_RULES and stretch.is_last and stretch.window.summary_limit
+        if job.force and is_last_look and stretch.window.turns and not reflection.lessons:
+            self._pass_over([], "no experience was kept: the latest turns show no task at work")
         self._unsolved = [
             lesson.source_ids
             for lesson in reflection.lessons
