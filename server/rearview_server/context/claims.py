@@ -52,7 +52,7 @@ def read_claims(
 def outdated_ids(resources: Resources, namespace: str, ids: Iterable[str]) -> set[str]:
     """Those with a statement that a later one has overtaken."""
     with resources.namespaces.searching(namespace) as views:
-        if not views or not views[0].index.assertions:
+        if not views or not views[0].index.assertions.has_disputes:
             return set()
         corpus = Corpus(views, Filter(), now_micros(), None, resources.policy)
         sequences = {memory_id: views[0].stored.sequence_of(memory_id) for memory_id in ids}

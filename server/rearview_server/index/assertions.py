@@ -1,6 +1,6 @@
 """Who is said to have which value, by which memory and when. Words stand as hashes here."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from enum import IntFlag
 from typing import NamedTuple, TypeVar
@@ -15,7 +15,7 @@ from rearview_server.text.statements.attributes import ALIAS, read_attribute, va
 
 _ALIAS, _LIKES = hash_of(ALIAS), hash_of("likes")
 _AVERSIONS, _FONDNESSES = set(map(hash_of, ("avoids", "allergy"))), {hash_of("habit")}
-_BYTES_EACH = 800
+_BYTES_EACH = 1200
 _Key = TypeVar("_Key")
 
 Topic = tuple[int, int, int]
@@ -137,14 +137,18 @@ class Assertions:
     def __init__(self) -> None:
         self._own: dict[int, list[Held]] = {}
         self._sources: dict[int, list[int]] = {}
+        self._stances: defaultdict[Topic, Counter[tuple[int, bool]]] = defaultdict(Counter)
+        self._disputed: set[Topic] = set()
         # Dictionaries as ordered sets.
         self._by_topic: defaultdict[Topic, dict[Held, None]] = defaultdict(dict)
         self._by_entity: defaultdict[int, dict[Held, None]] = defaultdict(dict)
         self._aliases: defaultdict[int, dict[Held, None]] = defaultdict(dict)
         self._by_source: defaultdict[int, dict[Held, None]] = defaultdict(dict)
 
-    def __bool__(self) -> bool:
-        return bool(self._own)
+    @property
+    def has_disputes(self) -> bool:
+        """If not, no memory can be outdated or have a rival, and a search need not look."""
+        return bool(self._disputed)
 
     @property
     def nbytes(self) -> int:
@@ -157,6 +161,11 @@ class Assertions:
         """Its own, and the claims that cite it as a source."""
         own, citing = self._own.get(sequence, ()), self._by_source.get(sequence)
         return [*own, *citing] if citing else own
+
+    def may_be_disputed(self, sequence: int) -> bool:
+        if sequence not in self._own and sequence not in self._by_source:
+            return False
+        return any(held.assertion.topic in self._disputed for held in self.made_by(sequence))
 
     def of_topic(self, topic: Topic) -> Collection[Held]:
         return self._by_topic.get(topic, ())
@@ -193,6 +202,7 @@ class Assertions:
         assertion = held.assertion
         if not assertion.has(Manner.QUOTED):
             _mark(self._by_topic, assertion.topic, held, is_added)
+            self._count_stance(assertion, 1 if is_added else -1)
         if assertion.has(Manner.IS_CLAIM):
             for entity in {assertion.subject, assertion.value_as_entity}:
                 _mark(self._by_entity, entity, held, is_added)
@@ -200,6 +210,18 @@ class Assertions:
                     _mark(self._aliases, entity, held, is_added)
             for source in set(self._sources[held.sequence]):
                 _mark(self._by_source, source, held, is_added)
+
+    def _count_stance(self, assertion: Assertion, step: int) -> None:
+        topic, stances = assertion.topic, self._stances[assertion.topic]
+        stances[assertion.stance] += step
+        if not stances[assertion.stance]:
+            del stances[assertion.stance]
+        if len(stances) > 1:
+            self._disputed.add(topic)
+        else:
+            self._disputed.discard(topic)
+        if not stances:
+            del self._stances[topic]
 
 
 def _mark(table: defaultdict[_Key, dict[Held, None]], key: _Key, held: Held, is_in: bool) -> None:

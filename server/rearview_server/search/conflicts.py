@@ -33,7 +33,7 @@ def _rival_claims(corpus: Corpus, hit_rows: list[int]) -> Iterator[list[int]]:
     seen = set()
     for row in hit_rows:
         part = corpus.part_of(row)
-        if not part.index.assertions:
+        if not part.index.assertions.has_disputes:
             continue
         for held in part.index.assertions.own(part.sequence_of(row)):
             key = part, held.assertion.topic, held.assertion.stance

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,17 @@ class Corpus:
     @property
     def has_aliases(self) -> bool:
         return any(part.index.assertions.has_aliases for part in self.parts)
+
+    def disputed(self, rows: Ints) -> list[int]:
+        """The places, among sorted rows, of those that say something on which memories differ."""
+        if not any(part.index.assertions.has_disputes for part in self.parts):
+            return []
+        verdicts = (
+            part.index.assertions.may_be_disputed(sequence)
+            for part, own in self.split(rows)
+            for sequence in part.index.sequence.values[own].tolist()
+        )
+        return list(compress(count(), verdicts))
 
     def with_archive(self) -> "Corpus | None":
         """The same with archived memories let in, or None if that changes nothing."""

@@ -38,13 +38,11 @@ class Outdated(NamedTuple):
 
 
 def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranking:
-    if question.is_of_the_past or not any(part.index.assertions for part in corpus.parts):
+    if question.is_of_the_past or not (disputed := corpus.disputed(ranking.rows)):
         return ranking
     scores = ranking.scores
-    best_first = np.argsort(-scores)
-    outdated = list(
-        islice(find_outdated(corpus, ranking.rows[best_first].tolist()), _MOST_EXAMINED)
-    )
+    best_first = ranking.rows[sorted(disputed, key=lambda place: -scores[place])].tolist()
+    outdated = list(islice(find_outdated(corpus, best_first), _MOST_EXAMINED))
     if not outdated or asks_about_past(question.text):
         return ranking
 

@@ -36,7 +36,7 @@ def sides_of(part: Part, assertion: Assertion) -> list[Held]:
 
 
 def with_latest_rival(corpus: Corpus, ranking: Ranking) -> Ranking:
-    if not any(part.index.assertions for part in corpus.parts):
+    if not any(part.index.assertions.has_disputes for part in corpus.parts):
         return ranking
     scores, lifts = ranking.scores, np.zeros(len(ranking.rows))
     for place in np.argsort(-scores)[:_BEST_EXAMINED].tolist():
