@@ -6,10 +6,14 @@ from copy import copy
 import pytest
 
 from rearview.v1.memory_service_pb2 import WriteRequest
+from rearview.v1.search_pb2 import SearchRequest
 from rearview_server.engine import Engine
 from rearview_server.errors import CallError
+from rearview_server.lifecycle.uses import save_all_uses
+from rearview_server.search.search import search
 from rearview_server.settings import Settings
 from rearview_server.storage.database import Database, new_batch
+from rearview_server.storage.ledger import Ledger
 from rearview_server.write.write import write
 from tests.calls import eventually
 
@@ -83,3 +87,15 @@ def test_neither_a_write_nor_a_duplicate_of_it_is_answered_before_the_sync(tmp_p
             disk.may_sync.set()
         assert not answered_early
         assert ({call.result().revision for call in calls}, disk.syncs) == ({1}, 1)
+
+
+def test_noting_and_storing_a_use_syncs_nothing(tmp_path):
+    with closing(Engine(Settings(data_dir=str(tmp_path), embedder="none"))) as engine:
+        resources, database = engine.resources, engine.resources.namespaces.database
+        write(resources, WriteRequest(namespace="n", memories=[{"id": "m", "text": "note"}]))
+        database._db = disk = SlowDisk(database._db)
+        disk.may_sync.set()
+        search(resources, SearchRequest(namespace="n", query="note"))
+        save_all_uses(resources)
+        with resources.namespaces.reading("n") as view:
+            assert (Ledger(view.stored).use(1).times, disk.syncs) == (1, 0)
