@@ -20,7 +20,6 @@ def either_language(section: str) -> re.Pattern[str]:
 _SMALL_TALK = frozenset(map(stem, RULES.words("small_talk") | STOP_WORDS))
 _SMALL_TALK_ZH = re.compile(RULES.pattern("small_talk_zh"))
 _SELF = either_language("self")
-_WEIGHTY = either_language("weighty")
 _PLEASANTRY = either_language("pleasantries")
 _VAGUE_TIME = either_language("vague_times")
 _AMOUNT = re.compile(rf"\d|\b{RULES.pattern('amounts')}\b|[两三四五六七八九十百千万]")
@@ -48,10 +47,6 @@ def tells_vague_time(text: str) -> bool:
 
 def tells_amount(text: str) -> bool:
     return _AMOUNT.search(fold(text)) is not None
-
-
-def is_weighty(sentence: str) -> bool:
-    return _WEIGHTY.search(fold(sentence)) is not None
 
 
 def has_pleasantry(sentence: str) -> bool:
