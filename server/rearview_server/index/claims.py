@@ -11,6 +11,7 @@ from rearview.v1.memory_pb2 import (
     KIND_TURN,
     ROLE_SYSTEM,
     Claim,
+    Evidence,
     Memory,
 )
 from rearview_server.clock import MICROS_PER_DAY, local_day, micros_of
@@ -87,6 +88,14 @@ def read_assertions(
         for statement in statements
         if statement.nature is not Nature.EVENT
     ]
+
+
+def evidence_of(memory: Memory) -> list[Evidence]:
+    """A copy of the list, which is implied while it has one item."""
+    if memory.evidence:
+        return [Evidence.FromString(each.SerializeToString()) for each in memory.evidence]
+    source_id = memory.source_ids[0] if memory.reflector and memory.source_ids else ""
+    return [Evidence(event_time=memory.event_time, source_id=source_id)]
 
 
 def last_said_micros(memory: Memory) -> int:

@@ -4,12 +4,18 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from rearview.v1.admin_service_pb2 import NamespaceSettings
+from rearview_server.limits import MAX_LIST_ITEMS
 from rearview_server.text.folding import fold
 from rearview_server.text.terms import index_terms
 
 
 def tag_key(word: str) -> str:
     return " ".join(fold(word).split())
+
+
+def joined_tags(first: Iterable[str], more: Iterable[str]) -> list[str]:
+    """In order, each once, and no more than a memory may hold."""
+    return list(dict.fromkeys([*first, *more]))[:MAX_LIST_ITEMS]
 
 
 class Vocabulary:

@@ -17,7 +17,7 @@ from rearview_server.storage.records_pb2 import NamespaceRecord
 from rearview_server.validation import fields
 from rearview_server.validation.namespace_settings import check_policy, check_settings
 from rearview_server.validation.page_tokens import make_page_token, read_page_token
-from rearview_server.write.metering import usage_of
+from rearview_server.write.metering import llm_usage_of
 from rearview_server.write.transaction import changing
 
 _SETTINGS = list(admin.NamespaceSettings.DESCRIPTOR.fields_by_name)
@@ -119,5 +119,5 @@ def _described(resources: Resources, record: NamespaceRecord) -> admin.Namespace
     described.CopyFrom(record.info)
     described.settings.CopyFrom(resources.policy(record.info))
     described.settings.vector_source = _actual_source(record.info)
-    described.llm_usage.CopyFrom(usage_of(record, now_micros()))
+    described.llm_usage.CopyFrom(llm_usage_of(record, now_micros()))
     return described

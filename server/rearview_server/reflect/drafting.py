@@ -17,7 +17,7 @@ from rearview.v1.memory_pb2 import (
 from rearview_server.clock import micros_of, timestamp_of
 from rearview_server.index.assertions import pack_assertions
 from rearview_server.index.claims import claim_of, read_assertions, statements_in, true_since_micros
-from rearview_server.index.tags import vocabulary_of
+from rearview_server.index.tags import joined_tags, vocabulary_of
 from rearview_server.limits import MAX_LIST_ITEMS, MAX_NAME_BYTES, MAX_SOURCE_IDS
 from rearview_server.reflect.reflector import Finding, Lesson, Summary
 from rearview_server.reflect.sessions import Stretch
@@ -85,7 +85,7 @@ def draft_summary(
     memory.entities.extend(link.entity for link in links)
     if earlier is not None:  # Its caller may have pinned or tagged it.
         memory.pinned = earlier.pinned
-        memory.tags[:] = list(dict.fromkeys([*earlier.tags, *memory.tags]))[:MAX_LIST_ITEMS]
+        memory.tags[:] = joined_tags(earlier.tags, memory.tags)
 
     draft = draft_memory(memory, latest.time_zone, 0, summary.dates)
     draft.record.memory.reflector = by

@@ -15,7 +15,7 @@ from rearview.v1.memory_pb2 import (
 )
 from rearview_server.clock import micros_of
 from rearview_server.index.assertions import is_whole
-from rearview_server.index.claims import CLAIMING_KINDS
+from rearview_server.index.claims import CLAIMING_KINDS, evidence_of
 from rearview_server.reflect import drafting
 from rearview_server.reflect.exchanges import Disowned
 from rearview_server.reflect.habits import note_event
@@ -29,7 +29,7 @@ from rearview_server.text.statements.attributes import read_attribute, value_key
 from rearview_server.write.derived import LESSON_TOPIC, attribute_topic, claim_topic
 from rearview_server.write.drafts import Draft
 from rearview_server.write.embedding import admit_vectors, embed_drafts
-from rearview_server.write.evidence import evidence_of, merge
+from rearview_server.write.evidence import merge
 from rearview_server.write.metering import may_use_llm
 from rearview_server.write.repeats import stored_original
 from rearview_server.write.timeline import agreeing, settle_facts

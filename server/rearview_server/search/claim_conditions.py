@@ -8,6 +8,7 @@ from rearview.v1.explore_pb2 import ClaimCondition
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.clock import local_day, micros_of
 from rearview_server.index.assertions import Assertion, Manner
+from rearview_server.index.claims import evidence_of
 from rearview_server.storage.entries import hash_of
 from rearview_server.text.dates import find_dates
 from rearview_server.text.rules import Rules
@@ -18,7 +19,6 @@ from rearview_server.text.statements.attributes import (
     value_key,
 )
 from rearview_server.text.terms import index_terms, query_terms
-from rearview_server.write.evidence import evidence_of
 
 _RULES = Rules("conditions")
 

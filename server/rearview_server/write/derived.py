@@ -13,7 +13,7 @@ from rearview.v1.memory_pb2 import (
     Memory,
 )
 from rearview_server.index.claims import CLAIMING_KINDS
-from rearview_server.limits import MAX_LIST_ITEMS
+from rearview_server.index.tags import joined_tags
 from rearview_server.storage.keys import digest
 from rearview_server.storage.records_pb2 import Cursor, MemoryRecord
 from rearview_server.text.statements.attributes import read_attribute, value_key
@@ -106,7 +106,7 @@ def _pass_on_tags(transaction: Transaction, before: Memory, after: Memory) -> No
     for made in filter(None, map(transaction.record, transaction.ledger.made_from(after.id))):
         if made.memory.reflector and not set(added) <= set(made.memory.tags):
             with transaction.amending(made.sequence) as memory:
-                memory.tags[:] = list(dict.fromkeys([*memory.tags, *added]))[:MAX_LIST_ITEMS]
+                memory.tags[:] = joined_tags(memory.tags, added)
 
 
 def _revisit(transaction: Transaction, record: MemoryRecord) -> None:

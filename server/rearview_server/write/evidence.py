@@ -11,22 +11,15 @@ from rearview.v1.memory_pb2 import (
     Memory,
 )
 from rearview_server.clock import micros_of
-from rearview_server.index.claims import CLAIMING_KINDS
-from rearview_server.limits import MAX_EVIDENCE, MAX_LIST_ITEMS, MAX_SOURCE_IDS
+from rearview_server.index.claims import CLAIMING_KINDS, evidence_of
+from rearview_server.index.tags import joined_tags
+from rearview_server.limits import MAX_EVIDENCE, MAX_SOURCE_IDS
 from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN, MemoryRecord
 from rearview_server.write.drafts import Draft, as_given, draft_memory
 from rearview_server.write.embedding import admit_vectors
 from rearview_server.write.transaction import Transaction
 
 _LONGEST_WORDING = 1000
-
-
-def evidence_of(memory: Memory) -> list[Evidence]:
-    """A copy of the list, which is implied while it has one item."""
-    if memory.evidence:
-        return [Evidence.FromString(each.SerializeToString()) for each in memory.evidence]
-    source_id = memory.source_ids[0] if memory.reflector and memory.source_ids else ""
-    return [Evidence(event_time=memory.event_time, source_id=source_id)]
 
 
 def set_evidence(memory: Memory, evidence: Sequence[Evidence], count: int) -> None:
@@ -106,7 +99,7 @@ def restate(
 
 
 def join_labels(memory: Memory, repeat: Memory) -> None:
-    memory.tags[:] = list(dict.fromkeys([*memory.tags, *repeat.tags]))[:MAX_LIST_ITEMS]
+    memory.tags[:] = joined_tags(memory.tags, repeat.tags)
     # It no longer belongs to one session, and must not go when that one is deleted.
     if memory.kind != KIND_NOTE and memory.session_id != repeat.session_id:
         memory.session_id = ""

@@ -21,7 +21,7 @@ class BudgetSpentError(LlmError):
     """No call was made."""
 
 
-def usage_of(record: NamespaceRecord, micros: int) -> LlmUsage:
+def llm_usage_of(record: NamespaceRecord, micros: int) -> LlmUsage:
     usage, is_today = record.info.llm_usage, record.llm_usage_day == micros // MICROS_PER_DAY
     return LlmUsage(total_tokens=usage.total_tokens, tokens_today=usage.tokens_today * is_today)
 
@@ -67,7 +67,7 @@ class MeteredLlm:
             if record is None:
                 raise LlmError(f"The namespace {quote(self._namespace)} was deleted.")
             budget = self._resources.policy(record.info).llm_daily_tokens
-            used = usage_of(record, now).tokens_today + _reserved[record.incarnation]
+            used = llm_usage_of(record, now).tokens_today + _reserved[record.incarnation]
             if used + tokens > budget:
                 raise BudgetSpentError(
                     f"The namespace has used {used:,} of its budget of {budget:,} LLM tokens for"
@@ -85,7 +85,7 @@ class MeteredLlm:
         with changing(self._resources.namespaces, self._namespace, syncs=False) as transaction:
             record, now = transaction.changes.namespace, transaction.changes.micros
             if record.incarnation == incarnation:
-                usage = usage_of(record, now)
+                usage = llm_usage_of(record, now)
                 record.info.llm_usage.total_tokens = usage.total_tokens + tokens
                 record.info.llm_usage.tokens_today = usage.tokens_today + tokens
                 record.llm_usage_day = now // MICROS_PER_DAY

@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 from rearview.v1.memory_pb2 import KIND_FACT, STATE_SUPERSEDED, Memory
 from rearview_server.clock import now_micros, timestamp_of
 from rearview_server.index.assertions import Held, Manner, Topic, held_in
+from rearview_server.index.claims import evidence_of
 from rearview_server.index.entries import refresh_entry
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.namespaces import Namespaces, OpenNamespace
@@ -165,12 +166,10 @@ class Transaction:
         if record.memory.kind == KIND_FACT:
             sources = map(self._sequence_of, record.memory.source_ids[:MAX_EVIDENCE])
             entry.source_sequences[:] = filter(None, sources)
-            first, last = (
-                self._sequence_of(it) if it else 0 for it in _ends_of_evidence(record.memory)
-            )
-            entry.first_source, entry.last_source = first, last
-        successor_id = record.memory.superseded_by
-        entry.successor = self._sequence_of(successor_id) if successor_id else 0
+            said = evidence_of(record.memory)
+            entry.first_source = self._sequence_of(said[0].source_id)
+            entry.last_source = self._sequence_of(said[-1].source_id)
+        entry.successor = self._sequence_of(record.memory.superseded_by)
         for held in held_in(record.sequence, entry):
             self._sequences_by_topic[held.assertion.topic].add(record.sequence)
 
@@ -213,20 +212,14 @@ class Transaction:
         self._namespaces.commit(self._namespace, self.changes)
 
     def _sequence_of(self, memory_id: str) -> int:
+        if not memory_id:
+            return 0
         return self._sequences_by_id.get(memory_id) or self.stored.sequence_of(memory_id)
 
     def _count(self, record: MemoryRecord, step: int) -> None:
         self.info.memory_count += step
         if record.vector_state == VECTOR_STATE_PENDING:
             self.info.pending_vector_count += step
-
-
-def _ends_of_evidence(memory: Memory) -> tuple[str, str]:
-    """The ids of the sources that said it first and last, where it was not its caller who did."""
-    if memory.evidence:
-        return memory.evidence[0].source_id, memory.evidence[-1].source_id
-    only = memory.source_ids[0] if memory.reflector and memory.source_ids else ""
-    return only, only
 
 
 def _inherit(memory: Memory, before: Memory) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from rearview.v1.memory_pb2 import KIND_SUMMARY, Memory
-from rearview_server.index.claims import CLAIMING_KINDS
+from rearview_server.index.claims import CLAIMING_KINDS, evidence_of
 from rearview_server.storage.records_pb2 import MemoryRecord
-from rearview_server.write.evidence import evidence_of, restate, set_evidence
+from rearview_server.write.evidence import restate, set_evidence
 from rearview_server.write.transaction import Transaction
 
 
