@@ -171,6 +171,19 @@ def test_a_turn_deleted_during_reflection_stays_out_of_the_summary(endpoint_api,
     assert summary.source_ids == ["flight"]
 
 
+def test_a_turn_that_joins_a_session_during_reflection_is_read_by_the_next_job(endpoint_api):
+    api = endpoint_api
+    api.write(turn("I live in Leeds.", id="moved", session="other"), *ENGLISH)
+    api.endpoint.hang = True
+    job = api.Reflect(session_id="chat").job
+    eventually(lambda: len(api.endpoint.requests) == 2)
+    api.Update(memory={"id": "moved", "session_id": "chat"})
+    api.endpoint.release()
+    api.GetJob(id=job.id, wait=True)
+    api.learn()
+    assert "Leeds" in api.claims()
+
+
 def test_a_namespace_deleted_during_reflection_does_not_come_back(endpoint_api, stuck_job):
     api = endpoint_api
     api.DeleteNamespace()

@@ -120,8 +120,9 @@ def _revisit(transaction: Transaction, record: MemoryRecord) -> None:
 
 
 def _rewind(cursor: Cursor, sequence: int) -> None:
-    if sequence <= cursor.through and sequence not in cursor.revisits:
+    # Even ahead of the cursor: a job that read before this change may be about to move it past.
+    if sequence not in cursor.revisits:
         cursor.revisits.append(sequence)
     if len(cursor.revisits) > _MOST_REVISITS:
-        cursor.through = min(cursor.revisits) - 1
+        cursor.through = min(cursor.through, min(cursor.revisits) - 1)
         del cursor.revisits[:]
