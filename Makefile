@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 GENERATOR := .venv-generate
+CLIENTS := go typescript java
 
 .PHONY: run demo test lint generate check-protos check-wheel lock clean
 
@@ -20,8 +21,13 @@ lint: $(VENV)/.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-generate: $(GENERATOR)/.ready
+generate: generate-python $(CLIENTS:%=generate-%)
+
+generate-python: $(GENERATOR)/.ready
 	scripts/generate.sh $(abspath $(GENERATOR))
+
+generate-%: $(GENERATOR)/.ready
+	$(MAKE) -C clients/$* generate PROTOC="$(abspath $(GENERATOR))/bin/python -m grpc_tools.protoc"
 
 check-protos: generate  ## Lint the protos, and fail if the committed stubs have drifted from them.
 	$(GENERATOR)/bin/buf lint

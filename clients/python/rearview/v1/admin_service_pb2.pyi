@@ -73,7 +73,7 @@ class Namespace(google.protobuf.message.Message):
     """How many of them still wait for the embedder. Keywords find those meanwhile."""
     revision: builtins.int
     """Rises by one with each change to its memories or settings. A namespace that is deleted and made
-    again counts from 1, under a new create_time.
+    again counts on from where it was, so a revision is never reused.
     """
     @property
     def settings(self) -> global___NamespaceSettings:
@@ -444,14 +444,18 @@ class DeleteNamespaceRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     NAMESPACE_FIELD_NUMBER: builtins.int
+    IDEMPOTENCY_KEY_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace. One that does not exist is no error."""
+    idempotency_key: builtins.str
+    """As in WriteRequest. A retry returns the first count, and spares what was written since."""
     def __init__(
         self,
         *,
         namespace: builtins.str = ...,
+        idempotency_key: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["namespace", b"namespace"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["idempotency_key", b"idempotency_key", "namespace", b"namespace"]) -> None: ...
 
 global___DeleteNamespaceRequest = DeleteNamespaceRequest
 

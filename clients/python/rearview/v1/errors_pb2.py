@@ -24,14 +24,16 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rearview/v1/errors.proto\x12\x0brearview.v1*\xe2\x04\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x45RROR_REASON_INVALID_FIELD\x10\x01\x12\x1f\n\x1b\x45RROR_REASON_LIMIT_EXCEEDED\x10\x02\x12#\n\x1f\x45RROR_REASON_DIMENSION_MISMATCH\x10\x03\x12\"\n\x1e\x45RROR_REASON_EMBEDDER_MISMATCH\x10\x04\x12!\n\x1d\x45RROR_REASON_MEMORY_NOT_FOUND\x10\x05\x12$\n ERROR_REASON_NAMESPACE_NOT_FOUND\x10\x06\x12\x1e\n\x1a\x45RROR_REASON_JOB_NOT_FOUND\x10\x07\x12!\n\x1d\x45RROR_REASON_VERSION_CONFLICT\x10\x08\x12\'\n#ERROR_REASON_IDEMPOTENCY_KEY_REUSED\x10\t\x12$\n ERROR_REASON_NAMESPACE_NOT_EMPTY\x10\n\x12%\n!ERROR_REASON_EMBEDDER_UNAVAILABLE\x10\x0b\x12$\n ERROR_REASON_STORAGE_UNAVAILABLE\x10\x0c\x12\x19\n\x15\x45RROR_REASON_INTERNAL\x10\r\x12#\n\x1f\x45RROR_REASON_LLM_NOT_CONFIGURED\x10\x0e\x12 \n\x1c\x45RROR_REASON_LLM_UNAVAILABLE\x10\x0f\x12!\n\x1d\x45RROR_REASON_LLM_BUDGET_SPENT\x10\x10\x42\x12\n\x0eio.rearview.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rearview/v1/errors.proto\x12\x0brearview.v1\"G\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\r\n\x05\x66ield\x18\x04 \x01(\t*\xeb\x05\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x45RROR_REASON_INVALID_FIELD\x10\x01\x12\x1f\n\x1b\x45RROR_REASON_LIMIT_EXCEEDED\x10\x02\x12#\n\x1f\x45RROR_REASON_DIMENSION_MISMATCH\x10\x03\x12\"\n\x1e\x45RROR_REASON_EMBEDDER_MISMATCH\x10\x04\x12!\n\x1d\x45RROR_REASON_MEMORY_NOT_FOUND\x10\x05\x12$\n ERROR_REASON_NAMESPACE_NOT_FOUND\x10\x06\x12\x1e\n\x1a\x45RROR_REASON_JOB_NOT_FOUND\x10\x07\x12!\n\x1d\x45RROR_REASON_VERSION_CONFLICT\x10\x08\x12\'\n#ERROR_REASON_IDEMPOTENCY_KEY_REUSED\x10\t\x12$\n ERROR_REASON_NAMESPACE_NOT_EMPTY\x10\n\x12%\n!ERROR_REASON_EMBEDDER_UNAVAILABLE\x10\x0b\x12$\n ERROR_REASON_STORAGE_UNAVAILABLE\x10\x0c\x12\x19\n\x15\x45RROR_REASON_INTERNAL\x10\r\x12#\n\x1f\x45RROR_REASON_LLM_NOT_CONFIGURED\x10\x0e\x12 \n\x1c\x45RROR_REASON_LLM_UNAVAILABLE\x10\x0f\x12!\n\x1d\x45RROR_REASON_LLM_BUDGET_SPENT\x10\x10\x12!\n\x1d\x45RROR_REASON_REVISION_TOO_OLD\x10\x11\x12%\n!ERROR_REASON_REVISION_NOT_REACHED\x10\x12\x12\x1b\n\x17\x45RROR_REASON_OVERLOADED\x10\x13\x12 \n\x1c\x45RROR_REASON_SERVER_STOPPING\x10\x14\x42\x36\n\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rearview.v1.errors_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
-  _globals['DESCRIPTOR']._serialized_options = b'\n\016io.rearview.v1P\001'
-  _globals['_ERRORREASON']._serialized_start=42
-  _globals['_ERRORREASON']._serialized_end=652
+  _globals['DESCRIPTOR']._serialized_options = b'\n\016io.rearview.v1P\001Z\"rearview.local/rearview/rearviewpb'
+  _globals['_ERRORREASON']._serialized_start=115
+  _globals['_ERRORREASON']._serialized_end=862
+  _globals['_FAILURE']._serialized_start=41
+  _globals['_FAILURE']._serialized_end=112
 # @@protoc_insertion_point(module_scope)

@@ -6,6 +6,7 @@ isort:skip_file
 import builtins
 import google.protobuf.descriptor
 import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
 import typing
 
@@ -64,6 +65,20 @@ class _ErrorReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._En
     """RESOURCE_EXHAUSTED: the namespace has spent its LLM tokens for the day. Chat has stored the
     user's turn, as above.
     """
+    ERROR_REASON_REVISION_TOO_OLD: _ErrorReason.ValueType  # 17
+    """OUT_OF_RANGE: some of the changes that Watch would send are no longer kept. List the namespace,
+    and watch after that listing's revision.
+    """
+    ERROR_REASON_REVISION_NOT_REACHED: _ErrorReason.ValueType  # 18
+    """OUT_OF_RANGE: the namespace has not reached that revision, so it is another namespace's, or from
+    another store. Start again, as above.
+    """
+    ERROR_REASON_OVERLOADED: _ErrorReason.ValueType  # 19
+    """RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
+    in the google.rpc.RetryInfo.
+    """
+    ERROR_REASON_SERVER_STOPPING: _ErrorReason.ValueType  # 20
+    """UNAVAILABLE: the server is stopping, and has ended the stream. Open it again."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed.
@@ -116,4 +131,48 @@ ERROR_REASON_LLM_BUDGET_SPENT: ErrorReason.ValueType  # 16
 """RESOURCE_EXHAUSTED: the namespace has spent its LLM tokens for the day. Chat has stored the
 user's turn, as above.
 """
+ERROR_REASON_REVISION_TOO_OLD: ErrorReason.ValueType  # 17
+"""OUT_OF_RANGE: some of the changes that Watch would send are no longer kept. List the namespace,
+and watch after that listing's revision.
+"""
+ERROR_REASON_REVISION_NOT_REACHED: ErrorReason.ValueType  # 18
+"""OUT_OF_RANGE: the namespace has not reached that revision, so it is another namespace's, or from
+another store. Start again, as above.
+"""
+ERROR_REASON_OVERLOADED: ErrorReason.ValueType  # 19
+"""RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
+in the google.rpc.RetryInfo.
+"""
+ERROR_REASON_SERVER_STOPPING: ErrorReason.ValueType  # 20
+"""UNAVAILABLE: the server is stopping, and has ended the stream. Open it again."""
 global___ErrorReason = ErrorReason
+
+@typing.final
+class Failure(google.protobuf.message.Message):
+    """The error of one part of a call, in the terms in which a whole call fails."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    MESSAGE_FIELD_NUMBER: builtins.int
+    FIELD_FIELD_NUMBER: builtins.int
+    code: builtins.int
+    """The number of the gRPC status, such as 3 for INVALID_ARGUMENT."""
+    reason: builtins.str
+    """The name of an ErrorReason, without its prefix."""
+    message: builtins.str
+    """What went wrong, in words for a person."""
+    field: builtins.str
+    """The path of the field to blame, if there is one, such as "searches[2].limit"."""
+    def __init__(
+        self,
+        *,
+        code: builtins.int = ...,
+        reason: builtins.str = ...,
+        message: builtins.str = ...,
+        field: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "field", b"field", "message", b"message", "reason", b"reason"]) -> None: ...
+
+global___Failure = Failure

@@ -126,7 +126,9 @@ class WriteResponse(google.protobuf.message.Message):
     WARNINGS_FIELD_NUMBER: builtins.int
     JOB_IDS_FIELD_NUMBER: builtins.int
     revision: builtins.int
-    """The namespace's revision after the Write. It rises by one with each change to the namespace."""
+    """The namespace's revision after the Write. It rises by one with each change to the namespace,
+    and never starts again, even after DeleteNamespace.
+    """
     @property
     def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___WriteResult]:
         """One for each memory, in the request's order."""
@@ -516,10 +518,15 @@ class ListResponse(google.protobuf.message.Message):
     MEMORIES_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     TOTAL_SIZE_FIELD_NUMBER: builtins.int
+    REVISION_FIELD_NUMBER: builtins.int
     next_page_token: builtins.str
     """Empty on the last page."""
     total_size: builtins.int
     """How many memories pass the filter, over all pages."""
+    revision: builtins.int
+    """The revision that the page shows. To keep a copy of a namespace, list it, and then Watch after
+    the revision of the first page.
+    """
     @property
     def memories(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[rearview.v1.memory_pb2.Memory]:
         """The memories."""
@@ -530,8 +537,9 @@ class ListResponse(google.protobuf.message.Message):
         memories: collections.abc.Iterable[rearview.v1.memory_pb2.Memory] | None = ...,
         next_page_token: builtins.str = ...,
         total_size: builtins.int = ...,
+        revision: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["memories", b"memories", "next_page_token", b"next_page_token", "total_size", b"total_size"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["memories", b"memories", "next_page_token", b"next_page_token", "revision", b"revision", "total_size", b"total_size"]) -> None: ...
 
 global___ListResponse = ListResponse
 

@@ -7,6 +7,7 @@ from rearview.v1 import context_pb2 as rearview_dot_v1_dot_context__pb2
 from rearview.v1 import explore_pb2 as rearview_dot_v1_dot_explore__pb2
 from rearview.v1 import memory_service_pb2 as rearview_dot_v1_dot_memory__service__pb2
 from rearview.v1 import search_pb2 as rearview_dot_v1_dot_search__pb2
+from rearview.v1 import watch_pb2 as rearview_dot_v1_dot_watch__pb2
 
 GRPC_GENERATED_VERSION = '1.71.2'
 GRPC_VERSION = grpc.__version__
@@ -48,10 +49,20 @@ class MemoryServiceStub(object):
                 request_serializer=rearview_dot_v1_dot_memory__service__pb2.WriteRequest.SerializeToString,
                 response_deserializer=rearview_dot_v1_dot_memory__service__pb2.WriteResponse.FromString,
                 _registered_method=True)
+        self.WriteStream = channel.stream_stream(
+                '/rearview.v1.MemoryService/WriteStream',
+                request_serializer=rearview_dot_v1_dot_memory__service__pb2.WriteRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_memory__service__pb2.WriteResponse.FromString,
+                _registered_method=True)
         self.Search = channel.unary_unary(
                 '/rearview.v1.MemoryService/Search',
                 request_serializer=rearview_dot_v1_dot_search__pb2.SearchRequest.SerializeToString,
                 response_deserializer=rearview_dot_v1_dot_search__pb2.SearchResponse.FromString,
+                _registered_method=True)
+        self.BatchSearch = channel.unary_unary(
+                '/rearview.v1.MemoryService/BatchSearch',
+                request_serializer=rearview_dot_v1_dot_search__pb2.BatchSearchRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_search__pb2.BatchSearchResponse.FromString,
                 _registered_method=True)
         self.Reflect = channel.unary_unary(
                 '/rearview.v1.MemoryService/Reflect',
@@ -103,6 +114,11 @@ class MemoryServiceStub(object):
                 request_serializer=rearview_dot_v1_dot_explore__pb2.ExploreRequest.SerializeToString,
                 response_deserializer=rearview_dot_v1_dot_explore__pb2.ExploreResponse.FromString,
                 _registered_method=True)
+        self.Watch = channel.unary_stream(
+                '/rearview.v1.MemoryService/Watch',
+                request_serializer=rearview_dot_v1_dot_watch__pb2.WatchRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_watch__pb2.WatchResponse.FromString,
+                _registered_method=True)
 
 
 class MemoryServiceServicer(object):
@@ -123,8 +139,27 @@ class MemoryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def WriteStream(self, request_iterator, context):
+        """Writes batches one after another, each exactly as Write would, in any namespaces. Each gets one
+        reply, in order, once it is synced to disk. Send ahead while you read the replies: flow control
+        holds back a sender that is too fast. A batch that fails ends the stream with its error, and no
+        later batch is stored. If the stream breaks, send again those that got no reply, under the same
+        idempotency keys.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Search(self, request, context):
         """Finds the memories that best answer a query. Its hits count as used, which is safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BatchSearch(self, request, context):
+        """Runs several searches, each as Search would, in any namespaces. One that fails leaves the others
+        alone.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -208,6 +243,14 @@ class MemoryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Watch(self, request, context):
+        """Sends a namespace's changes in order, until the caller cancels. It can resume from a revision,
+        across restarts too. A slow reader falls behind, and misses nothing while its changes are kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MemoryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -216,10 +259,20 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     request_deserializer=rearview_dot_v1_dot_memory__service__pb2.WriteRequest.FromString,
                     response_serializer=rearview_dot_v1_dot_memory__service__pb2.WriteResponse.SerializeToString,
             ),
+            'WriteStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.WriteStream,
+                    request_deserializer=rearview_dot_v1_dot_memory__service__pb2.WriteRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_memory__service__pb2.WriteResponse.SerializeToString,
+            ),
             'Search': grpc.unary_unary_rpc_method_handler(
                     servicer.Search,
                     request_deserializer=rearview_dot_v1_dot_search__pb2.SearchRequest.FromString,
                     response_serializer=rearview_dot_v1_dot_search__pb2.SearchResponse.SerializeToString,
+            ),
+            'BatchSearch': grpc.unary_unary_rpc_method_handler(
+                    servicer.BatchSearch,
+                    request_deserializer=rearview_dot_v1_dot_search__pb2.BatchSearchRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_search__pb2.BatchSearchResponse.SerializeToString,
             ),
             'Reflect': grpc.unary_unary_rpc_method_handler(
                     servicer.Reflect,
@@ -271,6 +324,11 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     request_deserializer=rearview_dot_v1_dot_explore__pb2.ExploreRequest.FromString,
                     response_serializer=rearview_dot_v1_dot_explore__pb2.ExploreResponse.SerializeToString,
             ),
+            'Watch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=rearview_dot_v1_dot_watch__pb2.WatchRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_watch__pb2.WatchResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'rearview.v1.MemoryService', rpc_method_handlers)
@@ -316,6 +374,33 @@ class MemoryService(object):
             _registered_method=True)
 
     @staticmethod
+    def WriteStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/rearview.v1.MemoryService/WriteStream',
+            rearview_dot_v1_dot_memory__service__pb2.WriteRequest.SerializeToString,
+            rearview_dot_v1_dot_memory__service__pb2.WriteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Search(request,
             target,
             options=(),
@@ -332,6 +417,33 @@ class MemoryService(object):
             '/rearview.v1.MemoryService/Search',
             rearview_dot_v1_dot_search__pb2.SearchRequest.SerializeToString,
             rearview_dot_v1_dot_search__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BatchSearch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rearview.v1.MemoryService/BatchSearch',
+            rearview_dot_v1_dot_search__pb2.BatchSearchRequest.SerializeToString,
+            rearview_dot_v1_dot_search__pb2.BatchSearchResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -602,6 +714,33 @@ class MemoryService(object):
             '/rearview.v1.MemoryService/Explore',
             rearview_dot_v1_dot_explore__pb2.ExploreRequest.SerializeToString,
             rearview_dot_v1_dot_explore__pb2.ExploreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/rearview.v1.MemoryService/Watch',
+            rearview_dot_v1_dot_watch__pb2.WatchRequest.SerializeToString,
+            rearview_dot_v1_dot_watch__pb2.WatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -11,6 +11,7 @@ import rearview.v1.context_pb2
 import rearview.v1.explore_pb2
 import rearview.v1.memory_service_pb2
 import rearview.v1.search_pb2
+import rearview.v1.watch_pb2
 import typing
 
 _T = typing.TypeVar("_T")
@@ -39,11 +40,30 @@ class MemoryServiceStub:
     item and the field.
     """
 
+    WriteStream: grpc.StreamStreamMultiCallable[
+        rearview.v1.memory_service_pb2.WriteRequest,
+        rearview.v1.memory_service_pb2.WriteResponse,
+    ]
+    """Writes batches one after another, each exactly as Write would, in any namespaces. Each gets one
+    reply, in order, once it is synced to disk. Send ahead while you read the replies: flow control
+    holds back a sender that is too fast. A batch that fails ends the stream with its error, and no
+    later batch is stored. If the stream breaks, send again those that got no reply, under the same
+    idempotency keys.
+    """
+
     Search: grpc.UnaryUnaryMultiCallable[
         rearview.v1.search_pb2.SearchRequest,
         rearview.v1.search_pb2.SearchResponse,
     ]
     """Finds the memories that best answer a query. Its hits count as used, which is safe to repeat."""
+
+    BatchSearch: grpc.UnaryUnaryMultiCallable[
+        rearview.v1.search_pb2.BatchSearchRequest,
+        rearview.v1.search_pb2.BatchSearchResponse,
+    ]
+    """Runs several searches, each as Search would, in any namespaces. One that fails leaves the others
+    alone.
+    """
 
     Reflect: grpc.UnaryUnaryMultiCallable[
         rearview.v1.memory_service_pb2.ReflectRequest,
@@ -118,6 +138,14 @@ class MemoryServiceStub:
     ]
     """Walks the graph that claims form, or finds the entities that meet conditions."""
 
+    Watch: grpc.UnaryStreamMultiCallable[
+        rearview.v1.watch_pb2.WatchRequest,
+        rearview.v1.watch_pb2.WatchResponse,
+    ]
+    """Sends a namespace's changes in order, until the caller cancels. It can resume from a revision,
+    across restarts too. A slow reader falls behind, and misses nothing while its changes are kept.
+    """
+
 class MemoryServiceAsyncStub:
     """Stores and finds memories.
 
@@ -136,11 +164,30 @@ class MemoryServiceAsyncStub:
     item and the field.
     """
 
+    WriteStream: grpc.aio.StreamStreamMultiCallable[
+        rearview.v1.memory_service_pb2.WriteRequest,
+        rearview.v1.memory_service_pb2.WriteResponse,
+    ]
+    """Writes batches one after another, each exactly as Write would, in any namespaces. Each gets one
+    reply, in order, once it is synced to disk. Send ahead while you read the replies: flow control
+    holds back a sender that is too fast. A batch that fails ends the stream with its error, and no
+    later batch is stored. If the stream breaks, send again those that got no reply, under the same
+    idempotency keys.
+    """
+
     Search: grpc.aio.UnaryUnaryMultiCallable[
         rearview.v1.search_pb2.SearchRequest,
         rearview.v1.search_pb2.SearchResponse,
     ]
     """Finds the memories that best answer a query. Its hits count as used, which is safe to repeat."""
+
+    BatchSearch: grpc.aio.UnaryUnaryMultiCallable[
+        rearview.v1.search_pb2.BatchSearchRequest,
+        rearview.v1.search_pb2.BatchSearchResponse,
+    ]
+    """Runs several searches, each as Search would, in any namespaces. One that fails leaves the others
+    alone.
+    """
 
     Reflect: grpc.aio.UnaryUnaryMultiCallable[
         rearview.v1.memory_service_pb2.ReflectRequest,
@@ -215,6 +262,14 @@ class MemoryServiceAsyncStub:
     ]
     """Walks the graph that claims form, or finds the entities that meet conditions."""
 
+    Watch: grpc.aio.UnaryStreamMultiCallable[
+        rearview.v1.watch_pb2.WatchRequest,
+        rearview.v1.watch_pb2.WatchResponse,
+    ]
+    """Sends a namespace's changes in order, until the caller cancels. It can resume from a revision,
+    across restarts too. A slow reader falls behind, and misses nothing while its changes are kept.
+    """
+
 class MemoryServiceServicer(metaclass=abc.ABCMeta):
     """Stores and finds memories.
 
@@ -236,12 +291,35 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         """
 
     @abc.abstractmethod
+    def WriteStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[rearview.v1.memory_service_pb2.WriteRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[rearview.v1.memory_service_pb2.WriteResponse], collections.abc.AsyncIterator[rearview.v1.memory_service_pb2.WriteResponse]]:
+        """Writes batches one after another, each exactly as Write would, in any namespaces. Each gets one
+        reply, in order, once it is synced to disk. Send ahead while you read the replies: flow control
+        holds back a sender that is too fast. A batch that fails ends the stream with its error, and no
+        later batch is stored. If the stream breaks, send again those that got no reply, under the same
+        idempotency keys.
+        """
+
+    @abc.abstractmethod
     def Search(
         self,
         request: rearview.v1.search_pb2.SearchRequest,
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.search_pb2.SearchResponse, collections.abc.Awaitable[rearview.v1.search_pb2.SearchResponse]]:
         """Finds the memories that best answer a query. Its hits count as used, which is safe to repeat."""
+
+    @abc.abstractmethod
+    def BatchSearch(
+        self,
+        request: rearview.v1.search_pb2.BatchSearchRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[rearview.v1.search_pb2.BatchSearchResponse, collections.abc.Awaitable[rearview.v1.search_pb2.BatchSearchResponse]]:
+        """Runs several searches, each as Search would, in any namespaces. One that fails leaves the others
+        alone.
+        """
 
     @abc.abstractmethod
     def Reflect(
@@ -335,5 +413,15 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.explore_pb2.ExploreResponse, collections.abc.Awaitable[rearview.v1.explore_pb2.ExploreResponse]]:
         """Walks the graph that claims form, or finds the entities that meet conditions."""
+
+    @abc.abstractmethod
+    def Watch(
+        self,
+        request: rearview.v1.watch_pb2.WatchRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[rearview.v1.watch_pb2.WatchResponse], collections.abc.AsyncIterator[rearview.v1.watch_pb2.WatchResponse]]:
+        """Sends a namespace's changes in order, until the caller cancels. It can resume from a revision,
+        across restarts too. A slow reader falls behind, and misses nothing while its changes are kept.
+        """
 
 def add_MemoryServiceServicer_to_server(servicer: MemoryServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -10,6 +10,7 @@ import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
+import rearview.v1.errors_pb2
 import rearview.v1.filter_pb2
 import rearview.v1.memory_pb2
 import sys
@@ -353,3 +354,76 @@ class Conflict(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["description", b"description", "memories", b"memories"]) -> None: ...
 
 global___Conflict = Conflict
+
+@typing.final
+class BatchSearchRequest(google.protobuf.message.Message):
+    """Searches to run together."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    SEARCHES_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The namespace of each search that names none."""
+    @property
+    def searches(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SearchRequest]:
+        """From 1 to 100 by default."""
+
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        searches: collections.abc.Iterable[global___SearchRequest] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["namespace", b"namespace", "searches", b"searches"]) -> None: ...
+
+global___BatchSearchRequest = BatchSearchRequest
+
+@typing.final
+class BatchSearchResponse(google.protobuf.message.Message):
+    """What each search found. The searches share the reply's 4 MiB, and each is sure of half an even
+    share. One that ran out of room is marked truncated.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: builtins.int
+    @property
+    def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___BatchSearchResult]:
+        """One for each search, in the request's order."""
+
+    def __init__(
+        self,
+        *,
+        results: collections.abc.Iterable[global___BatchSearchResult] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["results", b"results"]) -> None: ...
+
+global___BatchSearchResponse = BatchSearchResponse
+
+@typing.final
+class BatchSearchResult(google.protobuf.message.Message):
+    """What became of one search. Exactly one field is set."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RESPONSE_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
+    @property
+    def response(self) -> global___SearchResponse:
+        """What it found."""
+
+    @property
+    def failure(self) -> rearview.v1.errors_pb2.Failure:
+        """Why it failed."""
+
+    def __init__(
+        self,
+        *,
+        response: global___SearchResponse | None = ...,
+        failure: rearview.v1.errors_pb2.Failure | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["failure", b"failure", "response", b"response"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["failure", b"failure", "response", b"response"]) -> None: ...
+
+global___BatchSearchResult = BatchSearchResult
