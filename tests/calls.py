@@ -3,6 +3,7 @@
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 
 import grpc
 import pytest
@@ -12,6 +13,7 @@ from google.rpc import error_details_pb2
 from grpc_status import rpc_status
 
 from rearview.v1 import admin_service_pb2, memory_service_pb2
+from rearview.v1.watch_pb2 import ChangeType
 
 METHODS = {
     method.name: method
@@ -24,15 +26,17 @@ METHODS = {
 class Calls:
     """`calls.Search(query="tea")` takes the request's fields in their JSON form."""
 
-    def __init__(self, server, namespace):
+    def __init__(self, server, namespace, address=None, options=()):
         self.server = server
         self.namespace = namespace
         options = [
             ("grpc.enable_http_proxy", 0),
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 100),
+            ("grpc.use_local_subchannel_pool", 1),
+            *options,
         ]
-        self.channel = grpc.insecure_channel(server.address, options)
+        self.channel = grpc.insecure_channel(address or server.address, options)
 
     def __enter__(self):
         return self
@@ -58,7 +62,8 @@ class Calls:
 
     def rpc(self, name):
         method = METHODS[name]
-        return self.channel.unary_unary(
+        sides = (method.client_streaming, method.server_streaming)
+        return getattr(self.channel, "_".join("stream" if it else "unary" for it in sides))(
             f"/{method.containing_service.full_name}/{name}",
             lambda request: request if isinstance(request, bytes) else request.SerializeToString(),
             GetMessageClass(method.output_type).FromString,
@@ -68,6 +73,14 @@ class Calls:
         """Takes texts or dictionaries, and returns the ids."""
         memories = [{"text": each} if isinstance(each, str) else each for each in memories]
         return [result.id for result in self.Write(memories=memories, **fields).results]
+
+    def write_stream(self, batches):
+        """Takes each batch's fields, and gives an iterator of the replies."""
+        requests = (self.request("Write", **batch) for batch in batches)
+        return self.rpc("WriteStream")(requests, timeout=120, wait_for_ready=True)
+
+    def watch(self, **fields):
+        return Watcher(self.Watch(**fields))
 
     def found(self, query=None, **fields):
         """The texts of a search's hits, best first."""
@@ -110,6 +123,25 @@ class Calls:
         else:
             assert self.server.stop() == 0
         self.server.start()
+
+
+class Watcher:
+    """An open Watch, whose first message has come."""
+
+    def __init__(self, messages):
+        self.messages = messages
+        self.start = next(messages)
+        self._changes = (change for message in messages for change in message.changes)
+
+    def take(self, count):
+        return list(islice(self._changes, count))
+
+    def told(self, count):
+        """Each change as its type and the memory's id."""
+        return [
+            (ChangeType.Name(it.type).removeprefix("CHANGE_TYPE_").lower(), it.id)
+            for it in self.take(count)
+        ]
 
 
 def turn(text, speaker="", session="chat", **fields):

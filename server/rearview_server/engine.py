@@ -23,6 +23,7 @@ from rearview_server.policy import default_policy
 from rearview_server.reflect.runner import JobRunner
 from rearview_server.resources import LlmJobRules, Resources
 from rearview_server.settings import Settings
+from rearview_server.storage import keys
 from rearview_server.storage.database import Database
 
 log = logging.getLogger(__name__)
@@ -65,9 +66,15 @@ class Engine:
             archiver = Archiver(self.resources)
             namespaces.on_commit += [self.jobs.notice, backfill.notice, archiver.notice]
             namespaces.on_index_change.append(graphs.notice)
-            retention = retention_loop(database, settings.retention_seconds)
-            loops = [*self.jobs.loops, backfill.loop, graphs.loop, retention, archiver.loop]
-            loops.append(uses_loop(self.resources))
+            loops = [
+                *self.jobs.loops,
+                backfill.loop,
+                graphs.loop,
+                archiver.loop,
+                retention_loop(database, keys.EXPIRIES, settings.retention_seconds),
+                retention_loop(database, keys.LOG_EXPIRIES, settings.watch_retention_seconds),
+                uses_loop(self.resources),
+            ]
             opened.callback(save_all_uses, self.resources)
             for loop in loops:
                 loop.start()

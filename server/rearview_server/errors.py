@@ -14,6 +14,15 @@ class CallError(Exception):
         super().__init__(f"{field}: {message}" if field else message)
         self.reason = reason
         self.field = field
+        self._problem = message
+
+    @property
+    def reason_name(self) -> str:
+        return errors_pb2.ErrorReason.Name(self.reason).removeprefix("ERROR_REASON_")
+
+    def within(self, field: str) -> "CallError":
+        """The same error, of a request that is this field of a larger one."""
+        return CallError(self.reason, self._problem, self.field and f"{field}.{self.field}")
 
 
 class StartupError(Exception):
@@ -39,4 +48,10 @@ def memory_not_found(namespace: str, memory_id: str) -> CallError:
 def namespace_not_found(namespace: str) -> CallError:
     return CallError(
         errors_pb2.ERROR_REASON_NAMESPACE_NOT_FOUND, f"there is no namespace {quote(namespace)}"
+    )
+
+
+def server_stopping() -> CallError:
+    return CallError(
+        errors_pb2.ERROR_REASON_SERVER_STOPPING, "the server is stopping: open the stream again"
     )

@@ -33,3 +33,4 @@ class Limits:
     max_query_bytes: int
     max_hits: int
     max_shared_namespaces: int
+    max_batch_searches: int

@@ -8,8 +8,8 @@ _FRAMING_BYTES = 8
 
 
 class ReplyBudget:
-    def __init__(self) -> None:
-        self._bytes_left = REPLY_BUDGET_BYTES
+    def __init__(self, most_bytes: int = REPLY_BUDGET_BYTES) -> None:
+        self._bytes_left = most_bytes
 
     def admits(self, part: Message) -> bool:
         """Counts the part, if there is room for it."""

@@ -86,6 +86,18 @@ class Settings:
     max_concurrent_calls: int = _setting(
         2048, "Calls in progress, beyond which more get RESOURCE_EXHAUSTED.", least=1
     )
+    max_streams: int = _setting(
+        4096, "Open Watch and WriteStream calls, which are counted apart from others.", least=1
+    )
+    keepalive_seconds: float = _setting(
+        30.0,
+        "The silence after which a connection is pinged, and a Watch gets an empty message.",
+        least=1,
+        most=86_400,
+    )
+    watch_retention_seconds: float = _setting(
+        604_800.0, "How long changes are kept for Watch to resume from.", least=1
+    )
     retention_seconds: float = _setting(
         604_800.0, "How long idempotency keys and finished jobs are kept.", least=1
     )
@@ -103,6 +115,7 @@ class Settings:
     max_query_bytes: int = _setting(32 * KIB, "The text of one query.", least=1)
     max_hits: int = _setting(1000, "The limit of one search.", least=1)
     max_shared_namespaces: int = _setting(16, "Shared namespaces in one search.", least=0)
+    max_batch_searches: int = _setting(100, "Searches in one BatchSearch.", least=1, most=1000)
 
     @property
     def limits(self) -> Limits:

@@ -39,8 +39,11 @@ def test_reflection_describes_every_rpc_and_the_error_details(api):
 
 @pytest.mark.parametrize("name", sorted(set(METHODS) - {"ListNamespaces"}))
 def test_every_rpc_refuses_an_empty_namespace(api, name):
+    request, method = api.request(name, namespace=""), METHODS[name]
     with refused() as refusal:
-        getattr(api, name)(namespace="")
+        reply = api.rpc(name)(iter([request]) if method.client_streaming else request)
+        if method.server_streaming:
+            next(reply)
     assert (refusal.field, refusal.reason) == ("namespace", "INVALID_FIELD")
 
 

@@ -1,11 +1,15 @@
 """Translates a CallError into a gRPC status with google.rpc details."""
 
+import logging
+
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
 from rearview.v1 import errors_pb2 as reasons
 from rearview_server.errors import CallError
+
+log = logging.getLogger(__name__)
 
 _DOMAIN = "rearview"
 
@@ -26,14 +30,38 @@ _CODES = {
     reasons.ERROR_REASON_LLM_NOT_CONFIGURED: grpc.StatusCode.FAILED_PRECONDITION,
     reasons.ERROR_REASON_LLM_UNAVAILABLE: grpc.StatusCode.UNAVAILABLE,
     reasons.ERROR_REASON_LLM_BUDGET_SPENT: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    reasons.ERROR_REASON_REVISION_TOO_OLD: grpc.StatusCode.OUT_OF_RANGE,
+    reasons.ERROR_REASON_REVISION_NOT_REACHED: grpc.StatusCode.OUT_OF_RANGE,
+    reasons.ERROR_REASON_OVERLOADED: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    reasons.ERROR_REASON_SERVER_STOPPING: grpc.StatusCode.UNAVAILABLE,
 }
+_OVERLOAD_PAUSE_MILLISECONDS = 250
+
+
+def for_caller(error: Exception, rpc: str) -> CallError:
+    """A fault's own words go to the log alone."""
+    if isinstance(error, CallError):
+        return error
+    log.error("%s failed", rpc, exc_info=error)
+    message = f"{rpc} met a fault in the server, whose log has the details"
+    return CallError(reasons.ERROR_REASON_INTERNAL, message)
+
+
+def failure_of(error: CallError) -> reasons.Failure:
+    code = _CODES[error.reason].value[0]
+    return reasons.Failure(
+        code=code, reason=error.reason_name, message=str(error), field=error.field
+    )
 
 
 def status_of(error: CallError) -> grpc.Status:
     message = str(error)
     status = status_pb2.Status(code=_CODES[error.reason].value[0], message=message)
-    reason = reasons.ErrorReason.Name(error.reason).removeprefix("ERROR_REASON_")
-    status.details.add().Pack(error_details_pb2.ErrorInfo(reason=reason, domain=_DOMAIN))
+    status.details.add().Pack(error_details_pb2.ErrorInfo(reason=error.reason_name, domain=_DOMAIN))
+    if error.reason == reasons.ERROR_REASON_OVERLOADED:
+        retry = error_details_pb2.RetryInfo()
+        retry.retry_delay.FromMilliseconds(_OVERLOAD_PAUSE_MILLISECONDS)
+        status.details.add().Pack(retry)
     if error.field:
         bad_request = error_details_pb2.BadRequest()
         bad_request.field_violations.add(field=error.field, description=message)

@@ -1,21 +1,20 @@
 """Serves the operations as the gRPC services that the protos declare."""
 
-import logging
-from typing import Any
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import partial
+from typing import Any, NoReturn
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from rearview.v1 import admin_service_pb2, errors_pb2, memory_service_pb2
-from rearview_server.api.errors import status_of
-from rearview_server.api.operations import Operation, Operations
+from rearview.v1 import admin_service_pb2, memory_service_pb2
+from rearview_server.api.errors import for_caller, status_of
+from rearview_server.api.operations import Operations
 from rearview_server.api.parsing import parse_request
-from rearview_server.errors import CallError
 from rearview_server.limits import Limits
-
-log = logging.getLogger(__name__)
 
 SERVICES = (
     memory_service_pb2.DESCRIPTOR.services_by_name["MemoryService"],
@@ -25,30 +24,54 @@ SERVICES = (
 
 def add_services(server: grpc.aio.Server, operations: Operations, limits: Limits) -> None:
     for service in SERVICES:
-        handlers = {
-            method.name: _handler(method, operations.by_rpc[method.name], limits)
-            for method in service.methods
-        }
+        handlers = {it.name: _Rpc(it, operations, limits).handler() for it in service.methods}
         server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(service.full_name, handlers)]
         )
 
 
-def _handler(method: MethodDescriptor, operation: Operation, limits: Limits) -> Any:
-    request_type = GetMessageClass(method.input_type)
+class _Rpc:
+    def __init__(self, method: MethodDescriptor, operations: Operations, limits: Limits) -> None:
+        self._method, self._operations = method, operations
+        self._parse = partial(parse_request, GetMessageClass(method.input_type), limits=limits)
 
-    async def handle(data: bytes, context: Any) -> bytes:
+    def handler(self) -> Any:
+        if self._method.client_streaming:
+            return grpc.stream_stream_rpc_method_handler(self._serve_stream)
+        if self._method.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(self._serve_stream)
+        return grpc.unary_unary_rpc_method_handler(self._serve_call)
+
+    async def _serve_call(self, data: bytes, context: Any) -> bytes:
+        operation = self._operations.by_rpc[self._method.name]
         try:
-            request = parse_request(request_type, data, limits)
-            reply: Message = await operation(request, context.time_remaining())
+            with self._operations.calls.taking_one():
+                reply: Message = await operation(self._parse(data), context.time_remaining())
             return reply.SerializeToString()
-        except CallError as error:
-            status = status_of(error)
-        except Exception:
-            log.exception("%s failed", method.name)
-            message = f"{method.name} met a fault in the server, whose log has the details"
-            status = status_of(CallError(errors_pb2.ERROR_REASON_INTERNAL, message))
+        except Exception as error:
+            await self._abort(context, error)
+
+    async def _serve_stream(self, data: Any, context: Any) -> None:
+        async with aclosing(self._replies(data, context)) as replies:
+            async for reply in replies:
+                await context.write(reply)
+
+    async def _replies(self, data: Any, context: Any) -> AsyncGenerator[bytes, None]:
+        """Apart from the sending, as a peer that has gone is no fault of the server's."""
+        operation = self._operations.streams_by_rpc[self._method.name]
+        try:
+            with self._operations.streams.taking_one():
+                if self._method.client_streaming:
+                    request: object = (self._parse(each) async for each in data)
+                else:
+                    request = self._parse(data)
+                async with aclosing(operation(request)) as replies:
+                    async for reply in replies:
+                        yield reply.SerializeToString()
+        except Exception as error:
+            await self._abort(context, error)
+
+    async def _abort(self, context: Any, error: Exception) -> NoReturn:
+        status = status_of(for_caller(error, self._method.name))
         await context.abort(status.code, status.details, status.trailing_metadata)
         raise AssertionError("abort returned")
-
-    return grpc.unary_unary_rpc_method_handler(handle)

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,17 +12,29 @@ from rearview.v1.memory_service_pb2 import (
     GetJobResponse,
     ReflectRequest,
     ReflectResponse,
+    WriteRequest,
+    WriteResponse,
 )
-from rearview.v1.search_pb2 import SearchRequest, SearchResponse
+from rearview.v1.search_pb2 import (
+    BatchSearchRequest,
+    BatchSearchResponse,
+    SearchRequest,
+    SearchResponse,
+)
+from rearview_server.api.batch_search import batch_search
+from rearview_server.api.places import Places
 from rearview_server.api.pools import Pool
+from rearview_server.api.watches import Watches
 from rearview_server.context.build import build_context
 from rearview_server.context.chat import chat
 from rearview_server.engine import Engine
+from rearview_server.errors import server_stopping
 from rearview_server.lifecycle import namespaces
 from rearview_server.reflect.requests import get_job, reflect
 from rearview_server.search.browse import get_memory, list_memories
 from rearview_server.search.explore import explore
 from rearview_server.search.search import search
+from rearview_server.settings import Settings
 from rearview_server.write.delete import delete
 from rearview_server.write.feedback import feedback
 from rearview_server.write.update import update
@@ -30,6 +42,8 @@ from rearview_server.write.write import write
 
 Operation = Callable[[Any, float | None], Awaitable[Any]]
 """Takes a request and the seconds left until its deadline, and gives the reply."""
+StreamOperation = Callable[[Any], AsyncGenerator[Any, None]]
+"""Takes a request, or an async iterator of them, and gives the replies."""
 
 _Reply = TypeVar("_Reply")
 
@@ -39,20 +53,25 @@ _LEAST_WAITING_SHARE = 0.8
 
 
 class Operations:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
         self._draining = asyncio.Event()
+        # Streams stay open for days. Counted with calls, idle ones would shut the calls out.
+        self.calls = Places(settings.max_concurrent_calls, "calls", "--max-concurrent-calls")
+        self.streams = Places(settings.max_streams, "streams", "--max-streams")
         # Changes wait on the disk and on the embedder. They must not use up the readers' threads.
         self._readers = Pool("read", max(16, 2 * (os.cpu_count() or 1)))
         self._writers = Pool("write", 32)
         # So must calls that wait on the LLM or the reranker.
         self._askers = Pool("ask", 32)
+        self._watches = Watches(engine.resources, settings.keepalive_seconds)
         self.by_rpc: dict[str, Operation] = {
             "Write": self._on(self._writers, write),
             "Update": self._on(self._writers, update),
             "Delete": self._on(self._writers, delete),
             "Feedback": self._on(self._writers, feedback),
             "Search": self._search,
+            "BatchSearch": self._batch_search,
             "Explore": self._on(self._readers, explore),
             "BuildContext": self._on(self._readers, build_context),
             "Chat": self._on(self._askers, chat),
@@ -65,14 +84,20 @@ class Operations:
             "GetNamespace": self._on(self._readers, namespaces.get_namespace),
             "ListNamespaces": self._on(self._readers, namespaces.list_namespaces),
         }
+        self.streams_by_rpc: dict[str, StreamOperation] = {
+            "WriteStream": self._write_stream,
+            "Watch": self._watches.watch,
+        }
 
     def release_waiters(self) -> None:
         self._draining.set()
+        self._watches.stop()
 
     def close(self) -> None:
         self._engine.interrupt()
         for pool in (self._readers, self._writers, self._askers):
             pool.close()
+        self._watches.close()
 
     def _on(self, pool: Pool, operation: Callable[..., Any]) -> Operation:
         return lambda request, _seconds_left: self._run(pool, operation, request)
@@ -84,8 +109,28 @@ class Operations:
         return pool.run(getattr(request, "namespace", ""), work)
 
     def _search(self, request: SearchRequest, _: float | None) -> Awaitable[SearchResponse]:
-        pool = self._askers if request.rewrite or request.rerank else self._readers
-        return self._run(pool, search, request)
+        return self._run(self._pool_for(request), search, request)
+
+    def _batch_search(
+        self, request: BatchSearchRequest, _: float | None
+    ) -> Awaitable[BatchSearchResponse]:
+        return batch_search(self._engine.resources, request, self._pool_for)
+
+    def _pool_for(self, request: SearchRequest) -> Pool:
+        return self._askers if request.rewrite or request.rerank else self._readers
+
+    async def _write_stream(
+        self, batches: AsyncIterator[WriteRequest]
+    ) -> AsyncGenerator[WriteResponse, None]:
+        """Reads no batch before the last is acknowledged, so flow control holds the sender back."""
+        while reply := await self._write_next(batches):
+            yield reply
+
+    async def _write_next(self, batches: AsyncIterator[WriteRequest]) -> WriteResponse | None:
+        batch, _ = await _first_of([anext(batches, None), self._draining.wait()], None)
+        if self._draining.is_set():
+            raise server_stopping()
+        return None if batch is None else await self._run(self._writers, write, batch)
 
     async def _reflect(
         self, request: ReflectRequest, seconds_left: float | None
@@ -111,7 +156,7 @@ class Operations:
             job = await read()
             if job.HasField("finish_time"):
                 return job
-            await _first_of([finished, self._draining], end_of_wait)
+            await _first_of([finished.wait(), self._draining.wait()], end_of_wait)
         return await read()
 
 
@@ -122,11 +167,13 @@ def _end_of_wait(seconds_left: float | None) -> float | None:
     return asyncio.get_running_loop().time() + seconds
 
 
-async def _first_of(events: list[asyncio.Event], end: float | None) -> None:
-    waits = [asyncio.create_task(event.wait()) for event in events]
+async def _first_of(awaited: list[Awaitable[Any]], end: float | None) -> list[Any]:
+    """Gives the result of each that has ended by then, and None for the others."""
+    waits = [asyncio.ensure_future(each) for each in awaited]
     seconds = None if end is None else end - asyncio.get_running_loop().time()
     try:
         await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        return [wait.result() if wait.done() else None for wait in waits]
     finally:
         for wait in waits:
             wait.cancel()

@@ -23,6 +23,8 @@ from rearview_server.settings import Settings
 
 log = logging.getLogger(__name__)
 
+_ROOM_FOR_REFUSALS = 1024
+
 
 def run_server(settings: Settings) -> None:
     if sys.platform == "win32":
@@ -45,7 +47,7 @@ def run_server(settings: Settings) -> None:
 async def _serve(settings: Settings, engine: Engine, http: HttpHealth | None) -> None:
     stop = _stop_on_signal()
     server = _new_server(settings)
-    with closing(Operations(engine)) as operations:
+    with closing(Operations(engine, settings)) as operations:
         add_services(server, operations, settings.limits)
         health_service = await _add_health_and_reflection(server)
         banner = f"Rearview is serving gRPC on {_listen(server, settings)}"
@@ -64,13 +66,20 @@ async def _serve(settings: Settings, engine: Engine, http: HttpHealth | None) ->
         if http is not None:
             http.serving = False
         await health_service.enter_graceful_shutdown()
-        operations.release_waiters()
-        await server.stop(settings.drain_seconds)
+        await _drain(server, operations, settings.drain_seconds)
+
+
+async def _drain(server: grpc.aio.Server, operations: Operations, seconds: float) -> None:
+    operations.release_waiters()
+    await server.stop(seconds)
 
 
 def _new_server(settings: Settings) -> grpc.aio.Server:
+    keepalive_ms = int(settings.keepalive_seconds * 1000)
+    most_rpcs = settings.max_concurrent_calls + settings.max_streams
     return grpc.aio.server(
-        maximum_concurrent_rpcs=settings.max_concurrent_calls,
+        # Above our own limits, which give a reason and a delay. This one bounds unread requests.
+        maximum_concurrent_rpcs=most_rpcs + _ROOM_FOR_REFUSALS,
         options=[
             # By default a second server would silently share the port.
             ("grpc.so_reuseport", 0),
@@ -79,6 +88,11 @@ def _new_server(settings: Settings) -> grpc.aio.Server:
             # Go and Java clients ping as often as every 10 seconds, and while idle.
             ("grpc.keepalive_permit_without_calls", 1),
             ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+            # A peer that has vanished closes nothing. Only a ping that it misses frees its streams.
+            ("grpc.keepalive_time_ms", keepalive_ms),
+            ("grpc.keepalive_timeout_ms", keepalive_ms),
+            ("grpc.http2.ping_timeout_ms", keepalive_ms),
+            ("grpc.http2.max_pings_without_data", 0),
         ],
     )
 

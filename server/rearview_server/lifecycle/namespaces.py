@@ -12,11 +12,12 @@ from rearview_server.errors import CallError, invalid, namespace_not_found, quot
 from rearview_server.index.vector_space import CALLER
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
-from rearview_server.storage.reader import read_namespaces
+from rearview_server.storage.reader import read_erasure_receipt, read_namespaces
 from rearview_server.storage.records_pb2 import NamespaceRecord
 from rearview_server.validation import fields
 from rearview_server.validation.namespace_settings import check_policy, check_settings
 from rearview_server.validation.page_tokens import make_page_token, read_page_token
+from rearview_server.write.idempotency import Attempt
 from rearview_server.write.metering import llm_usage_of
 from rearview_server.write.transaction import changing
 
@@ -81,9 +82,17 @@ def delete_namespace(
     resources: Resources, request: admin.DeleteNamespaceRequest
 ) -> admin.DeleteNamespaceResponse:
     fields.check_name("namespace", request.namespace)
+    attempt = Attempt.of(request, request.idempotency_key)
     with changing(resources.namespaces, request.namespace) as transaction:
-        transaction.changes.erases = transaction.existed
-        return admin.DeleteNamespaceResponse(deleted_count=transaction.info.memory_count)
+        database = resources.namespaces.database
+        receipt = read_erasure_receipt(database, request.namespace, attempt.key)
+        if earlier := attempt.reply_in(receipt, admin.DeleteNamespaceResponse):
+            return earlier
+        reply = admin.DeleteNamespaceResponse(deleted_count=transaction.info.memory_count)
+        if transaction.existed:
+            transaction.changes.erases = True
+            transaction.remember(attempt, reply)
+        return reply
 
 
 def _check_settings(request: admin.ConfigureNamespaceRequest) -> None:

@@ -68,7 +68,7 @@ def list_memories(resources: Resources, request: ListRequest) -> ListResponse:
         for view in views:
             rows = matching_rows(view.index, view.stored, request.filter, now_micros())
             sequences = view.index.sequence.values[rows]
-            reply.total_size = len(sequences)
+            reply.total_size, reply.revision = len(sequences), view.record.info.revision
             if position:
                 is_later = np.less if request.newest_first else np.greater
                 sequences = sequences[is_later(sequences, unpack(position))]

@@ -35,15 +35,19 @@ _BRIEF_PASSAGES, _BRIEF_CHARACTERS = 8192, 1000
 
 
 def search(resources: Resources, request: SearchRequest) -> SearchResponse:
+    return prepare_search(resources, request).finish(ReplyBudget())
+
+
+def prepare_search(resources: Resources, request: SearchRequest) -> "PreparedSearch":
+    """Does the part that waits on models."""
     check_search(request, resources.limits)
     reply = SearchResponse()
     if request.rewrite:
         _rewrite(resources, request, reply)
-    run = _Search(resources, request, reply)
+    run = PreparedSearch(resources, request, reply)
     if request.rerank:
         run.ask_reranker()
-    run.fill_reply()
-    return reply
+    return run
 
 
 def _rewrite(resources: Resources, request: SearchRequest, reply: SearchResponse) -> None:
@@ -57,7 +61,7 @@ def _rewrite(resources: Resources, request: SearchRequest, reply: SearchResponse
         request.query = reply.rewritten_query = query
 
 
-class _Search:
+class PreparedSearch:
     def __init__(self, resources: Resources, request: SearchRequest, reply: SearchResponse) -> None:
         self._resources, self._request, self._reply = resources, request, reply
         self._names = list(dict.fromkeys([request.namespace, *request.shared_namespaces]))
@@ -87,16 +91,17 @@ class _Search:
         keys = ((hit.namespace, hit.memory.id) for hit in hits)
         self._opinions = dict(zip(keys, shares, strict=False))
 
-    def fill_reply(self) -> None:
+    def finish(self, budget: ReplyBudget) -> SearchResponse:
         request, reply = self._request, self._reply
         with self._resources.namespaces.searching(*self._names) as views:
             if views:
                 corpus = self._corpus(views)
                 ranking = self._rank_past_archive(corpus)
-                self._add_hits(corpus, self._with_opinions(corpus, ranking))
+                self._add_hits(corpus, self._with_opinions(corpus, ranking), budget)
                 first = views[0].record.info
                 reply.revision = first.revision if first.name == request.namespace else 0
         reply.warnings.extend(self._embedder.warnings)
+        return reply
 
     def _make_plan(self) -> WeightedPlan | DefaultPlan:
         request = self._request
@@ -149,12 +154,12 @@ class _Search:
                 shares[moved] = 0 if signal == "outdated" else shares.max()
         return ranking.plus("rerank", shares, raw)
 
-    def _add_hits(self, corpus: Corpus, ranking: Ranking) -> None:
+    def _add_hits(self, corpus: Corpus, ranking: Ranking, budget: ReplyBudget) -> None:
         request, reply = self._request, self._reply
         if request.explain:
             for first, last in ranking.query_dates:
                 reply.query_dates.add(first_day=str(first), last_day=str(last))
-        budget, tokens_left, rows = ReplyBudget(), request.max_tokens, []
+        tokens_left, rows = request.max_tokens, []
         for row, hit in islice(self._hits(corpus, ranking), self._limit):
             if request.max_tokens and hit.tokens > tokens_left:
                 reply.truncated = True

@@ -4,9 +4,15 @@ from rocksdict import WriteBatch
 
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.storage import keys
+from rearview_server.storage.change_log import log_parts
 from rearview_server.storage.changes import ChangeSet, Put
 from rearview_server.storage.database import Database, new_batch
-from rearview_server.storage.records_pb2 import VECTOR_STATE_PENDING, JobRecord, MemoryRecord
+from rearview_server.storage.records_pb2 import (
+    VECTOR_STATE_PENDING,
+    Erasure,
+    JobRecord,
+    MemoryRecord,
+)
 
 
 def write_changes(database: Database, changes: ChangeSet) -> None:
@@ -32,6 +38,12 @@ class _Batch:
         self.operations.delete(keys.namespace(self._name))
         for start, end in self._keys.ranges():
             self.operations.delete_range(start, end)
+        changes = self._changes
+        erasure = Erasure(revision=changes.namespace.info.revision, micros=changes.micros)
+        self.operations.put(keys.erasure(self._name), erasure.SerializeToString())
+        for idempotency_key, receipt in changes.receipts.items():
+            key = keys.erasure_receipt(self._name, idempotency_key)
+            self._put_expiring(key, receipt.SerializeToString())
 
     def apply(self) -> None:
         changes = self._changes
@@ -58,6 +70,9 @@ class _Batch:
             self._put_job(job)
         for idempotency_key, receipt in changes.receipts.items():
             self._put_expiring(self._keys.receipt(idempotency_key), receipt.SerializeToString())
+        for number, part in enumerate(log_parts(changes)):
+            key = self._keys.log_part(changes.namespace.info.revision, number)
+            self._put_expiring(key, part.SerializeToString(), keys.LOG_EXPIRIES)
 
     def _put(self, put: Put) -> None:
         record, sequence = put.record, put.record.sequence
@@ -120,6 +135,6 @@ class _Batch:
             self.operations.put(key, record.SerializeToString())
             self.operations.put(marker, b"")
 
-    def _put_expiring(self, key: bytes, value: bytes) -> None:
+    def _put_expiring(self, key: bytes, value: bytes, queue: bytes = keys.EXPIRIES) -> None:
         self.operations.put(key, value)
-        self.operations.put(keys.expiry(self._changes.micros, key), b"")
+        self.operations.put(keys.expiry(queue, self._changes.micros, key), b"")

@@ -15,6 +15,9 @@ NAMESPACES = b"\x01"  # + hash(name) -> NamespaceRecord
 UNFINISHED_JOBS = b"\x02"  # + incarnation + hash(job id) -> nothing
 PENDING_VECTORS = b"\x03"  # + incarnation + sequence -> nothing
 EXPIRIES = b"\x04"  # + time + the key of a receipt or of a finished job -> nothing
+LOG_EXPIRIES = b"\x05"  # + time + the key of a part of the change log -> nothing
+_ERASURES = b"\x06"  # + hash(name) -> Erasure
+_ERASURE_RECEIPTS = b"\x07"  # + hash(name) + hash(idempotency key) -> Receipt
 CONTENTS = b"\x10"  # + incarnation + one of the tables below
 
 _SEQUENCES_BY_ID = b"i"  # + hash(id) -> sequence
@@ -26,6 +29,7 @@ _WORD_CODES = b"w"  # + sequence + passage -> rows of sign bits
 _HISTORY = b"h"  # + sequence + version -> Memory
 _JOBS = b"j"  # + hash(job id) -> JobRecord
 _RECEIPTS = b"k"  # + hash(idempotency key) -> Receipt
+_LOG = b"c"  # + revision + part -> LogPart
 _LEDGER = b"l"  # + one of the tables in ledger.py
 
 USES = b"u"  # In the ledger: + sequence -> the time of the last use, and the count
@@ -52,12 +56,21 @@ def namespace(name: str) -> bytes:
     return NAMESPACES + digest(name.encode())
 
 
-def expiry(stored_micros: int, key: bytes) -> bytes:
-    return EXPIRIES + pack(stored_micros) + key
+def erasure(name: str) -> bytes:
+    return _ERASURES + digest(name.encode())
 
 
-def expiring_key(expiry_key: bytes) -> bytes:
-    return expiry_key[len(EXPIRIES) + NUMBER_BYTES :]
+def erasure_receipt(name: str, idempotency_key: str) -> bytes:
+    return _ERASURE_RECEIPTS + digest(name.encode()) + digest(idempotency_key.encode())
+
+
+def expiry(queue: bytes, stored_micros: int, key: bytes) -> bytes:
+    """The queue is EXPIRIES or LOG_EXPIRIES."""
+    return queue + pack(stored_micros) + key
+
+
+def expiring_key(queue: bytes, expiry_key: bytes) -> bytes:
+    return expiry_key[len(queue) + NUMBER_BYTES :]
 
 
 class NamespaceKeys:
@@ -96,6 +109,9 @@ class NamespaceKeys:
 
     def history(self, sequence: int, version: int) -> bytes:
         return self._contents + _HISTORY + _PAIR.pack(sequence, version)
+
+    def log_part(self, revision: int, part: int) -> bytes:
+        return self._contents + _LOG + _PAIR.pack(revision, part)
 
     def job(self, job_id: str) -> bytes:
         return self.job_by_digest(digest(job_id.encode()))

@@ -11,8 +11,10 @@ from rearview_server.storage import keys
 from rearview_server.storage.changes import Embedding
 from rearview_server.storage.database import Database
 from rearview_server.storage.records_pb2 import (
+    Erasure,
     IndexEntry,
     JobRecord,
+    LogPart,
     MemoryRecord,
     NamespaceRecord,
     Receipt,
@@ -22,6 +24,16 @@ from rearview_server.storage.records_pb2 import (
 def read_namespace(database: Database, name: str) -> NamespaceRecord | None:
     value = database.get(keys.namespace(name))
     return None if value is None else NamespaceRecord.FromString(value)
+
+
+def read_erasure(database: Database, name: str) -> Erasure:
+    """The name's last. Its revision is 0 if there has been none."""
+    return Erasure.FromString(database.get(keys.erasure(name)) or b"")
+
+
+def read_erasure_receipt(database: Database, name: str, idempotency_key: str) -> Receipt | None:
+    value = database.get(keys.erasure_receipt(name, idempotency_key))
+    return None if value is None else Receipt.FromString(value)
 
 
 def read_namespaces(database: Database) -> Iterator[NamespaceRecord]:
@@ -71,8 +83,19 @@ class NamespaceReader:
     def history(self, sequence: int, before_version: int) -> Iterator[Memory]:
         """Earlier versions, newest first."""
         for version in range(before_version - 1, 0, -1):
-            if (value := self._database.get(self._keys.history(sequence, version))) is not None:
-                yield Memory.FromString(value)
+            if (memory := self._earlier(sequence, version)) is not None:
+                yield memory
+
+    def version(self, sequence: int, version: int) -> Memory | None:
+        """It needs no lock, as one batch moves a version from the record into the history."""
+        record = self.record(sequence)
+        if record is not None and record.memory.version == version:
+            return record.memory
+        return self._earlier(sequence, version)
+
+    def log_part(self, revision: int, part: int) -> LogPart | None:
+        value = self._database.get(self._keys.log_part(revision, part))
+        return None if value is None else LogPart.FromString(value)
 
     def entry(self, sequence: int) -> IndexEntry:
         return IndexEntry.FromString(self._database.get(self._keys.entry(sequence)) or b"")
@@ -122,6 +145,10 @@ class NamespaceReader:
     def ledger_items(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
         for key, value in self._database.scan(self._keys.ledger + prefix):
             yield key[len(self._keys.ledger) :], value
+
+    def _earlier(self, sequence: int, version: int) -> Memory | None:
+        value = self._database.get(self._keys.history(sequence, version))
+        return None if value is None else Memory.FromString(value)
 
     def _follow(self, key: bytes) -> MemoryRecord | None:
         value = self._database.get(key)

@@ -14,6 +14,7 @@ import google.protobuf.message
 import rearview.v1.admin_service_pb2
 import rearview.v1.job_pb2
 import rearview.v1.memory_pb2
+import rearview.v1.watch_pb2
 import sys
 import typing
 
@@ -308,6 +309,83 @@ class Receipt(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["reply", b"reply", "request_digest", b"request_digest"]) -> None: ...
 
 global___Receipt = Receipt
+
+@typing.final
+class LogPart(google.protobuf.message.Message):
+    """A part of what one revision changed. It names versions and holds none of their text, so a deleted
+    memory leaves only its id here.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MICROS_FIELD_NUMBER: builtins.int
+    CHANGES_FIELD_NUMBER: builtins.int
+    IS_LAST_FIELD_NUMBER: builtins.int
+    micros: builtins.int
+    is_last: builtins.bool
+    @property
+    def changes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LoggedChange]: ...
+    def __init__(
+        self,
+        *,
+        micros: builtins.int = ...,
+        changes: collections.abc.Iterable[global___LoggedChange] | None = ...,
+        is_last: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["changes", b"changes", "is_last", b"is_last", "micros", b"micros"]) -> None: ...
+
+global___LogPart = LogPart
+
+@typing.final
+class LoggedChange(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: builtins.int
+    SEQUENCE_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
+    EARLIER_KIND_FIELD_NUMBER: builtins.int
+    type: rearview.v1.watch_pb2.ChangeType.ValueType
+    sequence: builtins.int
+    id: builtins.str
+    version: builtins.int
+    kind: rearview.v1.memory_pb2.Kind.ValueType
+    earlier_kind: rearview.v1.memory_pb2.Kind.ValueType
+    """Set only if the change altered the kind."""
+    def __init__(
+        self,
+        *,
+        type: rearview.v1.watch_pb2.ChangeType.ValueType = ...,
+        sequence: builtins.int = ...,
+        id: builtins.str = ...,
+        version: builtins.int = ...,
+        kind: rearview.v1.memory_pb2.Kind.ValueType = ...,
+        earlier_kind: rearview.v1.memory_pb2.Kind.ValueType = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["earlier_kind", b"earlier_kind", "id", b"id", "kind", b"kind", "sequence", b"sequence", "type", b"type", "version", b"version"]) -> None: ...
+
+global___LoggedChange = LoggedChange
+
+@typing.final
+class Erasure(google.protobuf.message.Message):
+    """All that stays of a deleted namespace, so that its name's revisions are never reused."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: builtins.int
+    MICROS_FIELD_NUMBER: builtins.int
+    revision: builtins.int
+    micros: builtins.int
+    def __init__(
+        self,
+        *,
+        revision: builtins.int = ...,
+        micros: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["micros", b"micros", "revision", b"revision"]) -> None: ...
+
+global___Erasure = Erasure
 
 @typing.final
 class IndexEntry(google.protobuf.message.Message):

@@ -1,6 +1,7 @@
 """Checks on a filter."""
 
 import math
+from collections.abc import Sequence
 
 from google.protobuf.struct_pb2 import Value
 
@@ -28,9 +29,7 @@ def check_filter(conditions: Filter) -> None:
         field = f"filter.{described.name}"
         match described.name:
             case "kinds":
-                fields.check_at_most(field, len(value), MAX_LIST_ITEMS, "items")
-                for position, kind in enumerate(value):
-                    fields.check_enum(f"{field}[{position}]", kind, Kind)
+                check_kinds(field, value)
             case "session_id":
                 fields.check_name(field, value)
             case "tags_any" | "tags_all" | "tags_none" | "entities_all":
@@ -47,6 +46,12 @@ def check_filter(conditions: Filter) -> None:
         and micros_of(conditions.start_time) > micros_of(conditions.end_time)
     ):
         raise invalid("filter.start_time", "is after filter.end_time")
+
+
+def check_kinds(field: str, kinds: Sequence[int]) -> None:
+    fields.check_at_most(field, len(kinds), MAX_LIST_ITEMS, "items")
+    for position, kind in enumerate(kinds):
+        fields.check_enum(f"{field}[{position}]", kind, Kind)
 
 
 def has_condition(conditions: Filter) -> bool:

@@ -9,6 +9,7 @@ from rearview.v1 import errors_pb2
 from rearview_server.errors import CallError, quote
 from rearview_server.storage.keys import digest
 from rearview_server.storage.reader import NamespaceReader
+from rearview_server.storage.records_pb2 import Receipt
 from rearview_server.validation.fields import check_optional_name
 
 _Reply = TypeVar("_Reply", bound=Message)
@@ -30,7 +31,9 @@ class Attempt:
         return cls(key, digest(request.DESCRIPTOR.name.encode() + body))
 
     def earlier_reply(self, stored: NamespaceReader, reply_type: type[_Reply]) -> _Reply | None:
-        receipt = stored.receipt(self.key) if self.key else None
+        return self.reply_in(stored.receipt(self.key) if self.key else None, reply_type)
+
+    def reply_in(self, receipt: Receipt | None, reply_type: type[_Reply]) -> _Reply | None:
         if receipt is None:
             return None
         if receipt.request_digest != self.digest:

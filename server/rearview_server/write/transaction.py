@@ -18,7 +18,7 @@ from rearview_server.limits import MAX_EVIDENCE
 from rearview_server.storage.changes import ChangeSet, Embedding, Put
 from rearview_server.storage.keys import INCARNATION_BYTES
 from rearview_server.storage.ledger import Ledger
-from rearview_server.storage.reader import NamespaceReader
+from rearview_server.storage.reader import NamespaceReader, read_erasure
 from rearview_server.storage.records_pb2 import (
     VECTOR_STATE_PENDING,
     MemoryRecord,
@@ -65,6 +65,7 @@ class Transaction:
         else:
             record.incarnation = secrets.token_bytes(INCARNATION_BYTES)
             record.info.name = namespace.name
+            record.info.revision = read_erasure(namespaces.database, namespace.name).revision
             record.info.create_time.CopyFrom(self.now)
         self.info = record.info
         self._first_revision = self.info.revision

@@ -1,0 +1,104 @@
+"""Watch: wakes each watcher when its namespace changes.
+
+Nothing is queued for a watcher. It reads its next message from the store once the last has been
+taken, so a slow one costs a single message, and no thread.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable
+from contextlib import suppress
+from functools import partial
+from weakref import WeakValueDictionary
+
+from rearview.v1.watch_pb2 import WatchRequest, WatchResponse
+from rearview_server.api.pools import Pool
+from rearview_server.errors import server_stopping
+from rearview_server.resources import Resources
+from rearview_server.search.changes import Position, check_watch, read_changes, start_watch
+from rearview_server.storage.changes import ChangeSet
+
+_Read = tuple[WatchResponse, Position]
+
+
+class _Feed:
+    """What the watchers of one namespace share. It lives while one of them refers to it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.revision = 0
+        self.reads: dict[tuple[Position, frozenset[int]], asyncio.Task[_Read]] = {}
+        self._moved = asyncio.Event()
+
+    def advance(self, revision: int) -> None:
+        if revision > self.revision:
+            self.revision = revision
+            self.wake()
+
+    def wake(self) -> None:
+        self._moved.set()
+        self._moved.clear()
+
+    async def wait(self, until: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(until):
+                await self._moved.wait()
+
+
+class Watches:
+    def __init__(self, resources: Resources, quiet_seconds: float) -> None:
+        self._database = resources.namespaces.database
+        self._quiet_seconds = quiet_seconds
+        self._loop = asyncio.get_running_loop()
+        # These reads wait for the disk to sync, so they keep off the threads of searches.
+        self._pool = Pool("watch", 4)
+        self._feeds: WeakValueDictionary[str, _Feed] = WeakValueDictionary()
+        self._stopping = False
+        resources.namespaces.on_commit.append(self._notice)
+
+    async def watch(self, request: WatchRequest) -> AsyncGenerator[WatchResponse, None]:
+        check_watch(request)
+        name, kinds = request.namespace, frozenset(request.kinds)
+        # Joined before the revision is read, so that no commit falls between the two.
+        feed = self._feeds.setdefault(name, _Feed(name))
+        position, head = await self._pool.run(name, partial(start_watch, self._database, request))
+        feed.advance(head)
+        yield WatchResponse(revision=position.revision)
+        while True:
+            reply, position = await self._next_message(feed, kinds, position)
+            yield reply
+
+    def stop(self) -> None:
+        self._stopping = True
+        for feed in list(self._feeds.values()):
+            feed.wake()
+
+    def close(self) -> None:
+        self._pool.close()
+
+    async def _next_message(self, feed: _Feed, kinds: frozenset[int], position: Position) -> _Read:
+        due = self._loop.time() + self._quiet_seconds
+        while self._loop.time() < due:
+            if self._stopping:
+                raise server_stopping()
+            if feed.revision <= position.revision:
+                await feed.wait(due)
+                continue
+            reply, position = await self._read(feed, kinds, position)
+            if reply.changes:
+                return reply, position
+        return WatchResponse(revision=position.revision), position
+
+    def _read(self, feed: _Feed, kinds: frozenset[int], position: Position) -> Awaitable[_Read]:
+        """Watchers that keep up all ask for the same message, and it is read once."""
+        key = position, kinds
+        if key not in feed.reads:
+            work = partial(read_changes, self._database, feed.name, kinds, position)
+            feed.reads[key] = asyncio.create_task(self._pool.run(feed.name, work))
+            feed.reads[key].add_done_callback(lambda _: feed.reads.pop(key))
+        return asyncio.shield(feed.reads[key])
+
+    def _notice(self, changes: ChangeSet) -> None:
+        info = changes.namespace.info
+        if changes.advances_revision and (feed := self._feeds.get(info.name)) is not None:
+            with suppress(RuntimeError):  # Background work may commit after the loop has closed.
+                self._loop.call_soon_threadsafe(feed.advance, info.revision)
