@@ -1,0 +1,109 @@
+"""A gRPC proxy on loopback that ends TLS, checks a key, records calls and breaks them."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import grpc
+from google.protobuf.message_factory import GetMessageClass
+from google.rpc import error_details_pb2, status_pb2
+from grpc_status import rpc_status
+
+from tests.calls import METHODS
+
+_ANY_SIZE = [("grpc.max_receive_message_length", -1)]
+
+
+@dataclass
+class Seen:
+    rpc: str
+    headers: dict
+    seconds_left: float
+    arrival: float = field(default_factory=time.monotonic)
+    requests: list = field(default_factory=list)
+    ended: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass
+class Fault:
+    status: str = "UNAVAILABLE"
+    """Or "OK", to end a stream early, or "HANG"."""
+    reason: str = ""
+    retry_seconds: float = 0
+    after_replies: int | None = None
+    """The server gets the call, and its next reply is lost. With None, it never gets the call."""
+
+    def strike(self, context, seen):
+        if self.status == "HANG":
+            seen.ended.wait()
+        elif self.status != "OK":
+            code = grpc.StatusCode[self.status].value[0]
+            status = status_pb2.Status(code=code, message="the proxy says no")
+            if self.reason:
+                info = error_details_pb2.ErrorInfo(reason=self.reason, domain="rearview")
+                status.details.add().Pack(info)
+            if self.retry_seconds:
+                retry = error_details_pb2.RetryInfo()
+                retry.retry_delay.FromMilliseconds(int(self.retry_seconds * 1000))
+                status.details.add().Pack(retry)
+            context.abort_with_status(rpc_status.to_status(status))
+
+
+class Proxy(grpc.GenericRpcHandler):
+    """Each call takes the first of `faults`, while there are any."""
+
+    def __init__(self, upstream, credentials=None, key=None):
+        self.seen, self.faults, self._key = [], [], key
+        self._channel = grpc.insecure_channel(upstream, [*_ANY_SIZE, ("grpc.enable_http_proxy", 0)])
+        self._server = grpc.server(ThreadPoolExecutor(16), [self], options=_ANY_SIZE)
+        if credentials:
+            self.port = self._server.add_secure_port("127.0.0.1:0", credentials)
+        else:
+            self.port = self._server.add_insecure_port("127.0.0.1:0")
+        self.address = f"127.0.0.1:{self.port}"
+        self._server.start()
+
+    def close(self):
+        self._server.stop(0).wait()
+        self._channel.close()
+
+    def service(self, details):
+        return grpc.stream_stream_rpc_method_handler(
+            lambda requests, context: self._relay(details.method, requests, context)
+        )
+
+    def _relay(self, path, requests, context):
+        rpc = path.rpartition("/")[2]
+        seen = Seen(rpc, dict(context.invocation_metadata()), context.time_remaining())
+        self.seen.append(seen)
+        context.add_callback(seen.ended.set)
+        if self._key and seen.headers.get("authorization") != f"Bearer {self._key}":
+            context.abort(grpc.StatusCode.UNAUTHENTICATED, "the proxy wants another key")
+        requests = _recorded(requests, seen)
+        fault = self.faults.pop(0) if self.faults else None
+        if fault and fault.after_replies is None:
+            next(requests, None)
+            fault.strike(context, seen)
+            return
+        replies = self._channel.stream_stream(path)(requests)
+        context.add_callback(replies.cancel)
+        try:
+            for count, reply in enumerate(replies):
+                if fault and count == fault.after_replies:
+                    fault.strike(context, seen)
+                    return
+                yield reply
+        except grpc.RpcError as error:
+            context.set_trailing_metadata(error.trailing_metadata() or ())
+            context.abort(error.code(), error.details())
+
+
+def _recorded(requests, seen):
+    request_type = GetMessageClass(METHODS[seen.rpc].input_type)
+    try:
+        for data in requests:
+            seen.requests.append(request_type.FromString(data))
+            yield data
+    except grpc.RpcError:
+        return  # The client has gone, which cancels the server's side too.

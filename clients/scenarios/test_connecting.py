@@ -1,0 +1,148 @@
+"""Keys, TLS, the namespace header and the environment."""
+
+import socket
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
+
+import grpc
+import pytest
+import trustme
+from cryptography.hazmat.primitives import serialization
+
+from clients.scenarios.drivers import ClientError, Driver, failing, notes
+from clients.scenarios.proxy import Proxy
+
+HEADER = "x-rearview-namespace"
+KEY = "rv_s3cret+/="
+
+
+def pkcs8(leaf):
+    key = serialization.load_pem_private_key(leaf.private_key_pem.bytes(), None)
+    form = (serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8)
+    return key.private_bytes(*form, serialization.NoEncryption())
+
+
+@pytest.fixture(scope="session")
+def pki(tmp_path_factory):
+    folder, ca = tmp_path_factory.mktemp("pki"), trustme.CA()
+    own = ca.issue_cert("agent.test")
+    contents = {
+        "ca_file": ca.cert_pem.bytes(),
+        "other_ca_file": trustme.CA().cert_pem.bytes(),
+        "cert_file": own.cert_chain_pems[0].bytes(),
+        "key_file": pkcs8(own),
+    }
+    for name, data in contents.items():
+        (folder / name).write_bytes(data)
+    return SimpleNamespace(ca=ca, **{name: str(folder / name) for name in contents})
+
+
+@pytest.fixture
+def tls_proxy(server, pki):
+    with ExitStack() as started:
+
+        def start(name="127.0.0.1", mutual=False):
+            leaf = pki.ca.issue_cert(name)
+            credentials = grpc.ssl_server_credentials(
+                [(pkcs8(leaf), leaf.cert_chain_pems[0].bytes())],
+                pki.ca.cert_pem.bytes() if mutual else None,
+                require_client_auth=mutual,
+            )
+            return started.enter_context(closing(Proxy(server.address, credentials, KEY)))
+
+        yield start
+
+
+def use_every_shape_of_call(client):
+    client.write(memories=notes("tea"))
+    client.get_namespace()
+    client.batch_search(searches=[{"query": "tea"}])
+    client.list(page_size=5)
+    client.write_stream(batches=[{"memories": notes("coffee")}])
+    client.watch_open()
+    client.watch_close()
+
+
+def test_the_key_goes_with_every_call_over_tls(client, tls_proxy, pki, api):
+    address, tls = tls_proxy().address, {"ca_file": pki.ca_file}
+    client.connect(address=address, namespace=api.namespace, api_key=KEY, tls=tls)
+    use_every_shape_of_call(client)
+    assert api.texts() == ["tea", "coffee"]
+
+    client.connect(address=address, namespace=api.namespace, api_key="rv_wrong", tls=tls)
+    with failing("UNAUTHENTICATED") as error:
+        client.search(query="tea")
+    assert "the proxy wants another key" in error.message
+    assert "rv_wrong" not in error.message
+
+
+def test_a_server_that_cannot_prove_itself_gets_nothing(client, tls_proxy, pki):
+    honest, misnamed = tls_proxy(), tls_proxy("memory.test")
+    for proxy, tls in [
+        (honest, {}),
+        (honest, {"ca_file": pki.other_ca_file}),
+        (misnamed, {"ca_file": pki.ca_file}),
+    ]:
+        client.connect(address=proxy.address, namespace="n", api_key=KEY, tls=tls, retry_timeout=0)
+        with failing("UNAVAILABLE"):
+            client.search(query="tea")
+    assert honest.seen == misnamed.seen == []
+
+
+def test_mutual_tls_under_another_name(client, tls_proxy, pki):
+    options = {"address": tls_proxy("memory.test", mutual=True).address, "api_key": KEY}
+    tls = {"ca_file": pki.ca_file, "server_name": "memory.test"}
+    client.connect(**options, namespace="n", tls=tls, retry_timeout=0)
+    with failing("UNAVAILABLE"):
+        client.search(query="tea")
+    tls |= {"cert_file": pki.cert_file, "key_file": pki.key_file}
+    client.connect(**options, namespace="n", tls=tls)
+    assert client.texts(query="tea") == []
+
+
+def test_a_key_that_cannot_be_a_header_is_refused_and_not_repeated(client, proxy):
+    with pytest.raises(ClientError) as caught:
+        client.connect(address=proxy.address, namespace="n", api_key="rv_s3cret\nx-other: 密")
+        client.search(query="tea")
+    assert "s3cret" not in str(caught.value)
+    assert proxy.seen == []
+
+
+def test_every_call_names_its_namespace_in_the_same_bytes(client, proxy, language):
+    name = f"{language}/张三 +%~*'()!\n😀-._"
+    client.connect(address=proxy.address, namespace=name)
+    use_every_shape_of_call(client)
+    encoded = f"{language}%2F%E5%BC%A0%E4%B8%89%20%2B%25~%2A%27%28%29%21%0A%F0%9F%98%80-._"
+    assert [seen.headers[HEADER] for seen in proxy.seen] == [encoded] * 6
+    assert not any("authorization" in seen.headers for seen in proxy.seen)
+
+
+def test_the_header_follows_the_request(client, proxy):
+    client.search(query="tea", namespace="a/b")
+    client.write_stream(batches=[{"memories": notes("tea"), "namespace": "first"}])
+    client.list_namespaces(prefix="none", page_size=1)
+    assert [seen.headers.get(HEADER) for seen in proxy.seen] == ["a%2Fb", "first", None]
+
+
+def test_a_namespace_too_long_for_a_header_gets_the_servers_own_refusal(client):
+    with failing("INVALID_ARGUMENT") as error:
+        client.search(query="tea", namespace="长" * 10_000)
+    assert (error.reason, error.field) == ("LIMIT_EXCEEDED", "namespace")
+
+
+def test_the_environment_gives_the_defaults_and_loopback_takes_no_proxy(language, server):
+    with closing(Proxy(server.address, key=KEY)) as proxy, socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        dead_end = f"http://127.0.0.1:{unlistening.getsockname()[1]}"
+        variables = {
+            "REARVIEW_ADDRESS": proxy.address,
+            "REARVIEW_NAMESPACE": "from-env",
+            "REARVIEW_API_KEY": KEY,
+            **dict.fromkeys(["grpc_proxy", "https_proxy", "HTTPS_PROXY", "http_proxy"], dead_end),
+            **dict.fromkeys(["no_proxy", "NO_PROXY"], ""),
+        }
+        with closing(Driver(language, **variables)) as driver:
+            driver.connect()
+            driver.search(query="tea")
+            assert driver.finish() == 0
+    assert proxy.seen[0].requests[0].namespace == "from-env"
