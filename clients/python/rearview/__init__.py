@@ -9,9 +9,12 @@ print(client.search("where do I live?")[0].text)
 
 from rearview._assistant import Assistant
 from rearview._async_client import AsyncClient
+from rearview._async_write_stream import AsyncWriteStream
+from rearview._changes import Change
 from rearview._client import Client
 from rearview._context import ChatResult, Context, ContextMemory, ContextSection
 from rearview._enums import (
+    ChangeType,
     JobState,
     Kind,
     Op,
@@ -30,12 +33,16 @@ from rearview._errors import (
     InternalError,
     InvalidArgumentError,
     NotFoundError,
+    OutOfRangeError,
+    PermissionDeniedError,
     RearviewError,
     ResourceExhaustedError,
+    UnauthenticatedError,
     UnavailableError,
 )
 from rearview._graph import ClaimCondition, Entity, Graph, Relation
 from rearview._memory import (
+    Batch,
     Claim,
     DateRange,
     EntityLink,
@@ -49,7 +56,15 @@ from rearview._memory import (
 )
 from rearview._namespace import LlmUsage, Namespace, NamespaceSettings, WorthWeights
 from rearview._paging import AsyncPager, Pager
-from rearview._queries import Condition, EntityQuery, Filter, KeywordQuery, SubQuery, VectorQuery
+from rearview._queries import (
+    Condition,
+    EntityQuery,
+    Filter,
+    KeywordQuery,
+    Search,
+    SubQuery,
+    VectorQuery,
+)
 from rearview._results import (
     Conflict,
     DeleteNamespaceResult,
@@ -66,6 +81,9 @@ from rearview._results import (
     WriteItem,
     WriteResult,
 )
+from rearview._tls import Tls
+from rearview._watch import AsyncWatch, Watch
+from rearview._write_stream import WriteStream
 
 __all__ = [
     "AbortedError",
@@ -73,6 +91,11 @@ __all__ = [
     "Assistant",
     "AsyncClient",
     "AsyncPager",
+    "AsyncWatch",
+    "AsyncWriteStream",
+    "Batch",
+    "Change",
+    "ChangeType",
     "ChatResult",
     "Claim",
     "ClaimCondition",
@@ -108,15 +131,18 @@ __all__ = [
     "NamespaceSettings",
     "NotFoundError",
     "Op",
+    "OutOfRangeError",
     "Outcome",
     "Page",
     "Pager",
     "PassedOver",
+    "PermissionDeniedError",
     "RearviewError",
     "Reflector",
     "Relation",
     "ResourceExhaustedError",
     "Role",
+    "Search",
     "SearchResult",
     "SectionKind",
     "Signal",
@@ -124,16 +150,20 @@ __all__ = [
     "StoredMemory",
     "SubQuery",
     "SummaryParts",
+    "Tls",
     "Track",
+    "UnauthenticatedError",
     "UnavailableError",
     "UpdateResult",
     "Usage",
     "VectorQuery",
     "VectorSource",
+    "Watch",
     "Worth",
     "WorthWeights",
     "WriteItem",
     "WriteResult",
+    "WriteStream",
 ]
 
 # Tracebacks and pickles then name the public path, and the private modules stay free to move.

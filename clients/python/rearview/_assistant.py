@@ -14,6 +14,7 @@ from rearview._errors import (
     invalid,
 )
 from rearview._memory import Strings
+from rearview._tls import Tls
 
 # The server stores the user's turn before it fails for one of these reasons.
 _FAILURES_AFTER_STORING = {"LLM_UNAVAILABLE", "LLM_BUDGET_SPENT"}
@@ -44,6 +45,8 @@ class Assistant:
         shared_namespaces: Strings | None = None,
         time_zone: str | None = None,
         address: str | None = None,
+        api_key: str | None = None,
+        tls: Tls | bool = False,
         client: Client | None = None,
     ) -> None:
         """Nothing is connected until the first message.
@@ -58,10 +61,13 @@ class Assistant:
             shared_namespaces: Further namespaces to recall from.
             time_zone: Where "yesterday" is read.
             address: As for Client.
-            client: In place of `address`. It is left open by close().
+            api_key: As for Client.
+            tls: As for Client.
+            client: In place of those three. It is left open by close().
         """
-        if client is not None and address is not None:
-            raise invalid("address", "cannot be given along with client")
+        for field, given in (("address", address), ("api_key", api_key), ("tls", tls or None)):
+            if client is not None and given is not None:
+                raise invalid(field, "cannot be given along with client")
         if client is not None and not isinstance(client, Client):
             raise values.wrong_type("client", "a Client", client)
         self._name = _filled(name, "name")
@@ -74,7 +80,7 @@ class Assistant:
         self._instructions = _instructions(self._name, persona, task_prompt)
         self._shared_namespaces = values.texts(shared_namespaces, "shared_namespaces")
         self._time_zone = time_zone
-        self._client = client or Client(address, self._namespace)
+        self._client = client or Client(address, self._namespace, api_key=api_key, tls=tls)
         self._owns_client = client is None
         self._closed = False
         self._last_reply: ChatResult | None = None

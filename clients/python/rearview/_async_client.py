@@ -1,7 +1,8 @@
 """The asyncio client."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+import functools
+from collections.abc import AsyncIterable, Callable, Coroutine, Iterable
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import grpc
@@ -13,12 +14,23 @@ from rearview import (
     _memory_calls,
     _namespace_calls,
     _search_calls,
+    _watch_calls,
 )
-from rearview._base import Attempts, BaseClient, Call
-from rearview._channel import channel_options
+from rearview import _values as values
+from rearview._async_write_stream import AsyncPump, AsyncWriteStream
+from rearview._base import BaseClient, Call
+from rearview._changes import Change
+from rearview._errors import FailedPreconditionError, client_closed, from_rpc
+from rearview._headers import Headers
+from rearview._memory import Batch, Memories
 from rearview._paging import AsyncPager
 from rearview._results import Page
+from rearview._retries import Attempts
 from rearview._signatures import describe
+from rearview._transport import is_task_cancelled
+from rearview._watch import AsyncWatch
+from rearview._watch_position import WatchPosition
+from rearview.v1.memory_service_pb2_grpc import MemoryServiceStub
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,7 +52,17 @@ def _listing(
     def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> AsyncPager[T]:
         return AsyncPager(self._run, build(self, *args, **kwargs))
 
-    describe(method, build, pager=AsyncPager)
+    describe(method, build, returns=AsyncPager)
+    return method
+
+
+def _watching(
+    build: Callable[Concatenate[BaseClient, P], Call[Change]],
+) -> Callable[Concatenate["AsyncClient", P], AsyncWatch]:
+    def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> AsyncWatch:
+        return self._watch(build(self, *args, **kwargs))
+
+    describe(method, build, returns=AsyncWatch)
     return method
 
 
@@ -55,6 +77,7 @@ class AsyncClient(BaseClient):
 
     write = _method(_memory_calls.write)
     search = _method(_search_calls.search)
+    batch_search = _method(_search_calls.batch_search)
     explore = _method(_search_calls.explore)
     get = _method(_memory_calls.get)
     list = _listing(_memory_calls.list_memories)
@@ -72,10 +95,43 @@ class AsyncClient(BaseClient):
     get_namespace = _method(_namespace_calls.get_namespace)
     list_namespaces = _listing(_namespace_calls.list_namespaces)
     delete_namespace = _method(_namespace_calls.delete_namespace)
+    watch = _watching(_watch_calls.watch)
+
+    def write_stream(
+        self,
+        batches: Iterable[Memories | Batch] | AsyncIterable[Memories | Batch],
+        *,
+        namespace: str | None = None,
+        timeout: float | None = None,
+    ) -> AsyncWriteStream:
+        """As Client.write_stream, for `async for`. Nothing is sent until you iterate.
+
+        `batches` is read in a task of its own, so one that has to wait must be an async iterable.
+        """
+        if isinstance(batches, str | bytes) or not isinstance(batches, Iterable | AsyncIterable):
+            raise values.wrong_type("batches", "an iterable of batches", batches)
+        self._require_open()
+        source = aiter(batches) if isinstance(batches, AsyncIterable) else iter(batches)
+        start = functools.partial(self._start, "WriteStream")
+        pump = AsyncPump(self, start, source, namespace, timeout)
+        self._streams.add(pump)
+        return AsyncWriteStream(pump)
+
+    @property
+    def channel(self) -> grpc.aio.Channel:
+        """The client's own connection in the running loop, for the generated stubs."""
+        self._require_open()
+        loop = asyncio.get_running_loop()
+        # A channel belongs to the loop that made it, and each asyncio.run() starts a new loop.
+        if self._channel is None or self._loop is not loop:
+            self._channel, self._loop = self._endpoint.aio_channel(), loop
+        return self._channel
 
     async def aclose(self) -> None:
-        """Close the connection. Calls in flight are cancelled."""
+        """Close the connection. Calls in flight and open streams fail."""
         self._closed = True
+        for stream in [*self._streams]:
+            stream.interrupt()
         channel, self._channel = self._channel, None
         if channel is not None:
             await channel.close(None)
@@ -87,21 +143,28 @@ class AsyncClient(BaseClient):
         await self.aclose()
 
     async def _run(self, call: Call[T]) -> T:
-        attempts = Attempts(self, call)
+        attempts = Attempts(self, call.timeout, call.idempotency_key)
+        headers = self.headers(call.namespace)
         while True:
             try:
-                reply = await call.bind(self._open())(call.request, timeout=attempts.time_left())
+                send = call.bind(self.channel)
+                reply = await send(call.request, timeout=attempts.time_left(), metadata=headers)
             except grpc.RpcError as failure:
-                await asyncio.sleep(attempts.pause_or_raise(failure))
+                error = from_rpc(failure, self.address)
+            except (FailedPreconditionError, asyncio.CancelledError):
+                if not self._closed or is_task_cancelled():
+                    raise
+                error = client_closed()
             else:
-                attempts.succeeded()
-                return call.read(reply)
+                self._has_answered = True
+                return self._read(call, reply)
+            await asyncio.sleep(attempts.pause_or_raise(error))
 
-    def _open(self) -> grpc.aio.Channel:
+    def _watch(self, call: Call[Change]) -> AsyncWatch:
         self._require_open()
-        loop = asyncio.get_running_loop()
-        # A channel belongs to the loop that made it, and each asyncio.run() starts a new loop.
-        if self._channel is None or self._loop is not loop:
-            self._channel = grpc.aio.insecure_channel(self.address, channel_options(self.address))
-            self._loop = loop
-        return self._channel
+        watch = AsyncWatch(WatchPosition(self, call), functools.partial(self._start, "Watch"))
+        self._streams.add(watch._connection)
+        return watch
+
+    def _start(self, method: str, request: object, headers: Headers) -> Any:
+        return getattr(MemoryServiceStub(self.channel), method)(request, metadata=headers)

@@ -1,44 +1,46 @@
-"""What the two clients share: their settings, and the rules for deadlines and retries."""
+"""What the two clients share: their settings, and the form of a call."""
 
 import os
-import random
-import time
 import uuid
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
 from rearview import _values as values
-from rearview._channel import resolve_address
-from rearview._errors import FailedPreconditionError, UnavailableError, from_rpc, invalid
+from rearview._channel import Endpoint
+from rearview._errors import client_closed, invalid
+from rearview._headers import Headers, key_header, namespace_header
+from rearview._tls import Tls
 
 T = TypeVar("T")
 
 _READ_TIMEOUT = 30.0
 _WRITE_TIMEOUT = 300.0
-# A server that has never answered is most likely not there. One that has may be restarting.
-_RETRY_TIMEOUT_BEFORE_CONTACT = 2.0
-_RETRY_TIMEOUT = 10.0
-_FIRST_PAUSE = 0.05
-_LONGEST_PAUSE = 1.0
 # gRPC's deadline overflows on a huge timeout, and the call then fails at once.
 _LONGEST_TIMEOUT = 365 * 86400.0
 
 
 @dataclass(frozen=True)
 class Call(Generic[T]):
-    """A call that is ready to be sent, by either client."""
+    """A call that is ready to be sent, by either client. Sending it twice does no harm."""
 
     method: str
     request: Message
     reply_type: type[Message]
     read: Callable[[Any], T]
     timeout: float
-    # Whether sending it twice does no harm, even with no idempotency key.
-    repeatable: bool = False
+
+    @property
+    def namespace(self) -> str:
+        return getattr(self.request, "namespace", "")
+
+    @property
+    def idempotency_key(self) -> str | None:
+        return getattr(self.request, "idempotency_key", None)
 
     def bind(self, channel: grpc.Channel | grpc.aio.Channel) -> Any:
         return channel.unary_unary(
@@ -48,12 +50,19 @@ class Call(Generic[T]):
         )
 
 
+class OpenStream(Protocol):
+    def interrupt(self) -> None:
+        """End its gRPC call, and wake whoever waits on it."""
+
+
 class BaseClient:
     def __init__(
         self,
         address: str | None = None,
         namespace: str | None = None,
         *,
+        api_key: str | None = None,
+        tls: Tls | bool = False,
         timeout: float | None = None,
         write_timeout: float | None = None,
         retry_timeout: float | None = None,
@@ -63,17 +72,21 @@ class BaseClient:
         Args:
             address: HOST:PORT. Defaults to REARVIEW_ADDRESS, or else 127.0.0.1:50051.
             namespace: For calls that name none. Defaults to REARVIEW_NAMESPACE, or else "default".
+            api_key: For a proxy in front of the server. Defaults to REARVIEW_API_KEY, and "" sends
+                none. Without TLS it travels in the clear.
+            tls: True trusts the system's roots. A Tls gives a CA or a client certificate.
             timeout: Seconds for a call, retries included. Defaults to 30, and 300 for a change.
             write_timeout: In place of `timeout`, for changes, and for calls that wait on a job or a
                 model: chat, and a search with `rewrite` or `rerank`.
-            retry_timeout: Seconds to keep trying an unavailable server; 0 never retries. Defaults
-                to 2 until the server has answered once, and to 10 from then on.
+            retry_timeout: Seconds to keep trying a server that is away; 0 never retries. Defaults
+                to 2 until the server has answered once, and to 30 from then on.
         """
         if namespace is None:
             namespace = os.environ.get("REARVIEW_NAMESPACE") or "default"
         timeout = values.seconds(timeout, "timeout")
         write_timeout = values.seconds(write_timeout, "write_timeout")
-        self._address = resolve_address(address)
+        self._endpoint = Endpoint(address, tls)
+        self._key_header = key_header(api_key)
         self._namespace = values.text(namespace, "namespace")
         self._read_timeout = timeout or _READ_TIMEOUT
         self._write_timeout = write_timeout or timeout or _WRITE_TIMEOUT
@@ -82,17 +95,22 @@ class BaseClient:
             raise invalid("retry_timeout", "must not be negative")
         self._has_answered = False
         self._closed = False
+        self._streams: weakref.WeakSet[OpenStream] = weakref.WeakSet()
 
     @property
     def address(self) -> str:
-        return self._address
+        return self._endpoint.address
 
     @property
     def namespace(self) -> str:
         return self._namespace
 
+    def headers(self, namespace: str | None = None) -> Headers:
+        """The API key and the namespace header, to pass as `metadata=` to a generated stub."""
+        return self._key_header + namespace_header(self._namespace_for(namespace))
+
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._address!r}, namespace={self._namespace!r})"
+        return f"{type(self).__name__}({self.address!r}, namespace={self._namespace!r})"
 
     def _namespace_for(self, given: str | None) -> str:
         # An empty name goes on to be refused: a missing user id must not land in the default.
@@ -102,51 +120,14 @@ class BaseClient:
         default = self._write_timeout if slow else self._read_timeout
         return min(values.seconds(given, "timeout") or default, _LONGEST_TIMEOUT)
 
-    def _retry_window(self) -> float:
-        if self._retry_timeout is not None:
-            return self._retry_timeout
-        return _RETRY_TIMEOUT if self._has_answered else _RETRY_TIMEOUT_BEFORE_CONTACT
+    def _read(self, call: Call[T], message: Message) -> T:
+        """Every reply and change passes through here on its way to the caller."""
+        return call.read(message)
 
     def _require_open(self) -> None:
         if self._closed:
-            raise FailedPreconditionError("The client is closed.")
+            raise client_closed()
 
 
 def key_or_new(given: str | None) -> str:
     return values.text(given, "idempotency_key") or uuid.uuid4().hex
-
-
-class Attempts:
-    """The tries of one call: how long each may take, and whether another follows."""
-
-    def __init__(self, client: BaseClient, call: Call[Any]) -> None:
-        self._client = client
-        self._key: str | None = getattr(call.request, "idempotency_key", None)
-        self._may_retry = call.repeatable or bool(self._key)
-        self._deadline = time.monotonic() + call.timeout
-        self._first_failure: float | None = None
-        self._pause = _FIRST_PAUSE
-
-    def time_left(self) -> float:
-        return max(self._deadline - time.monotonic(), 0.001)
-
-    def succeeded(self) -> None:
-        self._client._has_answered = True
-
-    def pause_or_raise(self, failure: grpc.RpcError) -> float:
-        """The seconds to wait before the next try. Raises the typed error if there is none."""
-        error = from_rpc(failure, self._client.address)
-        error.idempotency_key = self._key
-        self._client._has_answered |= error.reason is not None
-        now = time.monotonic()
-        if self._first_failure is None:
-            self._first_failure = now
-        # Jitter keeps a fleet from coming back all at once.
-        pause = self._pause * random.uniform(0.5, 1)
-        self._pause = min(self._pause * 2, _LONGEST_PAUSE)
-        give_up = min(self._deadline, self._first_failure + self._client._retry_window())
-        # Another try of a failing LLM may take a minute and cost tokens: the caller decides.
-        passing = isinstance(error, UnavailableError) and error.reason != "LLM_UNAVAILABLE"
-        if passing and self._may_retry and now + pause < give_up:
-            return pause
-        raise error from failure

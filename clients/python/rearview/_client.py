@@ -1,8 +1,9 @@
 """The blocking client."""
 
+import functools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import grpc
@@ -14,17 +15,29 @@ from rearview import (
     _memory_calls,
     _namespace_calls,
     _search_calls,
+    _watch_calls,
 )
-from rearview._base import Attempts, BaseClient, Call
-from rearview._channel import channel_options
+from rearview import _values as values
+from rearview._base import BaseClient, Call, OpenStream
+from rearview._changes import Change
+from rearview._errors import FailedPreconditionError, client_closed, from_rpc
+from rearview._headers import Headers
+from rearview._memory import Batch, Memories
 from rearview._paging import Pager
 from rearview._results import Page
+from rearview._retries import Attempts
 from rearview._signatures import describe
+from rearview._watch import Watch
+from rearview._watch_position import WatchPosition
+from rearview._write_stream import Pump, WriteStream
+from rearview.v1.memory_service_pb2_grpc import MemoryServiceStub
 
 P = ParamSpec("P")
+S = TypeVar("S", bound=OpenStream)
 T = TypeVar("T")
 
-_opening = threading.Lock()
+# Reentrant, as a signal handler may close a client.
+_opening = threading.RLock()
 
 
 def _method(
@@ -43,7 +56,17 @@ def _listing(
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Pager[T]:
         return Pager(self._run, build(self, *args, **kwargs))
 
-    describe(method, build, pager=Pager)
+    describe(method, build, returns=Pager)
+    return method
+
+
+def _watching(
+    build: Callable[Concatenate[BaseClient, P], Call[Change]],
+) -> Callable[Concatenate["Client", P], Watch]:
+    def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Watch:
+        return self._watch(build(self, *args, **kwargs))
+
+    describe(method, build, returns=Watch)
     return method
 
 
@@ -59,6 +82,7 @@ class Client(BaseClient):
 
     write = _method(_memory_calls.write)
     search = _method(_search_calls.search)
+    batch_search = _method(_search_calls.batch_search)
     explore = _method(_search_calls.explore)
     get = _method(_memory_calls.get)
     list = _listing(_memory_calls.list_memories)
@@ -76,11 +100,42 @@ class Client(BaseClient):
     get_namespace = _method(_namespace_calls.get_namespace)
     list_namespaces = _listing(_namespace_calls.list_namespaces)
     delete_namespace = _method(_namespace_calls.delete_namespace)
+    watch = _watching(_watch_calls.watch)
+
+    def write_stream(
+        self,
+        batches: Iterable[Memories | Batch],
+        *,
+        namespace: str | None = None,
+        timeout: float | None = None,
+    ) -> WriteStream:
+        """Write many batches over one stream. Nothing is sent until you iterate over the result.
+
+        Each batch is what `write` takes, or a Batch with options, and is acknowledged once it is on
+        disk. `batches` is read in a thread of its own, at most 8 ahead of the acknowledgements that
+        you have taken. `timeout` is for each of those. An error has the `unacknowledged` batches.
+        """
+        if isinstance(batches, str | bytes) or not isinstance(batches, Iterable):
+            raise values.wrong_type("batches", "an iterable of batches", batches)
+        start = functools.partial(self._start, "WriteStream")
+        return WriteStream(self._keep(Pump(self, start, iter(batches), namespace, timeout)))
+
+    @property
+    def channel(self) -> grpc.Channel:
+        """The client's own connection, for the generated stubs. See also headers()."""
+        with _opening:
+            self._require_open()
+            if self._channel is None:
+                self._channel = self._endpoint.channel()
+            return self._channel
 
     def close(self) -> None:
-        """Close the connection. Calls in flight fail."""
+        """Close the connection. Calls in flight and open streams fail."""
         with _opening:
             self._closed = True
+            streams = [*self._streams]
+        for stream in streams:
+            stream.interrupt()
         if self._channel is not None:
             self._channel.close()
 
@@ -91,22 +146,38 @@ class Client(BaseClient):
         self.close()
 
     def _run(self, call: Call[T]) -> T:
-        return call.read(self._send(call))
-
-    def _send(self, call: Call[Any]) -> Any:
-        attempts = Attempts(self, call)
+        attempts = Attempts(self, call.timeout, call.idempotency_key)
+        headers = self.headers(call.namespace)
         while True:
             try:
-                reply = call.bind(self._open())(call.request, timeout=attempts.time_left())
+                send = call.bind(self.channel)
+                reply = send(call.request, timeout=attempts.time_left(), metadata=headers)
             except grpc.RpcError as failure:
-                time.sleep(attempts.pause_or_raise(failure))
+                error = from_rpc(failure, self.address)
+            # gRPC raises ValueError if the channel has just been closed.
+            except (FailedPreconditionError, ValueError):
+                if not self._closed:
+                    raise
+                error = client_closed()
             else:
-                attempts.succeeded()
-                return reply
+                self._has_answered = True
+                return self._read(call, reply)
+            time.sleep(attempts.pause_or_raise(error))
 
-    def _open(self) -> grpc.Channel:
+    def _watch(self, call: Call[Change]) -> Watch:
+        watch = Watch(WatchPosition(self, call), functools.partial(self._start, "Watch"))
+        self._keep(watch._connection)
+        return watch._begin()
+
+    def _keep(self, stream: S) -> S:
         with _opening:
             self._require_open()
-            if self._channel is None:
-                self._channel = grpc.insecure_channel(self.address, channel_options(self.address))
-            return self._channel
+            self._streams.add(stream)
+        return stream
+
+    def _start(self, method: str, request: object, headers: Headers) -> Any:
+        try:
+            return getattr(MemoryServiceStub(self.channel), method)(request, metadata=headers)
+        except ValueError:
+            self._require_open()
+            raise

@@ -43,7 +43,6 @@ def build_context(
         pb.BuildContextResponse,
         decode.context,
         self._timeout_for(timeout),
-        repeatable=True,
     )
 
 

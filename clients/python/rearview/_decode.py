@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC
 
 from rearview import _results as results
+from rearview._changes import Change
 from rearview._decode_memory import (
     date_ranges,
     enum_member,
@@ -12,9 +13,10 @@ from rearview._decode_memory import (
     stored_memories,
     stored_memory,
 )
-from rearview._enums import JobState, Outcome
+from rearview._enums import ChangeType, JobState, Kind, Outcome
+from rearview._errors import RearviewError, from_failure
 from rearview._memory import StoredMemory, Usage
-from rearview.v1 import job_pb2, memory_service_pb2, search_pb2
+from rearview.v1 import job_pb2, memory_service_pb2, search_pb2, watch_pb2
 
 
 def write(reply: memory_service_pb2.WriteResponse, warnings: list[str]) -> results.WriteResult:
@@ -35,6 +37,29 @@ def search(reply: search_pb2.SearchResponse) -> results.SearchResult:
         revision=reply.revision,
         query_dates=date_ranges(reply.query_dates),
         rewritten_query=reply.rewritten_query or None,
+    )
+
+
+def batch_search(
+    reply: search_pb2.BatchSearchResponse,
+) -> list[results.SearchResult | RearviewError]:
+    return [
+        from_failure(result.failure) if result.HasField("failure") else search(result.response)
+        for result in reply.results
+    ]
+
+
+def change(message: watch_pb2.Change) -> Change:
+    return Change(
+        type=enum_member(message, "type", ChangeType),
+        revision=message.revision,
+        index=message.index,
+        resume_revision=message.resume_revision,
+        change_time=message.change_time.ToDatetime(UTC),
+        id=message.id or None,
+        kind=enum_member(message, "kind", Kind) if message.kind else None,
+        version=message.version,
+        memory=stored_memory(message.memory) if message.HasField("memory") else None,
     )
 
 
@@ -87,6 +112,7 @@ def memory_page(reply: memory_service_pb2.ListResponse) -> results.Page[StoredMe
         items=stored_memories(reply.memories),
         next_page_token=reply.next_page_token or None,
         total_size=reply.total_size,
+        revision=reply.revision,
     )
 
 

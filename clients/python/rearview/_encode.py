@@ -136,14 +136,17 @@ def sub_query(given: object, field: str) -> search_pb2.SubQuery:
     return message
 
 
+def kinds(given: object, field: str) -> list[Any]:
+    return [values.enum_name(kind, Kind, "KIND_", at) for kind, at in values.items(given, field)]
+
+
 def memory_filter(given: object) -> filter_pb2.Filter | None:
     if given is None:
         return None
     if not isinstance(given, Filter):
         raise values.wrong_type("filter", "a Filter", given)
-    kinds = values.items(given.kinds, "filter.kinds")
     return filter_pb2.Filter(
-        kinds=[values.enum_name(kind, Kind, "KIND_", path) for kind, path in kinds],
+        kinds=kinds(given.kinds, "filter.kinds"),
         session_id=values.text(given.session_id, "filter.session_id"),
         tags_any=values.texts(given.tags_any, "filter.tags_any"),
         tags_all=values.texts(given.tags_all, "filter.tags_all"),

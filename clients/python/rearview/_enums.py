@@ -87,6 +87,17 @@ class VectorSource(StrEnum):
     UNKNOWN = auto()
 
 
+class ChangeType(StrEnum):
+    """The sorts of change that a watch gives."""
+
+    CREATED = auto()
+    UPDATED = auto()
+    DELETED = auto()
+    NAMESPACE_CONFIGURED = auto()
+    NAMESPACE_DELETED = auto()
+    UNKNOWN = auto()
+
+
 class Op(StrEnum):
     """The comparisons of a Condition."""
 

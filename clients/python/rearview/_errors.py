@@ -1,11 +1,21 @@
 """The exception tree: one class for each gRPC status that a caller can act on."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import grpc
 from google.protobuf.message import DecodeError
 from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped, unused-ignore]
+
+from rearview._memory import Batch
+from rearview.v1 import errors_pb2
+
+# What grpc.aio reports in place of a stream's status, when a write to it fails.
+MASKED_STATUS = "Internal error from Core"
+# gRPC's words for a broken connection, where its status is not UNAVAILABLE.
+_BROKEN = re.compile(f"Stream removed|RST_STREAM|Socket closed|{MASKED_STATUS}")
+_STATUS_NAMES = {code.value[0]: code.name for code in grpc.StatusCode}
 
 
 class RearviewError(Exception):
@@ -17,6 +27,9 @@ class RearviewError(Exception):
         reason: The server's reason, such as "MEMORY_NOT_FOUND", if it gave one.
         field: The path of the field to blame, such as "memories[2].text", if there is one.
         idempotency_key: The key of the change that failed. Repeating it under this key is safe.
+        retry_delay: The seconds that the server asked you to wait, if it did.
+        unacknowledged: For a write stream, the batches that were drawn but not acknowledged, with
+            their keys. If one was refused, it is the first, and none of them is stored.
     """
 
     _status: ClassVar[str] = "UNKNOWN"
@@ -30,6 +43,8 @@ class RearviewError(Exception):
         self.reason = reason
         self.field = field
         self.idempotency_key: str | None = None
+        self.retry_delay: float | None = None
+        self.unacknowledged: list[Batch] = []
 
 
 class InvalidArgumentError(RearviewError, ValueError):
@@ -63,9 +78,27 @@ class FailedPreconditionError(RearviewError):
 
 
 class ResourceExhaustedError(RearviewError):
-    """The request is more than the server accepts, or the day's LLM tokens are spent."""
+    """The request is too large, the server is overloaded, or the day's LLM tokens are spent."""
 
     _status = "RESOURCE_EXHAUSTED"
+
+
+class OutOfRangeError(RearviewError):
+    """A watch cannot go on from that revision. List the namespace, and watch from the listing's."""
+
+    _status = "OUT_OF_RANGE"
+
+
+class UnauthenticatedError(RearviewError):
+    """A proxy in front of the server wants an API key, or does not know this one."""
+
+    _status = "UNAUTHENTICATED"
+
+
+class PermissionDeniedError(RearviewError):
+    """A proxy in front of the server does not allow this call with this key."""
+
+    _status = "PERMISSION_DENIED"
 
 
 class UnavailableError(RearviewError):
@@ -94,31 +127,66 @@ def invalid(field: str, problem: str) -> InvalidArgumentError:
     return InvalidArgumentError(f"{field} {problem}", reason="INVALID_FIELD", field=field)
 
 
+def client_closed() -> FailedPreconditionError:
+    return FailedPreconditionError("The client is closed.")
+
+
+def timed_out(address: str) -> DeadlineExceededError:
+    return DeadlineExceededError(
+        f"The Rearview server at {address} did not reply before the timeout."
+    )
+
+
+def from_failure(failure: errors_pb2.Failure) -> RearviewError:
+    status = _STATUS_NAMES.get(failure.code, "UNKNOWN")
+    return _typed(status, failure.message, failure.reason, failure.field)
+
+
 def from_rpc(failure: grpc.RpcError, address: str) -> RearviewError:
-    code = failure.code()
-    message = failure.details() or code.name
-    reason, field = _reason_and_field(failure.trailing_metadata() or ())
-    # With no reason, the failure is gRPC's own, and its words mean little to a user.
-    if reason is None and code is grpc.StatusCode.UNAVAILABLE:
-        message = (
+    status, words = failure.code().name, failure.details() or ""
+    reason, field, retry_delay = _details(failure.trailing_metadata() or ())
+    error: RearviewError
+    # With no reason, the failure is gRPC's own or a proxy's, and its words need some context.
+    if not reason and _is_unreachable(status, words):
+        error = UnavailableError(
             f"Cannot reach a Rearview server at {address}. "
-            "Start one with `rearview serve`, or check the address."
+            f"Start one with `rearview serve`, or check the address. ({words or status})"
         )
-    elif reason is None and code is grpc.StatusCode.DEADLINE_EXCEEDED:
-        message = f"The Rearview server at {address} did not reply before the timeout."
-    error = _BY_STATUS.get(code.name, RearviewError)(message, reason=reason, field=field)
-    error.status = code.name
+    elif not reason and status == "DEADLINE_EXCEEDED":
+        error = timed_out(address)
+    else:
+        error = _typed(status, words, reason, field)
+    error.retry_delay = retry_delay
+    error.__cause__ = failure
     return error
 
 
-def _reason_and_field(trailers: Iterable[Any]) -> tuple[str | None, str | None]:
+def _is_unreachable(status: str, words: str) -> bool:
+    # A server that is stopping cancels the calls that it has not begun.
+    if status in ("UNAVAILABLE", "CANCELLED"):
+        return True
+    return status in ("UNKNOWN", "INTERNAL") and _BROKEN.search(words) is not None
+
+
+def _typed(status: str, message: str, reason: str, field: str) -> RearviewError:
+    kind = _BY_STATUS.get(status, RearviewError)
+    error = kind(message or status, reason=reason or None, field=field or None)
+    error.status = status
+    return error
+
+
+def _details(trailers: Iterable[Any]) -> tuple[str, str, float | None]:
+    """The reason, the field to blame, and the delay that the server asks for."""
     info, request = error_details_pb2.ErrorInfo(), error_details_pb2.BadRequest()
+    retry = error_details_pb2.RetryInfo()
     for key, value in trailers:
         if key == "grpc-status-details-bin" and isinstance(value, bytes):
             try:
                 for detail in status_pb2.Status.FromString(value).details:
-                    detail.Unpack(info if detail.Is(info.DESCRIPTOR) else request)
+                    for message in (info, request, retry):
+                        detail.Unpack(message)  # It passes over a detail of another type.
             except DecodeError:
-                return None, None
-    field = request.field_violations[0].field if request.field_violations else None
-    return info.reason or None, field or None
+                return "", "", None
+    field = request.field_violations[0].field if request.field_violations else ""
+    delay = retry.retry_delay.seconds + retry.retry_delay.nanos / 1e9
+    return info.reason, field, delay if delay > 0 else None

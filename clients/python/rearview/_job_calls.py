@@ -69,5 +69,4 @@ def get_job(
         pb.GetJobResponse,
         lambda reply: decode.job(reply.job),
         self._timeout_for(timeout, slow=wait),
-        repeatable=True,
     )

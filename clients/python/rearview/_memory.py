@@ -117,6 +117,23 @@ class Memory:
     vector: Vector | None = field(default=None, repr=False)
 
 
+Memories: TypeAlias = str | Memory | Iterable[str | Memory]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One write of a write stream, with the options that `write` has for the whole request."""
+
+    memories: Memories = ()
+    _: KW_ONLY
+    namespace: str | None = None
+    idempotency_key: str | None = None
+    session_id: str | None = None
+    time_zone: str | None = None
+    force: bool = False
+    end_session: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class StoredMemory(Memory):
     """A memory as the server holds it. Its times are in UTC. It can be written again as it is.

@@ -106,7 +106,6 @@ def get(
         pb.GetResponse,
         decode.get,
         self._timeout_for(timeout),
-        repeatable=True,
     )
 
 
@@ -136,7 +135,6 @@ def list_memories(
         pb.ListResponse,
         decode.memory_page,
         self._timeout_for(timeout),
-        repeatable=True,
     )
 
 

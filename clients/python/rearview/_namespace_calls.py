@@ -7,7 +7,7 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from rearview import _namespace_messages as messages
 from rearview import _unset as unset
 from rearview import _values as values
-from rearview._base import BaseClient, Call
+from rearview._base import BaseClient, Call, key_or_new
 from rearview._enums import VectorSource
 from rearview._memory import Strings
 from rearview._namespace import Namespace, WorthWeights
@@ -66,7 +66,6 @@ def configure_namespace(
         pb.ConfigureNamespaceResponse,
         lambda reply: messages.decode_namespace(reply.namespace),
         self._timeout_for(timeout, slow=True),
-        repeatable=True,
     )
 
 
@@ -80,7 +79,6 @@ def get_namespace(
         pb.GetNamespaceResponse,
         lambda reply: messages.decode_namespace(reply.namespace),
         self._timeout_for(timeout),
-        repeatable=True,
     )
 
 
@@ -104,20 +102,26 @@ def list_namespaces(
         pb.ListNamespacesResponse,
         messages.decode_page,
         self._timeout_for(timeout),
-        repeatable=True,
     )
 
 
 def delete_namespace(
-    self: BaseClient, namespace: str, *, timeout: float | None = None
+    self: BaseClient,
+    namespace: str,
+    *,
+    idempotency_key: str | None = None,
+    timeout: float | None = None,
 ) -> Call[DeleteNamespaceResult]:
     """Remove a namespace and all that it holds. It must be named: the client's is no default.
 
-    This call is never retried, since a second try could remove what was written after the first.
+    A repeat under the same key returns the first count, and spares what was written since.
     """
+    request = pb.DeleteNamespaceRequest(
+        namespace=values.text(namespace, "namespace"), idempotency_key=key_or_new(idempotency_key)
+    )
     return Call(
         "AdminService/DeleteNamespace",
-        pb.DeleteNamespaceRequest(namespace=values.text(namespace, "namespace")),
+        request,
         pb.DeleteNamespaceResponse,
         lambda reply: DeleteNamespaceResult(deleted_count=reply.deleted_count),
         self._timeout_for(timeout, slow=True),

@@ -72,6 +72,7 @@ def decode_page(reply: pb.ListNamespacesResponse) -> Page[Namespace]:
         items=[decode_namespace(item) for item in reply.namespaces],
         next_page_token=reply.next_page_token or None,
         total_size=None,
+        revision=None,
     )
 
 

@@ -73,3 +73,25 @@ class Filter:
     include_archived: bool = False
     include_superseded: bool = False
     include_expired: bool = False
+
+
+@dataclass(frozen=True)
+class Search:
+    """One search of a `batch_search`. Its fields are the arguments of `search`."""
+
+    query: str | SubQuery | Iterable[SubQuery]
+    _: KW_ONLY
+    filter: Filter | None = None
+    limit: int | None = None
+    max_tokens: int | None = None
+    shared_namespaces: Strings | None = None
+    reference_time: datetime | None = None
+    time_zone: str | None = None
+    as_of: datetime | None = None
+    rewrite: bool = False
+    session_id: str | None = None
+    rerank: bool = False
+    peek: bool = False
+    explain: bool = False
+    include_vectors: bool = False
+    namespace: str | None = None

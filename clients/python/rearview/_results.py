@@ -190,8 +190,13 @@ class Job:
 
 @dataclass(frozen=True, kw_only=True)
 class Page(Generic[T]):
-    """One page of a listing. `total_size` counts all pages, where the server reports it."""
+    """One page of a listing. `total_size` counts all pages, where the server reports it.
+
+    `revision` is the one that a page of memories shows. To keep a copy of a namespace, list it, and
+    then watch after the revision of the first page.
+    """
 
     items: list[T]
     next_page_token: str | None
     total_size: int | None
+    revision: int | None

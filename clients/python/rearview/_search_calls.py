@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from rearview import _decode as decode
 from rearview import _decode_graph as decode_graph
 from rearview import _encode as encode
 from rearview import _values as values
 from rearview._base import BaseClient, Call
+from rearview._errors import InvalidArgumentError, RearviewError, invalid
 from rearview._graph import ClaimCondition, Graph
 from rearview._memory import Strings
-from rearview._queries import Filter, SubQuery
+from rearview._queries import Filter, Search, SubQuery
 from rearview._results import SearchResult
 from rearview._zones import zone_of
 from rearview.v1 import explore_pb2, search_pb2
@@ -70,8 +72,44 @@ def search(
         decode.search,
         # These two may wait for the LLM, or for a model to load.
         self._timeout_for(timeout, slow=bool(rewrite or rerank)),
-        repeatable=True,
     )
+
+
+def batch_search(
+    self: BaseClient,
+    searches: Iterable[str | SubQuery | Iterable[SubQuery] | Search],
+    *,
+    namespace: str | None = None,
+    timeout: float | None = None,
+) -> Call[list[SearchResult | RearviewError]]:
+    """Run several searches in one call. Each is a query as for `search`, or a Search with options.
+
+    The results are in the same order. A search that the server fails leaves the others alone: in
+    its place is the error, which is returned and not raised.
+    """
+    requests = [_one_of_batch(self, *given) for given in values.items(searches, "searches")]
+    return Call(
+        "MemoryService/BatchSearch",
+        search_pb2.BatchSearchRequest(namespace=self._namespace_for(namespace), searches=requests),
+        search_pb2.BatchSearchResponse,
+        decode.batch_search,
+        self._timeout_for(timeout, slow=any(one.rewrite or one.rerank for one in requests)),
+    )
+
+
+def _one_of_batch(client: BaseClient, given: Any, path: str) -> search_pb2.SearchRequest:
+    one = given if isinstance(given, Search) else Search(given)
+    # On the wire an empty name is no name, and would search the batch's namespace.
+    if one.namespace == "":
+        raise invalid(f"{path}.namespace", "must not be empty")
+    try:
+        request = search(client, **vars(one)).request
+    except InvalidArgumentError as error:
+        field = f"{path}.{error.field}"
+        raise InvalidArgumentError(f"{path}.{error}", reason=error.reason, field=field) from None
+    assert isinstance(request, search_pb2.SearchRequest)
+    request.namespace = one.namespace or ""
+    return request
 
 
 def explore(
@@ -117,5 +155,4 @@ def explore(
         explore_pb2.ExploreResponse,
         decode_graph.graph,
         self._timeout_for(timeout),
-        repeatable=True,
     )
