@@ -13,7 +13,7 @@ from rearview_server.errors import StartupError, quote
 from rearview_server.settings import Settings
 
 _PREFIX = "REARVIEW_"
-_OTHER_VARIABLES = ("config", "address", "namespace")
+_OTHER_VARIABLES = ("config", "address", "namespace", "api_key")
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
 _REFERENCE = re.compile(r"\$\$|\$\{(\w+)(?::-([^}]*))?\}")
 

@@ -2,24 +2,26 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 from google.protobuf.message import Message
 
-from rearview import Client, RearviewError
+from rearview import Client, RearviewError, Tls
 from rearview._base import Call
 from rearview_server.cli.output import safe_line
 
+T = TypeVar("T")
+
 
 class RecordingClient(Client):
-    """Keeps the last reply as it came, so that --json prints the server's own message."""
+    """Keeps the last reply or change as it came, so that --json prints the server's own message."""
 
     last_reply: Message
 
-    def _send(self, call: Call[Any]) -> Any:
-        self.last_reply = super()._send(call)
-        return self.last_reply
+    def _read(self, call: Call[T], message: Message) -> T:
+        self.last_reply = message
+        return super()._read(call, message)
 
 
 def server_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -37,6 +39,10 @@ def server_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="NAME",
         help="Whose memories.  [default: $REARVIEW_NAMESPACE, or default]",
     )
+    @click.option("--tls", is_flag=True, help="Use TLS. An API key is read from $REARVIEW_API_KEY.")
+    @click.option("--tls-ca", metavar="FILE", help="Use TLS, and trust this CA alone.")
+    @click.option("--tls-cert", metavar="FILE", help="Use TLS, and present this certificate.")
+    @click.option("--tls-key", metavar="FILE", help="The private key of --tls-cert.")
     @click.option(
         "--timeout",
         type=float,
@@ -46,10 +52,21 @@ def server_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--json", "as_json", is_flag=True, help="Print the server's reply as JSON.")
     @functools.wraps(command)
     def connected(
-        address: str | None, namespace: str | None, timeout: float | None, **arguments: Any
+        address: str | None,
+        namespace: str | None,
+        tls: bool,
+        tls_ca: str | None,
+        tls_cert: str | None,
+        tls_key: str | None,
+        timeout: float | None,
+        **arguments: Any,
     ) -> None:
+        if (tls_cert is None) != (tls_key is None):
+            raise click.UsageError("Give --tls-cert and --tls-key together.")
+        files = Tls(ca_file=tls_ca, cert_file=tls_cert, key_file=tls_key)
+        security = tls if files == Tls() else files
         try:
-            with RecordingClient(address, namespace, timeout=timeout) as client:
+            with RecordingClient(address, namespace, tls=security, timeout=timeout) as client:
                 command(client=client, **arguments)
         except RearviewError as error:
             raise click.ClickException(safe_line(error.message)) from error

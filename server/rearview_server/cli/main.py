@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import sys
 from difflib import get_close_matches
 from typing import Any
@@ -27,6 +28,7 @@ COMMANDS = {
     "archive": "Put a memory aside.",
     "restore": "Bring an archived memory back.",
     "delete": "Erase memories, by id or by filter.",
+    "watch": "Follow a namespace's changes.",
     "configure": "Show or change a namespace's settings.",
     "bench": "Measure how well search finds what was said.",
 }
@@ -75,6 +77,8 @@ def rearview() -> None:
 
 
 def main() -> None:
+    # Read when gRPC loads. Its log would only repeat an error, such as a failed handshake.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A console that cannot show Chinese gets escapes rather than a crash.

@@ -45,11 +45,11 @@ def warn(warnings: Iterable[str]) -> None:
         click.echo(f"{click.style('Warning:', fg='yellow')} {safe_line(warning)}", err=True)
 
 
-def print_json(reply: Message) -> None:
+def print_json(reply: Message, *, one_line: bool = False) -> None:
     fields = MessageToDict(
         reply, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
     )
     # JSON is UTF-8. On any other stream only JSON's own escapes keep it valid.
     is_utf8 = codecs.lookup(getattr(sys.stdout, "encoding", None) or "utf-8").name == "utf-8"
-    text = json.dumps(fields, indent=2, ensure_ascii=not is_utf8)
+    text = json.dumps(fields, indent=None if one_line else 2, ensure_ascii=not is_utf8)
     click.echo(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))

@@ -7,7 +7,17 @@ from datetime import datetime
 
 import click
 
-from rearview import Claim, DateRange, FeedbackResult, Hit, SearchResult, State, StoredMemory, Track
+from rearview import (
+    Change,
+    Claim,
+    DateRange,
+    FeedbackResult,
+    Hit,
+    SearchResult,
+    State,
+    StoredMemory,
+    Track,
+)
 from rearview_server.cli.output import bold, count, dim, safe, safe_line
 from rearview_server.text.zones import parse_time_zone
 
@@ -51,6 +61,19 @@ def show_hits(result: SearchResult, *, with_namespace: bool = False) -> None:
         click.echo(f"Conflict: {safe_line(conflict.description)}")
         for rival in conflict.memories:
             show_memory(rival)
+
+
+def show_change(change: Change) -> None:
+    heading = bold(f"Revision {change.revision}: {change.type.replace('_', ' ')}")
+    particulars = [
+        change.kind,
+        f"id {change.id}" if change.id else "",
+        f"version {change.version}" if change.version else "",
+        moment(change.change_time, change.memory.time_zone if change.memory else None),
+    ]
+    click.echo(f"{heading}  {dim(safe_line('  '.join(filter(None, particulars))))}")
+    if change.memory:
+        show_memory(change.memory)
 
 
 def show_in_full(memory: StoredMemory) -> None:
