@@ -1,0 +1,218 @@
+// The commands of clients/scenarios/README.md, carried out through the public API.
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { RearviewClient, RearviewError, unwrapSearch, type Watch } from "../src/index.js";
+import {
+  type GivenBatch,
+  type GivenFilter,
+  type GivenSearch,
+  readBatch,
+  readFilter,
+  readKind,
+  readSearch,
+  showChange,
+  showError,
+  showFound,
+  showJob,
+  showMemory,
+  showWritten,
+} from "./shapes.js";
+
+interface Connect {
+  address?: string;
+  namespace?: string;
+  api_key?: string;
+  timeout?: number;
+  retry_timeout?: number;
+  tls?: { ca_file?: string; cert_file?: string; key_file?: string; server_name?: string };
+}
+
+const UNSENDABLE = {
+  big_integer: { text: "An order", metadata: { n: 2n ** 53n + 1n } },
+  nan: { text: "An order", metadata: { n: Number.NaN } },
+  bad_text: { text: "Half of a pair: \ud83d" },
+};
+
+let client: RearviewClient;
+let watch: Watch;
+
+const milliseconds = (seconds?: number) => (seconds === undefined ? undefined : seconds * 1000);
+const contents = (file?: string) => (file === undefined ? undefined : readFileSync(file));
+
+/** The answer for an error of the client. Any other is a fault, and ends the driver. */
+export function failed(error: unknown): object {
+  if (error instanceof RearviewError) return { error: showError(error) };
+  throw error;
+}
+
+export function disconnect(): void {
+  client?.close();
+}
+
+export const commands: Record<string, (args: never) => Promise<object>> = {
+  async connect({ address, namespace, api_key, timeout, retry_timeout, tls }: Connect) {
+    disconnect();
+    client = new RearviewClient({
+      address,
+      namespace,
+      apiKey: api_key,
+      timeoutMs: milliseconds(timeout),
+      retryTimeoutMs: milliseconds(retry_timeout),
+      tls: tls && {
+        ca: contents(tls.ca_file),
+        cert: contents(tls.cert_file),
+        key: contents(tls.key_file),
+        serverName: tls.server_name,
+      },
+    });
+    return {};
+  },
+
+  async write(batch: GivenBatch) {
+    return showWritten(await client.write(readBatch(batch)));
+  },
+
+  async write_unsendable({ what }: { what: keyof typeof UNSENDABLE }) {
+    return showWritten(await client.write({ memories: [UNSENDABLE[what]] }));
+  },
+
+  async search(search: GivenSearch) {
+    return showFound(await client.search(readSearch(search)));
+  },
+
+  async batch_search({ searches }: { searches: GivenSearch[] }) {
+    const { results } = await client.batchSearch({ searches: searches.map(readSearch) });
+    return {
+      results: results.map((result) => {
+        try {
+          return showFound(unwrapSearch(result));
+        } catch (error) {
+          return failed(error);
+        }
+      }),
+    };
+  },
+
+  async get({ id }: { id: string }) {
+    return { memory: showMemory((await client.get({ id })).memory) };
+  },
+
+  async list(args: { filter?: GivenFilter; page_size: number; take?: number }) {
+    const memories = [];
+    const listing = client.list({ filter: readFilter(args.filter), pageSize: args.page_size });
+    for await (const memory of listing) {
+      if (memories.push(showMemory(memory)) === args.take) break;
+    }
+    return { memories };
+  },
+
+  async update({ id, text, ...args }: { id: string; text: string; expected_version?: number }) {
+    const updated = await client.update({
+      memory: { id, text },
+      expectedVersion: args.expected_version,
+    });
+    return { memory: showMemory(updated.memory) };
+  },
+
+  async delete({ ids }: { ids: string[] }) {
+    return { deleted_count: (await client.delete({ ids })).deletedCount };
+  },
+
+  async feedback({ id, helpful }: { id: string; helpful: boolean }) {
+    return { helpful_count: (await client.feedback({ id, helpful })).helpfulCount };
+  },
+
+  async reflect({ session_id, wait }: { session_id: string; wait: boolean }) {
+    return showJob((await client.reflect({ sessionId: session_id, wait })).job);
+  },
+
+  async get_job({ id, wait }: { id: string; wait: boolean }) {
+    return showJob((await client.getJob({ id, wait })).job);
+  },
+
+  async build_context({ query }: { query: string }) {
+    return { text: (await client.buildContext({ query })).text };
+  },
+
+  async chat({ session_id, text }: { session_id: string; text: string }) {
+    return { text: (await client.chat({ sessionId: session_id, text })).text };
+  },
+
+  async explore({ entity }: { entity: string }) {
+    const { entities } = await client.explore({ entities: [entity] });
+    return { entities: entities.map(({ name }) => name) };
+  },
+
+  async configure_namespace({ time_zone }: { time_zone: string }) {
+    await client.configureNamespace({ settings: { timeZone: time_zone } });
+    return {};
+  },
+
+  async get_namespace() {
+    const { namespace } = await client.getNamespace();
+    return {
+      name: namespace?.name,
+      memory_count: namespace?.memoryCount,
+      time_zone: namespace?.settings?.timeZone,
+    };
+  },
+
+  async list_namespaces({ prefix, page_size }: { prefix: string; page_size: number }) {
+    const names = [];
+    for await (const { name } of client.listNamespaces({ prefix, pageSize: page_size })) {
+      names.push(name);
+    }
+    return { names };
+  },
+
+  async delete_namespace() {
+    return { deleted_count: (await client.deleteNamespace()).deletedCount };
+  },
+
+  async write_stream({ batches, take }: { batches: GivenBatch[]; take?: number }) {
+    const acks = [];
+    let drawn = 0;
+    function* source() {
+      for (const batch of batches) {
+        drawn++;
+        yield readBatch(batch);
+      }
+    }
+    try {
+      for await (const ack of client.writeStream(source())) {
+        if (acks.push(showWritten(ack)) === take) {
+          await sleep(500);
+          break;
+        }
+      }
+      return { acks, drawn };
+    } catch (error) {
+      if (!(error instanceof RearviewError)) throw error;
+      const unacknowledged = error.unacknowledged.map((batch) => ({
+        idempotency_key: batch.idempotencyKey,
+        texts: batch.memories?.map(({ text }) => text),
+      }));
+      return { acks, drawn, error: showError(error), unacknowledged };
+    }
+  },
+
+  async watch_open({ after_revision, kinds }: { after_revision?: number; kinds?: string[] }) {
+    watch = await client.watch({ afterRevision: after_revision, kinds: kinds?.map(readKind) });
+    return { revision: watch.revision };
+  },
+
+  async watch_next({ count }: { count: number }) {
+    const changes = [];
+    while (changes.length < count) {
+      const next = await watch.next();
+      if (next.done) break;
+      changes.push(showChange(next.value));
+    }
+    return { changes };
+  },
+
+  async watch_close() {
+    watch.close();
+    return {};
+  },
+};

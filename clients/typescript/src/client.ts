@@ -1,0 +1,195 @@
+import { Connection, type Stubs } from "./connection.js";
+import type * as api from "./generated/index.rearview.v1.js";
+import {
+  AdminServiceService as admin,
+  MemoryServiceService as memory,
+} from "./generated/index.rearview.v1.js";
+import type { Input } from "./input.js";
+import type { CallOptions, ClientOptions } from "./options.js";
+import { type Pager, pager } from "./paging.js";
+import { callUnary } from "./unary.js";
+import { openWatch, type Watch } from "./watch.js";
+import { writeBatches } from "./write-stream.js";
+
+/**
+ * A client of a Rearview server. It connects on its first call, and one serves a whole process.
+ *
+ * Each method takes the RPC's request as a partial object. The client fills in the namespace and
+ * an idempotency key, retries while the server is away, and fails with a `RearviewError`.
+ */
+export class RearviewClient {
+  /** Where the server is. */
+  readonly address: string;
+  /** The namespace of calls that name none. */
+  readonly namespace: string;
+  readonly #connection: Connection;
+
+  /** @throws InvalidArgumentError if an option cannot be used. */
+  constructor(options: ClientOptions = {}) {
+    this.#connection = new Connection(options);
+    this.address = this.#connection.settings.address;
+    this.namespace = this.#connection.settings.namespace;
+  }
+
+  /**
+   * The generated stubs, over this client's connection. They send its API key, and the namespace
+   * header for all but `writeStream`. They add no defaults, deadlines, retries or typed errors.
+   */
+  get stubs(): Stubs {
+    return this.#connection.stubs;
+  }
+
+  /** Stores memories, all or none. When it resolves they are on disk and searchable. */
+  write(request: Input<api.WriteRequest>, options?: CallOptions): Promise<api.WriteResponse> {
+    return callUnary(this.#connection, memory.write, request, options);
+  }
+
+  /**
+   * Writes batches in order, and yields an acknowledgement for each once it is on disk. Nothing is
+   * sent until you iterate, and at most 8 batches are drawn ahead of you.
+   *
+   * A `RearviewError` holds the batches that are `unacknowledged`. If `batches` throws, those drawn
+   * before are acknowledged, and then its error is thrown as it is. Leaving the loop abandons the
+   * batches in flight, which may or may not be stored. However it ends, `batches` is closed.
+   */
+  writeStream(
+    batches: Iterable<Input<api.WriteRequest>> | AsyncIterable<Input<api.WriteRequest>>,
+    options?: CallOptions,
+  ): AsyncIterableIterator<api.WriteResponse> {
+    return writeBatches(this.#connection, batches, options);
+  }
+
+  /** Finds the memories that best answer a `query`, or weighted `queries`. */
+  search(request: Input<api.SearchRequest>, options?: CallOptions): Promise<api.SearchResponse> {
+    return callUnary(this.#connection, memory.search, request, options);
+  }
+
+  /** Runs several searches. One that fails leaves the others alone: see `unwrapSearch`. */
+  batchSearch(
+    request: Input<api.BatchSearchRequest>,
+    options?: CallOptions,
+  ): Promise<api.BatchSearchResponse> {
+    return callUnary(this.#connection, memory.batchSearch, request, options);
+  }
+
+  /** Starts a job that distils a session's turns. With `wait`, resolves when the job has ended. */
+  reflect(
+    request: Input<api.ReflectRequest> = {},
+    options?: CallOptions,
+  ): Promise<api.ReflectResponse> {
+    return callUnary(this.#connection, memory.reflect, request, options);
+  }
+
+  /** Reads a job. */
+  getJob(request: Input<api.GetJobRequest>, options?: CallOptions): Promise<api.GetJobResponse> {
+    return callUnary(this.#connection, memory.getJob, request, options);
+  }
+
+  /** Reads one memory, whatever its state. */
+  get(request: Input<api.GetRequest>, options?: CallOptions): Promise<api.GetResponse> {
+    return callUnary(this.#connection, memory.get, request, options);
+  }
+
+  /** Pages through memories in the order in which they were first written. */
+  list(
+    request: Input<api.ListRequest> = {},
+    options?: CallOptions,
+  ): Pager<api.Memory, api.ListResponse> {
+    return pager(
+      request,
+      (next) => callUnary(this.#connection, memory.list, next, options),
+      (page) => page.memories,
+    );
+  }
+
+  /** Changes some fields of a memory. `updateMask` may say `eventTime` or `event_time`. */
+  update(request: Input<api.UpdateRequest>, options?: CallOptions): Promise<api.UpdateResponse> {
+    return callUnary(this.#connection, memory.update, request, options);
+  }
+
+  /** Removes memories, by `ids` or by `filter`, with their history. */
+  delete(request: Input<api.DeleteRequest>, options?: CallOptions): Promise<api.DeleteResponse> {
+    return callUnary(this.#connection, memory.delete, request, options);
+  }
+
+  /** Reports whether a memory helped, which moves its rank. */
+  feedback(
+    request: Input<api.FeedbackRequest>,
+    options?: CallOptions,
+  ): Promise<api.FeedbackResponse> {
+    return callUnary(this.#connection, memory.feedback, request, options);
+  }
+
+  /** Assembles what an agent should have in its prompt, within a budget of tokens. */
+  buildContext(
+    request: Input<api.BuildContextRequest> = {},
+    options?: CallOptions,
+  ): Promise<api.BuildContextResponse> {
+    return callUnary(this.#connection, memory.buildContext, request, options);
+  }
+
+  /** Has the server's LLM answer from that context, and stores both turns. */
+  chat(request: Input<api.ChatRequest>, options?: CallOptions): Promise<api.ChatResponse> {
+    return callUnary(this.#connection, memory.chat, request, options);
+  }
+
+  /** Walks the graph that claims form, or finds the entities that meet conditions. */
+  explore(
+    request: Input<api.ExploreRequest> = {},
+    options?: CallOptions,
+  ): Promise<api.ExploreResponse> {
+    return callUnary(this.#connection, memory.explore, request, options);
+  }
+
+  /**
+   * Follows a namespace's changes, from now or from `afterRevision`. It resolves once the server
+   * has confirmed the start, so nothing that you write afterwards is missed.
+   */
+  watch(request: Input<api.WatchRequest> = {}, options?: CallOptions): Promise<Watch> {
+    return openWatch(this.#connection, request, options);
+  }
+
+  /** Changes a namespace's settings, and creates the namespace if need be. */
+  configureNamespace(
+    request: Input<api.ConfigureNamespaceRequest>,
+    options?: CallOptions,
+  ): Promise<api.ConfigureNamespaceResponse> {
+    return callUnary(this.#connection, admin.configureNamespace, request, options);
+  }
+
+  /** Describes a namespace. */
+  getNamespace(
+    request: Input<api.GetNamespaceRequest> = {},
+    options?: CallOptions,
+  ): Promise<api.GetNamespaceResponse> {
+    return callUnary(this.#connection, admin.getNamespace, request, options);
+  }
+
+  /** Pages through namespaces in the order of their names. */
+  listNamespaces(
+    request: Input<api.ListNamespacesRequest> = {},
+    options?: CallOptions,
+  ): Pager<api.Namespace, api.ListNamespacesResponse> {
+    return pager(
+      request,
+      (next) => callUnary(this.#connection, admin.listNamespaces, next, options),
+      (page) => page.namespaces,
+    );
+  }
+
+  /** Removes a namespace with all that it holds. */
+  deleteNamespace(
+    request: Input<api.DeleteNamespaceRequest> = {},
+    options?: CallOptions,
+  ): Promise<api.DeleteNamespaceResponse> {
+    return callUnary(this.#connection, admin.deleteNamespace, request, options);
+  }
+
+  /**
+   * Closes the connection. Open calls and streams fail with a `CancelledError`, and later ones are
+   * refused. An idle client does not keep the process alive, so a script need not call this.
+   */
+  close(): void {
+    this.#connection.close();
+  }
+}
