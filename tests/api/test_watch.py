@@ -101,7 +101,7 @@ def test_no_change_crosses_namespaces(api):
 
 
 def test_a_large_revision_is_spread_over_messages_that_a_stock_client_reads(api):
-    api.write(*(note(str(n), f"{n} " + "长" * 3000) for n in range(600)))
+    api.write(*(note(str(n), metadata={"padding": "长" * 3000}) for n in range(600)))
     messages, changes = api.watch(after_revision=0).messages, []
     while len(changes) < 600:
         message = next(messages)
@@ -145,7 +145,8 @@ def test_a_revision_not_yet_reached_is_refused(api):
 
 
 @pytest.mark.parametrize(
-    ("fields", "blamed"), [({"after_revision": -1}, "after_revision"), ({"kinds": [99]}, "kinds[0]")]
+    ("fields", "blamed"),
+    [({"after_revision": -1}, "after_revision"), ({"kinds": [99]}, "kinds[0]")],
 )
 def test_a_bad_field_is_named(api, fields, blamed):
     with refused() as refusal:

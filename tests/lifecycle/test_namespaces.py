@@ -112,3 +112,12 @@ def test_idempotency_keys_and_finished_jobs_expire(own_server):
     eventually(job_is_gone)
     api.write(turn("two"), idempotency_key="k")
     assert api.texts(kinds=["KIND_TURN"]) == ["one", "two"]
+
+
+def test_a_retried_deletion_spares_what_was_written_since(api):
+    api.write("old", "older")
+    assert api.DeleteNamespace(idempotency_key="k").deleted_count == 2
+    api.write("new")
+    assert api.DeleteNamespace(idempotency_key="k").deleted_count == 2
+    assert api.texts() == ["new"]
+    assert api.DeleteNamespace(idempotency_key="another").deleted_count == 1

@@ -1,5 +1,6 @@
 """Serves the operations as the gRPC services that the protos declare."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import partial
@@ -52,12 +53,15 @@ class _Rpc:
             await self._abort(context, error)
 
     async def _serve_stream(self, data: Any, context: Any) -> None:
-        async with aclosing(self._replies(data, context)) as replies:
-            async for reply in replies:
-                await context.write(reply)
+        try:
+            async with aclosing(self._replies(data, context)) as replies:
+                async for reply in replies:
+                    await context.write(reply)
+        except grpc.aio.InternalError:
+            # The peer went while a send was waiting. gRPC would log that as a fault.
+            raise asyncio.CancelledError from None
 
     async def _replies(self, data: Any, context: Any) -> AsyncGenerator[bytes, None]:
-        """Apart from the sending, as a peer that has gone is no fault of the server's."""
         operation = self._operations.streams_by_rpc[self._method.name]
         try:
             with self._operations.streams.taking_one():

@@ -89,6 +89,10 @@ class Operations:
             "Watch": self._watches.watch,
         }
 
+    @property
+    def is_at_work(self) -> bool:
+        return bool(self.calls.taken or self._writers.running)
+
     def release_waiters(self) -> None:
         self._draining.set()
         self._watches.stop()

@@ -19,13 +19,18 @@ class Pool:
         self._executor = ThreadPoolExecutor(threads, name, faiss.omp_set_num_threads, (1,))
         self._share = threads // 2
         self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self.running = 0
 
     async def run(self, namespace: str, work: Callable[[], _Result]) -> _Result:
         turns = self._turns.get(namespace)
         if turns is None:
             turns = self._turns[namespace] = asyncio.Semaphore(self._share)
         async with turns:
-            return await asyncio.get_running_loop().run_in_executor(self._executor, work)
+            self.running += 1
+            try:
+                return await asyncio.get_running_loop().run_in_executor(self._executor, work)
+            finally:
+                self.running -= 1
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)

@@ -24,6 +24,8 @@ from rearview_server.settings import Settings
 log = logging.getLogger(__name__)
 
 _ROOM_FOR_REFUSALS = 1024
+_LAST_REPLIES_SECONDS = 3.0
+_DRAIN_STEP_SECONDS = 0.1
 
 
 def run_server(settings: Settings) -> None:
@@ -70,8 +72,15 @@ async def _serve(settings: Settings, engine: Engine, http: HttpHealth | None) ->
 
 
 async def _drain(server: grpc.aio.Server, operations: Operations, seconds: float) -> None:
+    """Waits for calls that are at work, but only briefly for a caller that does not read."""
     operations.release_waiters()
-    await server.stop(seconds)
+    stopped = asyncio.create_task(server.stop(seconds))
+    idle_seconds = 0.0
+    while not stopped.done() and idle_seconds < _LAST_REPLIES_SECONDS:
+        await asyncio.wait([stopped], timeout=_DRAIN_STEP_SECONDS)
+        idle_seconds = 0 if operations.is_at_work else idle_seconds + _DRAIN_STEP_SECONDS
+    await server.stop(None)
+    await stopped
 
 
 def _new_server(settings: Settings) -> grpc.aio.Server:

@@ -20,7 +20,7 @@ from rearview_server.validation import fields
 from rearview_server.validation.filters import check_kinds
 
 # What a stalled watcher holds. A memory that is larger travels alone.
-_MESSAGE_BYTES = 128 * KIB
+_MESSAGE_BYTES = 64 * KIB
 _PARTS_PER_MESSAGE = 256
 _WITH_MEMORY = (watch_pb2.CHANGE_TYPE_CREATED, watch_pb2.CHANGE_TYPE_UPDATED)
 
