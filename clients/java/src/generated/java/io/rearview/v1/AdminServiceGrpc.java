@@ -1,0 +1,656 @@
+package io.rearview.v1;
+
+import static io.grpc.MethodDescriptor.generateFullMethodName;
+
+/**
+ * <pre>
+ * Manages namespaces.
+ * </pre>
+ */
+@io.grpc.stub.annotations.GrpcGenerated
+public final class AdminServiceGrpc {
+
+  private AdminServiceGrpc() {}
+
+  public static final java.lang.String SERVICE_NAME = "rearview.v1.AdminService";
+
+  // Static method descriptors that strictly reflect the proto.
+  private static volatile io.grpc.MethodDescriptor<io.rearview.v1.ConfigureNamespaceRequest,
+      io.rearview.v1.ConfigureNamespaceResponse> getConfigureNamespaceMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "ConfigureNamespace",
+      requestType = io.rearview.v1.ConfigureNamespaceRequest.class,
+      responseType = io.rearview.v1.ConfigureNamespaceResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<io.rearview.v1.ConfigureNamespaceRequest,
+      io.rearview.v1.ConfigureNamespaceResponse> getConfigureNamespaceMethod() {
+    io.grpc.MethodDescriptor<io.rearview.v1.ConfigureNamespaceRequest, io.rearview.v1.ConfigureNamespaceResponse> getConfigureNamespaceMethod;
+    if ((getConfigureNamespaceMethod = AdminServiceGrpc.getConfigureNamespaceMethod) == null) {
+      synchronized (AdminServiceGrpc.class) {
+        if ((getConfigureNamespaceMethod = AdminServiceGrpc.getConfigureNamespaceMethod) == null) {
+          AdminServiceGrpc.getConfigureNamespaceMethod = getConfigureNamespaceMethod =
+              io.grpc.MethodDescriptor.<io.rearview.v1.ConfigureNamespaceRequest, io.rearview.v1.ConfigureNamespaceResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "ConfigureNamespace"))
+              .setIdempotent(true)
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ConfigureNamespaceRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ConfigureNamespaceResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AdminServiceMethodDescriptorSupplier("ConfigureNamespace"))
+              .build();
+        }
+      }
+    }
+    return getConfigureNamespaceMethod;
+  }
+
+  private static volatile io.grpc.MethodDescriptor<io.rearview.v1.GetNamespaceRequest,
+      io.rearview.v1.GetNamespaceResponse> getGetNamespaceMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "GetNamespace",
+      requestType = io.rearview.v1.GetNamespaceRequest.class,
+      responseType = io.rearview.v1.GetNamespaceResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<io.rearview.v1.GetNamespaceRequest,
+      io.rearview.v1.GetNamespaceResponse> getGetNamespaceMethod() {
+    io.grpc.MethodDescriptor<io.rearview.v1.GetNamespaceRequest, io.rearview.v1.GetNamespaceResponse> getGetNamespaceMethod;
+    if ((getGetNamespaceMethod = AdminServiceGrpc.getGetNamespaceMethod) == null) {
+      synchronized (AdminServiceGrpc.class) {
+        if ((getGetNamespaceMethod = AdminServiceGrpc.getGetNamespaceMethod) == null) {
+          AdminServiceGrpc.getGetNamespaceMethod = getGetNamespaceMethod =
+              io.grpc.MethodDescriptor.<io.rearview.v1.GetNamespaceRequest, io.rearview.v1.GetNamespaceResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "GetNamespace"))
+              .setSafe(true)
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.GetNamespaceRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.GetNamespaceResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AdminServiceMethodDescriptorSupplier("GetNamespace"))
+              .build();
+        }
+      }
+    }
+    return getGetNamespaceMethod;
+  }
+
+  private static volatile io.grpc.MethodDescriptor<io.rearview.v1.ListNamespacesRequest,
+      io.rearview.v1.ListNamespacesResponse> getListNamespacesMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "ListNamespaces",
+      requestType = io.rearview.v1.ListNamespacesRequest.class,
+      responseType = io.rearview.v1.ListNamespacesResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<io.rearview.v1.ListNamespacesRequest,
+      io.rearview.v1.ListNamespacesResponse> getListNamespacesMethod() {
+    io.grpc.MethodDescriptor<io.rearview.v1.ListNamespacesRequest, io.rearview.v1.ListNamespacesResponse> getListNamespacesMethod;
+    if ((getListNamespacesMethod = AdminServiceGrpc.getListNamespacesMethod) == null) {
+      synchronized (AdminServiceGrpc.class) {
+        if ((getListNamespacesMethod = AdminServiceGrpc.getListNamespacesMethod) == null) {
+          AdminServiceGrpc.getListNamespacesMethod = getListNamespacesMethod =
+              io.grpc.MethodDescriptor.<io.rearview.v1.ListNamespacesRequest, io.rearview.v1.ListNamespacesResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "ListNamespaces"))
+              .setSafe(true)
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ListNamespacesRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ListNamespacesResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AdminServiceMethodDescriptorSupplier("ListNamespaces"))
+              .build();
+        }
+      }
+    }
+    return getListNamespacesMethod;
+  }
+
+  private static volatile io.grpc.MethodDescriptor<io.rearview.v1.DeleteNamespaceRequest,
+      io.rearview.v1.DeleteNamespaceResponse> getDeleteNamespaceMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "DeleteNamespace",
+      requestType = io.rearview.v1.DeleteNamespaceRequest.class,
+      responseType = io.rearview.v1.DeleteNamespaceResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<io.rearview.v1.DeleteNamespaceRequest,
+      io.rearview.v1.DeleteNamespaceResponse> getDeleteNamespaceMethod() {
+    io.grpc.MethodDescriptor<io.rearview.v1.DeleteNamespaceRequest, io.rearview.v1.DeleteNamespaceResponse> getDeleteNamespaceMethod;
+    if ((getDeleteNamespaceMethod = AdminServiceGrpc.getDeleteNamespaceMethod) == null) {
+      synchronized (AdminServiceGrpc.class) {
+        if ((getDeleteNamespaceMethod = AdminServiceGrpc.getDeleteNamespaceMethod) == null) {
+          AdminServiceGrpc.getDeleteNamespaceMethod = getDeleteNamespaceMethod =
+              io.grpc.MethodDescriptor.<io.rearview.v1.DeleteNamespaceRequest, io.rearview.v1.DeleteNamespaceResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "DeleteNamespace"))
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.DeleteNamespaceRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.DeleteNamespaceResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AdminServiceMethodDescriptorSupplier("DeleteNamespace"))
+              .build();
+        }
+      }
+    }
+    return getDeleteNamespaceMethod;
+  }
+
+  /**
+   * Creates a new async stub that supports all call types for the service
+   */
+  public static AdminServiceStub newStub(io.grpc.Channel channel) {
+    io.grpc.stub.AbstractStub.StubFactory<AdminServiceStub> factory =
+      new io.grpc.stub.AbstractStub.StubFactory<AdminServiceStub>() {
+        @java.lang.Override
+        public AdminServiceStub newStub(io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+          return new AdminServiceStub(channel, callOptions);
+        }
+      };
+    return AdminServiceStub.newStub(factory, channel);
+  }
+
+  /**
+   * Creates a new blocking-style stub that supports all types of calls on the service
+   */
+  public static AdminServiceBlockingV2Stub newBlockingV2Stub(
+      io.grpc.Channel channel) {
+    io.grpc.stub.AbstractStub.StubFactory<AdminServiceBlockingV2Stub> factory =
+      new io.grpc.stub.AbstractStub.StubFactory<AdminServiceBlockingV2Stub>() {
+        @java.lang.Override
+        public AdminServiceBlockingV2Stub newStub(io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+          return new AdminServiceBlockingV2Stub(channel, callOptions);
+        }
+      };
+    return AdminServiceBlockingV2Stub.newStub(factory, channel);
+  }
+
+  /**
+   * Creates a new blocking-style stub that supports unary and streaming output calls on the service
+   */
+  public static AdminServiceBlockingStub newBlockingStub(
+      io.grpc.Channel channel) {
+    io.grpc.stub.AbstractStub.StubFactory<AdminServiceBlockingStub> factory =
+      new io.grpc.stub.AbstractStub.StubFactory<AdminServiceBlockingStub>() {
+        @java.lang.Override
+        public AdminServiceBlockingStub newStub(io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+          return new AdminServiceBlockingStub(channel, callOptions);
+        }
+      };
+    return AdminServiceBlockingStub.newStub(factory, channel);
+  }
+
+  /**
+   * Creates a new ListenableFuture-style stub that supports unary calls on the service
+   */
+  public static AdminServiceFutureStub newFutureStub(
+      io.grpc.Channel channel) {
+    io.grpc.stub.AbstractStub.StubFactory<AdminServiceFutureStub> factory =
+      new io.grpc.stub.AbstractStub.StubFactory<AdminServiceFutureStub>() {
+        @java.lang.Override
+        public AdminServiceFutureStub newStub(io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+          return new AdminServiceFutureStub(channel, callOptions);
+        }
+      };
+    return AdminServiceFutureStub.newStub(factory, channel);
+  }
+
+  /**
+   * <pre>
+   * Manages namespaces.
+   * </pre>
+   */
+  public interface AsyncService {
+
+    /**
+     * <pre>
+     * Changes a namespace's settings, and creates the namespace if need be.
+     * </pre>
+     */
+    default void configureNamespace(io.rearview.v1.ConfigureNamespaceRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ConfigureNamespaceResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getConfigureNamespaceMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Describes a namespace. Fails with NOT_FOUND if there is none.
+     * </pre>
+     */
+    default void getNamespace(io.rearview.v1.GetNamespaceRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.GetNamespaceResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getGetNamespaceMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Pages through namespaces in the order of their names.
+     * </pre>
+     */
+    default void listNamespaces(io.rearview.v1.ListNamespacesRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ListNamespacesResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getListNamespacesMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * </pre>
+     */
+    default void deleteNamespace(io.rearview.v1.DeleteNamespaceRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.DeleteNamespaceResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getDeleteNamespaceMethod(), responseObserver);
+    }
+  }
+
+  /**
+   * Base class for the server implementation of the service AdminService.
+   * <pre>
+   * Manages namespaces.
+   * </pre>
+   */
+  public static abstract class AdminServiceImplBase
+      implements io.grpc.BindableService, AsyncService {
+
+    @java.lang.Override public final io.grpc.ServerServiceDefinition bindService() {
+      return AdminServiceGrpc.bindService(this);
+    }
+  }
+
+  /**
+   * A stub to allow clients to do asynchronous rpc calls to service AdminService.
+   * <pre>
+   * Manages namespaces.
+   * </pre>
+   */
+  public static final class AdminServiceStub
+      extends io.grpc.stub.AbstractAsyncStub<AdminServiceStub> {
+    private AdminServiceStub(
+        io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+      super(channel, callOptions);
+    }
+
+    @java.lang.Override
+    protected AdminServiceStub build(
+        io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+      return new AdminServiceStub(channel, callOptions);
+    }
+
+    /**
+     * <pre>
+     * Changes a namespace's settings, and creates the namespace if need be.
+     * </pre>
+     */
+    public void configureNamespace(io.rearview.v1.ConfigureNamespaceRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ConfigureNamespaceResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getConfigureNamespaceMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Describes a namespace. Fails with NOT_FOUND if there is none.
+     * </pre>
+     */
+    public void getNamespace(io.rearview.v1.GetNamespaceRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.GetNamespaceResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getGetNamespaceMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Pages through namespaces in the order of their names.
+     * </pre>
+     */
+    public void listNamespaces(io.rearview.v1.ListNamespacesRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ListNamespacesResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getListNamespacesMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * </pre>
+     */
+    public void deleteNamespace(io.rearview.v1.DeleteNamespaceRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.DeleteNamespaceResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getDeleteNamespaceMethod(), getCallOptions()), request, responseObserver);
+    }
+  }
+
+  /**
+   * A stub to allow clients to do synchronous rpc calls to service AdminService.
+   * <pre>
+   * Manages namespaces.
+   * </pre>
+   */
+  public static final class AdminServiceBlockingV2Stub
+      extends io.grpc.stub.AbstractBlockingStub<AdminServiceBlockingV2Stub> {
+    private AdminServiceBlockingV2Stub(
+        io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+      super(channel, callOptions);
+    }
+
+    @java.lang.Override
+    protected AdminServiceBlockingV2Stub build(
+        io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+      return new AdminServiceBlockingV2Stub(channel, callOptions);
+    }
+
+    /**
+     * <pre>
+     * Changes a namespace's settings, and creates the namespace if need be.
+     * </pre>
+     */
+    public io.rearview.v1.ConfigureNamespaceResponse configureNamespace(io.rearview.v1.ConfigureNamespaceRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getConfigureNamespaceMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Describes a namespace. Fails with NOT_FOUND if there is none.
+     * </pre>
+     */
+    public io.rearview.v1.GetNamespaceResponse getNamespace(io.rearview.v1.GetNamespaceRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getGetNamespaceMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through namespaces in the order of their names.
+     * </pre>
+     */
+    public io.rearview.v1.ListNamespacesResponse listNamespaces(io.rearview.v1.ListNamespacesRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getListNamespacesMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * </pre>
+     */
+    public io.rearview.v1.DeleteNamespaceResponse deleteNamespace(io.rearview.v1.DeleteNamespaceRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getDeleteNamespaceMethod(), getCallOptions(), request);
+    }
+  }
+
+  /**
+   * A stub to allow clients to do limited synchronous rpc calls to service AdminService.
+   * <pre>
+   * Manages namespaces.
+   * </pre>
+   */
+  public static final class AdminServiceBlockingStub
+      extends io.grpc.stub.AbstractBlockingStub<AdminServiceBlockingStub> {
+    private AdminServiceBlockingStub(
+        io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+      super(channel, callOptions);
+    }
+
+    @java.lang.Override
+    protected AdminServiceBlockingStub build(
+        io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+      return new AdminServiceBlockingStub(channel, callOptions);
+    }
+
+    /**
+     * <pre>
+     * Changes a namespace's settings, and creates the namespace if need be.
+     * </pre>
+     */
+    public io.rearview.v1.ConfigureNamespaceResponse configureNamespace(io.rearview.v1.ConfigureNamespaceRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getConfigureNamespaceMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Describes a namespace. Fails with NOT_FOUND if there is none.
+     * </pre>
+     */
+    public io.rearview.v1.GetNamespaceResponse getNamespace(io.rearview.v1.GetNamespaceRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getGetNamespaceMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through namespaces in the order of their names.
+     * </pre>
+     */
+    public io.rearview.v1.ListNamespacesResponse listNamespaces(io.rearview.v1.ListNamespacesRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getListNamespacesMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * </pre>
+     */
+    public io.rearview.v1.DeleteNamespaceResponse deleteNamespace(io.rearview.v1.DeleteNamespaceRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getDeleteNamespaceMethod(), getCallOptions(), request);
+    }
+  }
+
+  /**
+   * A stub to allow clients to do ListenableFuture-style rpc calls to service AdminService.
+   * <pre>
+   * Manages namespaces.
+   * </pre>
+   */
+  public static final class AdminServiceFutureStub
+      extends io.grpc.stub.AbstractFutureStub<AdminServiceFutureStub> {
+    private AdminServiceFutureStub(
+        io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+      super(channel, callOptions);
+    }
+
+    @java.lang.Override
+    protected AdminServiceFutureStub build(
+        io.grpc.Channel channel, io.grpc.CallOptions callOptions) {
+      return new AdminServiceFutureStub(channel, callOptions);
+    }
+
+    /**
+     * <pre>
+     * Changes a namespace's settings, and creates the namespace if need be.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<io.rearview.v1.ConfigureNamespaceResponse> configureNamespace(
+        io.rearview.v1.ConfigureNamespaceRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getConfigureNamespaceMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
+     * Describes a namespace. Fails with NOT_FOUND if there is none.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<io.rearview.v1.GetNamespaceResponse> getNamespace(
+        io.rearview.v1.GetNamespaceRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getGetNamespaceMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through namespaces in the order of their names.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<io.rearview.v1.ListNamespacesResponse> listNamespaces(
+        io.rearview.v1.ListNamespacesRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getListNamespacesMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
+     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<io.rearview.v1.DeleteNamespaceResponse> deleteNamespace(
+        io.rearview.v1.DeleteNamespaceRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getDeleteNamespaceMethod(), getCallOptions()), request);
+    }
+  }
+
+  private static final int METHODID_CONFIGURE_NAMESPACE = 0;
+  private static final int METHODID_GET_NAMESPACE = 1;
+  private static final int METHODID_LIST_NAMESPACES = 2;
+  private static final int METHODID_DELETE_NAMESPACE = 3;
+
+  private static final class MethodHandlers<Req, Resp> implements
+      io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
+      io.grpc.stub.ServerCalls.ServerStreamingMethod<Req, Resp>,
+      io.grpc.stub.ServerCalls.ClientStreamingMethod<Req, Resp>,
+      io.grpc.stub.ServerCalls.BidiStreamingMethod<Req, Resp> {
+    private final AsyncService serviceImpl;
+    private final int methodId;
+
+    MethodHandlers(AsyncService serviceImpl, int methodId) {
+      this.serviceImpl = serviceImpl;
+      this.methodId = methodId;
+    }
+
+    @java.lang.Override
+    @java.lang.SuppressWarnings("unchecked")
+    public void invoke(Req request, io.grpc.stub.StreamObserver<Resp> responseObserver) {
+      switch (methodId) {
+        case METHODID_CONFIGURE_NAMESPACE:
+          serviceImpl.configureNamespace((io.rearview.v1.ConfigureNamespaceRequest) request,
+              (io.grpc.stub.StreamObserver<io.rearview.v1.ConfigureNamespaceResponse>) responseObserver);
+          break;
+        case METHODID_GET_NAMESPACE:
+          serviceImpl.getNamespace((io.rearview.v1.GetNamespaceRequest) request,
+              (io.grpc.stub.StreamObserver<io.rearview.v1.GetNamespaceResponse>) responseObserver);
+          break;
+        case METHODID_LIST_NAMESPACES:
+          serviceImpl.listNamespaces((io.rearview.v1.ListNamespacesRequest) request,
+              (io.grpc.stub.StreamObserver<io.rearview.v1.ListNamespacesResponse>) responseObserver);
+          break;
+        case METHODID_DELETE_NAMESPACE:
+          serviceImpl.deleteNamespace((io.rearview.v1.DeleteNamespaceRequest) request,
+              (io.grpc.stub.StreamObserver<io.rearview.v1.DeleteNamespaceResponse>) responseObserver);
+          break;
+        default:
+          throw new AssertionError();
+      }
+    }
+
+    @java.lang.Override
+    @java.lang.SuppressWarnings("unchecked")
+    public io.grpc.stub.StreamObserver<Req> invoke(
+        io.grpc.stub.StreamObserver<Resp> responseObserver) {
+      switch (methodId) {
+        default:
+          throw new AssertionError();
+      }
+    }
+  }
+
+  public static final io.grpc.ServerServiceDefinition bindService(AsyncService service) {
+    return io.grpc.ServerServiceDefinition.builder(getServiceDescriptor())
+        .addMethod(
+          getConfigureNamespaceMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              io.rearview.v1.ConfigureNamespaceRequest,
+              io.rearview.v1.ConfigureNamespaceResponse>(
+                service, METHODID_CONFIGURE_NAMESPACE)))
+        .addMethod(
+          getGetNamespaceMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              io.rearview.v1.GetNamespaceRequest,
+              io.rearview.v1.GetNamespaceResponse>(
+                service, METHODID_GET_NAMESPACE)))
+        .addMethod(
+          getListNamespacesMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              io.rearview.v1.ListNamespacesRequest,
+              io.rearview.v1.ListNamespacesResponse>(
+                service, METHODID_LIST_NAMESPACES)))
+        .addMethod(
+          getDeleteNamespaceMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              io.rearview.v1.DeleteNamespaceRequest,
+              io.rearview.v1.DeleteNamespaceResponse>(
+                service, METHODID_DELETE_NAMESPACE)))
+        .build();
+  }
+
+  private static abstract class AdminServiceBaseDescriptorSupplier
+      implements io.grpc.protobuf.ProtoFileDescriptorSupplier, io.grpc.protobuf.ProtoServiceDescriptorSupplier {
+    AdminServiceBaseDescriptorSupplier() {}
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.FileDescriptor getFileDescriptor() {
+      return io.rearview.v1.AdminServiceOuterClass.getDescriptor();
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.ServiceDescriptor getServiceDescriptor() {
+      return getFileDescriptor().findServiceByName("AdminService");
+    }
+  }
+
+  private static final class AdminServiceFileDescriptorSupplier
+      extends AdminServiceBaseDescriptorSupplier {
+    AdminServiceFileDescriptorSupplier() {}
+  }
+
+  private static final class AdminServiceMethodDescriptorSupplier
+      extends AdminServiceBaseDescriptorSupplier
+      implements io.grpc.protobuf.ProtoMethodDescriptorSupplier {
+    private final java.lang.String methodName;
+
+    AdminServiceMethodDescriptorSupplier(java.lang.String methodName) {
+      this.methodName = methodName;
+    }
+
+    @java.lang.Override
+    public com.google.protobuf.Descriptors.MethodDescriptor getMethodDescriptor() {
+      return getServiceDescriptor().findMethodByName(methodName);
+    }
+  }
+
+  private static volatile io.grpc.ServiceDescriptor serviceDescriptor;
+
+  public static io.grpc.ServiceDescriptor getServiceDescriptor() {
+    io.grpc.ServiceDescriptor result = serviceDescriptor;
+    if (result == null) {
+      synchronized (AdminServiceGrpc.class) {
+        result = serviceDescriptor;
+        if (result == null) {
+          serviceDescriptor = result = io.grpc.ServiceDescriptor.newBuilder(SERVICE_NAME)
+              .setSchemaDescriptor(new AdminServiceFileDescriptorSupplier())
+              .addMethod(getConfigureNamespaceMethod())
+              .addMethod(getGetNamespaceMethod())
+              .addMethod(getListNamespacesMethod())
+              .addMethod(getDeleteNamespaceMethod())
+              .build();
+        }
+      }
+    }
+    return result;
+  }
+}
