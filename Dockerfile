@@ -9,7 +9,7 @@ COPY requirements/server.txt requirements/
 RUN python -m venv /opt/rearview && pip install -r requirements/server.txt
 
 COPY pyproject.toml README.md LICENSE ./
-COPY clients/python clients/python
+COPY clients/python/rearview clients/python/rearview
 COPY server server
 RUN pip install --no-deps . \
     && useradd --uid 10001 --create-home rearview \

@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 GENERATOR := .venv-generate
 CLIENTS := go typescript java
 
-.PHONY: run demo test lint generate check-protos check-wheel lock clean
+.PHONY: run demo test test-clients lint lint-clients generate generate-python check-protos check-wheel lock clean
 
 run: $(VENV)/.ready  ## Serve. Pass flags as ARGS="--data-dir DIR".
 	@exec $(BIN)/rearview serve $(ARGS)
@@ -14,6 +14,14 @@ demo: $(VENV)/.ready
 
 test: $(VENV)/.ready
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-clients: $(VENV)/.ready  ## Needs Go, Node, a JDK and Maven too.
+	$(MAKE) -C clients/python driver PYTHON=$(PYTHON)
+	for client in $(CLIENTS); do $(MAKE) -C clients/$$client test driver ARGS= || exit; done
+	$(BIN)/pytest -n auto --maxprocesses 4 clients/scenarios $(ARGS)
+
+lint-clients:
+	for client in $(CLIENTS); do $(MAKE) -C clients/$$client lint || exit; done
 
 lint: $(VENV)/.ready
 	$(BIN)/ruff check .
@@ -32,7 +40,7 @@ generate-%: $(GENERATOR)/.ready
 check-protos: generate  ## Lint the protos, and fail if the committed stubs have drifted from them.
 	$(GENERATOR)/bin/buf lint
 	$(GENERATOR)/bin/buf format --diff --exit-code
-	@drift=$$(git status --porcelain -- '*_pb2*'); test -z "$$drift" || \
+	@drift=$$(git status --porcelain --untracked-files=all -- ':(attr:linguist-generated)'); test -z "$$drift" || \
 		{ echo "$$drift"; echo "The stubs differ from the protos: commit what 'make generate' made."; exit 1; }
 
 check-wheel:
@@ -45,7 +53,7 @@ lock:  ## Pin the dependencies again. Needs uv.
 		pyproject.toml requirements/dev.in -c requirements/server.txt -o requirements/dev.txt
 
 clean:
-	rm -rf $(VENV) $(GENERATOR) dist
+	rm -rf $(VENV) $(GENERATOR) .toolchains dist clients/*/build clients/*/dist clients/*/node_modules clients/*/target
 
 $(VENV)/.ready: pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rearview needs Python 3.11 or later: try make PYTHON=python3.11")'
