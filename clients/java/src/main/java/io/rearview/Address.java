@@ -23,7 +23,7 @@ record Address(String text) {
     Matcher parts = HOST_AND_PORT.matcher(text);
     boolean valid = parts.matches() ? isPort(parts.group(2)) : TARGET.matcher(text).matches();
     if (!valid) {
-      throw Errors.invalid(
+      throw Exceptions.invalid(
           "address", "must be HOST:PORT, such as " + DEFAULT + ", not \"" + text + "\"");
     }
   }

@@ -145,7 +145,8 @@ final class BatchSender {
       connection.answered();
       if (sent == 0) {
         dropCall();
-        breakage = Errors.of(Status.Code.INTERNAL, "The server acknowledged a batch never sent.");
+        breakage =
+            Exceptions.of(Status.Code.INTERNAL, "The server acknowledged a batch never sent.");
         return;
       }
       sent--;
@@ -162,7 +163,7 @@ final class BatchSender {
         breakage = isOwedAcknowledgement() || !Retries.mayPass(error) ? error : null;
       } else if (isOwedAcknowledgement()) {
         breakage =
-            Errors.of(
+            Exceptions.of(
                 Status.Code.INTERNAL, "The server ended the stream with batches unacknowledged.");
       }
     }

@@ -45,11 +45,11 @@ final class Channels {
         builder.proxyDetector(target -> null);
       }
       if (tls != null && tls.serverName() != null) {
-        expectName(builder, tls.serverName());
+        builder.overrideAuthority(tls.serverName());
       }
       return builder.build();
     } catch (IllegalArgumentException unusable) {
-      throw Errors.invalid(
+      throw Exceptions.invalid(
           "address", "\"" + address.text() + "\" is unusable: " + unusable.getMessage(), unusable);
     }
   }
@@ -76,13 +76,5 @@ final class Channels {
         return next.newCall(method, options);
       }
     };
-  }
-
-  private static void expectName(ManagedChannelBuilder<?> builder, String serverName) {
-    try {
-      builder.overrideAuthority(serverName);
-    } catch (IllegalArgumentException malformed) {
-      throw Errors.invalid("serverName", "is no host name: \"" + serverName + "\"", malformed);
-    }
   }
 }

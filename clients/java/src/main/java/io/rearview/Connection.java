@@ -109,23 +109,23 @@ final class Connection {
   }
 
   RearviewException errorFor(Status status, Metadata trailers) {
-    RearviewException error = Errors.fromCall(status, trailers, address);
+    RearviewException error = Exceptions.fromCall(status, trailers, address);
     if (error.getReasonName().isPresent()) {
       answered();
       return error;
     }
     if (status.getCause() instanceof InterruptedException) {
-      return Errors.interrupted();
+      return Exceptions.interrupted();
     }
-    return isClosed() ? Errors.clientClosed() : error;
+    return isClosed() ? Exceptions.clientClosed() : error;
   }
 
   void requireUsable() {
     if (isClosed()) {
-      throw Errors.clientClosed();
+      throw Exceptions.clientClosed();
     }
     if (Thread.currentThread().isInterrupted()) {
-      throw Errors.interrupted();
+      throw Exceptions.interrupted();
     }
   }
 
@@ -164,7 +164,7 @@ final class Connection {
     try {
       closed.await(nanos, NANOSECONDS);
     } catch (InterruptedException interrupt) {
-      throw Errors.interrupted();
+      throw Exceptions.interrupted();
     }
   }
 }

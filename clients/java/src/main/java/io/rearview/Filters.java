@@ -44,7 +44,8 @@ public final class Filters {
       for (FieldDescriptor field : all.getAllFields().keySet()) {
         if (!JOINABLE.contains(field.getNumber()) && filter.getAllFields().containsKey(field)) {
           if (!filter.getField(field).equals(all.getField(field))) {
-            throw Errors.invalid("filter." + field.getName(), "is given twice, with two values");
+            throw Exceptions.invalid(
+                "filter." + field.getName(), "is given twice, with two values");
           }
           rest.clearField(field);
         }
@@ -226,7 +227,7 @@ public final class Filters {
 
   private static void requireSome(int length, String field) {
     if (length == 0) {
-      throw Errors.invalid("filter." + field, "must not be empty");
+      throw Exceptions.invalid("filter." + field, "must not be empty");
     }
   }
 }

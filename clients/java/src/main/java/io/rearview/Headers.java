@@ -19,7 +19,7 @@ final class Headers {
 
   static Metadata forApiKey(String key) {
     if (!key.chars().allMatch(c -> c >= ' ' && c <= '~')) {
-      throw Errors.invalid("apiKey", "must be printable ASCII, with no line break");
+      throw Exceptions.invalid("apiKey", "must be printable ASCII, with no line break");
     }
     Metadata headers = new Metadata();
     if (!key.isEmpty()) {

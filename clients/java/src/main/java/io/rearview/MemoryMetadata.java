@@ -69,7 +69,7 @@ public final class MemoryMetadata {
 
   private static Value value(Object value, String path, int depth) {
     if (depth > MAX_DEPTH) {
-      throw Errors.invalid(path, "is nested too deeply");
+      throw Exceptions.invalid(path, "is nested too deeply");
     }
     Value.Builder converted = Value.newBuilder();
     if (value == null) {
@@ -85,7 +85,7 @@ public final class MemoryMetadata {
     } else if (value instanceof Collection<?> items) {
       converted.setListValue(list(items, path, depth));
     } else {
-      throw Errors.invalid(
+      throw Exceptions.invalid(
           path,
           "must be a string, number, boolean, null, collection or map, not "
               + value.getClass().getTypeName());
@@ -97,7 +97,7 @@ public final class MemoryMetadata {
     Struct.Builder struct = Struct.newBuilder();
     for (Map.Entry<?, ?> entry : map.entrySet()) {
       if (!(entry.getKey() instanceof String key)) {
-        throw Errors.invalid(path, "has a key that is not a string: " + entry.getKey());
+        throw Exceptions.invalid(path, "has a key that is not a string: " + entry.getKey());
       }
       struct.putFields(key, value(entry.getValue(), path + "." + key, depth + 1));
     }
@@ -121,15 +121,15 @@ public final class MemoryMetadata {
     try {
       given = new BigDecimal(number.toString());
     } catch (NumberFormatException notDecimal) {
-      throw Errors.invalid(path, "is no decimal number: " + number, notDecimal);
+      throw Exceptions.invalid(path, "is no decimal number: " + number, notDecimal);
     }
     if (given.abs().compareTo(MAX_EXACT_INTEGER) > 0) {
-      throw Errors.invalid(path, "is beyond 2^53, too big for a double: send it as a string");
+      throw Exceptions.invalid(path, "is beyond 2^53, too big for a double: send it as a string");
     }
     // 19.99 is no double either, but it is read back as 19.99.
     if (given.compareTo(BigDecimal.valueOf(converted)) != 0
         && given.compareTo(new BigDecimal(converted)) != 0) {
-      throw Errors.invalid(path, "has more digits than a double holds: send it as a string");
+      throw Exceptions.invalid(path, "has more digits than a double holds: send it as a string");
     }
     return converted;
   }

@@ -356,8 +356,8 @@ public final class RearviewClient implements AutoCloseable {
    * @param request whose changes, and from where
    * @return the changes, to be closed
    */
-  public Watch watch(WatchRequest request) {
-    return Watch.open(connection, Requests.prepare(request, namespace), timeouts.read());
+  public WatchStream watch(WatchRequest request) {
+    return WatchStream.open(connection, Requests.prepare(request, namespace), timeouts.read());
   }
 
   /**
@@ -365,7 +365,7 @@ public final class RearviewClient implements AutoCloseable {
    *
    * @return the changes, to be closed
    */
-  public Watch watch() {
+  public WatchStream watch() {
     return watch(WatchRequest.getDefaultInstance());
   }
 
@@ -447,7 +447,7 @@ public final class RearviewClient implements AutoCloseable {
 
   private static String requireNamespace(String namespace) {
     if (namespace == null || namespace.isEmpty()) {
-      throw Errors.invalid("namespace", "must not be null or empty");
+      throw Exceptions.invalid("namespace", "must not be null or empty");
     }
     Sendable.check(namespace, "namespace");
     return namespace;
@@ -546,7 +546,7 @@ public final class RearviewClient implements AutoCloseable {
      */
     public Builder retryTimeout(Duration retryTimeout) {
       if (retryTimeout.isNegative()) {
-        throw Errors.invalid("retryTimeout", "must not be negative");
+        throw Exceptions.invalid("retryTimeout", "must not be negative");
       }
       this.retryTimeout = retryTimeout;
       return this;
@@ -576,7 +576,7 @@ public final class RearviewClient implements AutoCloseable {
       }
       // In a locale such as C, the JVM reads all Chinese names of one length as the same name.
       if (value.indexOf('\uFFFD') >= 0) {
-        throw Errors.invalid(name, "cannot be decoded in this locale: try LC_ALL=C.UTF-8");
+        throw Exceptions.invalid(name, "cannot be decoded in this locale: try LC_ALL=C.UTF-8");
       }
       return value;
     }

@@ -30,7 +30,7 @@ public class RearviewException extends RuntimeException {
    * @return what a call that failed in this way would throw
    */
   public static RearviewException from(Failure failure) {
-    return Errors.typed(failure, null);
+    return Exceptions.typed(failure, null);
   }
 
   /**
@@ -40,7 +40,7 @@ public class RearviewException extends RuntimeException {
    * @return the same failure, with the server's reason and field
    */
   public static RearviewException from(StatusRuntimeException failure) {
-    return Errors.fromStatus(failure.getStatus(), failure.getTrailers());
+    return Exceptions.fromStatus(failure.getStatus(), failure.getTrailers());
   }
 
   /** {@return the gRPC status} */

@@ -48,7 +48,7 @@ final class Requests {
   }
 
   private static RearviewException noNamespace(String path) {
-    return Errors.invalid(
+    return Exceptions.invalid(
         path, "is required: set it in the request, on the client, or in REARVIEW_NAMESPACE");
   }
 

@@ -25,7 +25,7 @@ final class Sendable {
   static void check(Message request) {
     Flaw flaw = inFields(request);
     if (flaw != null) {
-      throw Errors.invalid(flaw.path().substring(1), flaw.problem());
+      throw Exceptions.invalid(flaw.path().substring(1), flaw.problem());
     }
   }
 
@@ -33,7 +33,7 @@ final class Sendable {
   static void check(Object value, String field) {
     Flaw flaw = in(value);
     if (flaw != null) {
-      throw Errors.invalid(field + flaw.path(), flaw.problem());
+      throw Exceptions.invalid(field + flaw.path(), flaw.problem());
     }
   }
 

@@ -18,7 +18,7 @@ record Timeouts(long read, long write) {
 
   static Duration requirePositive(Duration timeout, String field) {
     if (timeout.isNegative() || timeout.isZero()) {
-      throw Errors.invalid(field, "must be positive, not " + timeout);
+      throw Exceptions.invalid(field, "must be positive, not " + timeout);
     }
     return timeout;
   }

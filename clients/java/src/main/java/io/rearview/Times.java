@@ -19,7 +19,7 @@ public final class Times {
    */
   public static Timestamp toTimestamp(Instant time) {
     if (time.isBefore(FIRST) || time.isAfter(LAST)) {
-      throw Errors.invalid("time", "must be in the years 1 to 9999, not " + time);
+      throw Exceptions.invalid("time", "must be in the years 1 to 9999, not " + time);
     }
     return Timestamp.newBuilder()
         .setSeconds(time.getEpochSecond())

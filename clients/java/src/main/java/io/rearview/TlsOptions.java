@@ -52,7 +52,7 @@ public final class TlsOptions {
    */
   public TlsOptions withClientCertificate(Path certFile, Path keyFile) {
     if (certFile == null || keyFile == null) {
-      throw Errors.invalid(
+      throw Exceptions.invalid(
           certFile == null ? "certFile" : "keyFile",
           "is missing: a client certificate and its key go together");
     }
@@ -66,8 +66,10 @@ public final class TlsOptions {
    * @return new options
    */
   public TlsOptions withServerName(String serverName) {
-    return new TlsOptions(
-        caFile, certFile, keyFile, Objects.requireNonNull(serverName, "serverName"));
+    if (!serverName.matches("[\\w.:\\[\\]-]+")) {
+      throw Exceptions.invalid("serverName", "is no host name: \"" + serverName + "\"");
+    }
+    return new TlsOptions(caFile, certFile, keyFile, serverName);
   }
 
   /** Null if the address's host is to be expected. */
@@ -99,7 +101,7 @@ public final class TlsOptions {
       GrpcSslContexts.forClient()
           .keyManager(new ByteArrayInputStream(chain), new ByteArrayInputStream(key));
     } catch (IllegalArgumentException malformed) {
-      throw Errors.invalid(
+      throw Exceptions.invalid(
           "keyFile",
           "holds no unencrypted PKCS #8 key in PEM (`openssl pkey` converts others): " + keyFile,
           malformed);
@@ -112,7 +114,7 @@ public final class TlsOptions {
     try {
       GrpcSslContexts.forClient().trustManager(new ByteArrayInputStream(pem));
     } catch (IllegalArgumentException malformed) {
-      throw Errors.invalid(field, "holds no certificate in PEM: " + file, malformed);
+      throw Exceptions.invalid(field, "holds no certificate in PEM: " + file, malformed);
     }
     return pem;
   }
@@ -121,7 +123,7 @@ public final class TlsOptions {
     try {
       return Files.readAllBytes(file);
     } catch (IOException unreadable) {
-      throw Errors.invalid(field, "cannot be read: " + file, unreadable);
+      throw Exceptions.invalid(field, "cannot be read: " + file, unreadable);
     }
   }
 }

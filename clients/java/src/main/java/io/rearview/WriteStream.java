@@ -89,7 +89,7 @@ public final class WriteStream
       try {
         awaitAcknowledgement();
       } catch (InterruptedException interrupt) {
-        end(Errors.interrupted());
+        end(Exceptions.interrupted());
       }
       if (sender.hasAcknowledgement()) {
         return true;
@@ -162,7 +162,7 @@ public final class WriteStream
   public void close() {
     lock.lock();
     try {
-      abandon(Errors.of(Status.Code.CANCELLED, "The stream was closed before its end."));
+      abandon(Exceptions.of(Status.Code.CANCELLED, "The stream was closed before its end."));
       stopDrawer();
     } finally {
       lock.unlock();
@@ -195,7 +195,7 @@ public final class WriteStream
           sender.reopen();
         }
       } else if (changed.awaitNanos(deadline - now) <= 0 && isWaiting()) {
-        end(Errors.timedOut(connection.address(), null));
+        end(Exceptions.timedOut(connection.address(), null));
       }
     }
   }
@@ -269,7 +269,7 @@ public final class WriteStream
   private void abandonWithClient() {
     update(
         () -> {
-          abandon(Errors.clientClosed());
+          abandon(Exceptions.clientClosed());
           drawer.interrupt();
         });
   }

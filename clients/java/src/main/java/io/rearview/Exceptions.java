@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** Makes the typed exceptions, from gRPC's statuses and for the client's own refusals. */
-final class Errors {
+final class Exceptions {
   private static final Metadata.Key<byte[]> DETAILS =
       Metadata.Key.of("grpc-status-details-bin", Metadata.BINARY_BYTE_MARSHALLER);
 
@@ -28,7 +28,7 @@ final class Errors {
 
   private static final int MAX_CAUSES = 8;
 
-  private Errors() {}
+  private Exceptions() {}
 
   static RearviewException typed(Failure failure, Throwable cause) {
     return switch (Status.fromCodeValue(failure.getCode()).getCode()) {

@@ -31,14 +31,14 @@ import java.util.stream.StreamSupport;
  * <p>One thread reads it, and any thread may close it, which ends the iteration. A {@link
  * RearviewException}, as for an interrupt, ends the watch, and every later read throws it again.
  */
-public final class Watch implements Iterator<Change>, Iterable<Change>, AutoCloseable {
+public final class WatchStream implements Iterator<Change>, Iterable<Change>, AutoCloseable {
   private static final Comparator<Change> ORDER =
       Comparator.comparingLong(Change::getRevision).thenComparingInt(Change::getIndex);
 
   private final Connection connection;
   private final WatchRequest request;
   private final Context context = Context.current();
-  private final Runnable onClientClose = () -> end(Errors.clientClosed());
+  private final Runnable onClientClose = () -> end(Exceptions.clientClosed());
 
   // The lock guards every field below.
   private final Lock lock = new ReentrantLock();
@@ -55,20 +55,20 @@ public final class Watch implements Iterator<Change>, Iterable<Change>, AutoClos
   private boolean ended;
   private RearviewException failure;
 
-  private Watch(Connection connection, WatchRequest request) {
+  private WatchStream(Connection connection, WatchRequest request) {
     this.connection = connection;
     this.request = request;
     this.retries = connection.newRetries();
   }
 
   /** Returns once the server has confirmed the start. The timeout is in nanoseconds. */
-  static Watch open(Connection connection, WatchRequest request, long timeout) {
+  static WatchStream open(Connection connection, WatchRequest request, long timeout) {
     connection.requireUsable();
-    Watch watch = new Watch(connection, request);
+    WatchStream watch = new WatchStream(connection, request);
     connection.addCloseListener(watch.onClientClose);
     if (!watch.await(() -> watch.begun, timeout)) {
       watch.close();
-      throw Errors.timedOut(connection.address(), null);
+      throw Exceptions.timedOut(connection.address(), null);
     }
     return watch;
   }
@@ -85,7 +85,8 @@ public final class Watch implements Iterator<Change>, Iterable<Change>, AutoClos
 
   @Override
   public Change next() {
-    return take(Retries.FOREVER).orElseThrow(() -> new NoSuchElementException("It is closed."));
+    return take(Retries.FOREVER)
+        .orElseThrow(() -> new NoSuchElementException("The watch is closed."));
   }
 
   /**
@@ -151,7 +152,7 @@ public final class Watch implements Iterator<Change>, Iterable<Change>, AutoClos
     lock.lock();
     try {
       if (Thread.interrupted()) {
-        end(Errors.interrupted());
+        end(Exceptions.interrupted());
       }
       while (!ended && !goal.getAsBoolean()) {
         long timeLeft = timeout - (System.nanoTime() - start);
@@ -162,7 +163,7 @@ public final class Watch implements Iterator<Change>, Iterable<Change>, AutoClos
         try {
           changed.awaitNanos(Math.min(idle, timeLeft));
         } catch (InterruptedException interrupt) {
-          end(Errors.interrupted());
+          end(Exceptions.interrupted());
         }
       }
       if (failure != null) {
