@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from rearview_server.cli.main import rearview
-from tests.client.conftest import llm, llm_server  # noqa: F401
+from tests.client.conftest import certificates, llm, llm_server  # noqa: F401
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from rearview_server.cli.configuration import gather_settings
+from rearview_server.cli.configuration import gather_settings, unknown_variables
 from rearview_server.errors import StartupError
 from rearview_server.testing import LocalServer
 from tests.calls import Calls, eventually, refused, vector
@@ -98,6 +98,12 @@ def test_a_bad_setting_is_named(config, text, variables, message):
 def test_the_variables_of_a_kubernetes_service_are_no_error():
     variables = {"REARVIEW_PORT": "tcp://x", "REARVIEW_SERVICE_HOST": "x", "REARVIEW_ADDRESS": "x"}
     assert gather_settings({}, variables, None) == gather_settings({}, {}, None)
+
+
+def test_the_variables_of_a_client_are_neither_settings_nor_warned_of():
+    variables = {f"REARVIEW_{name}": "x" for name in ("ADDRESS", "NAMESPACE", "API_KEY")}
+    assert gather_settings({}, variables, None) == gather_settings({}, {}, None)
+    assert unknown_variables(variables) == []
 
 
 def test_a_limit_from_the_file_binds_the_server(config, own_server):

@@ -64,6 +64,8 @@ def test_the_examples_in_the_docs_run(variables, llm, llm_server):
     examples = [
         re.sub("rearview chat", rf"\g<0> --address {llm_server.address}", e) for e in examples
     ]
+    # A watch never ends by itself, so its examples run in test_watch.py.
+    examples = [example for example in examples if "rearview watch" not in example]
     script = 'rearview() { "$PYTHON" -m rearview_server.cli "$@"; }\n' + "".join(examples)
     printed = subprocess.check_output(
         ["sh", "-ec", script], env={**variables, "PYTHON": sys.executable}, encoding="utf-8"

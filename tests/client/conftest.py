@@ -1,10 +1,14 @@
 import socket
+from contextlib import ExitStack
 
 import pytest
 
 import rearview
 from rearview_server.testing import LocalServer
 from tests.chat_endpoint import ChatEndpoint
+from tests.client.awaited import Awaited
+from tests.client.certificates import make_certificates
+from tests.client.scripted import ScriptedServer
 from tests.conftest import ONLY_WHEN_ASKED
 
 
@@ -20,6 +24,31 @@ def dead_address():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         yield f"127.0.0.1:{reserved.getsockname()[1]}"
+
+
+@pytest.fixture
+def scripted():
+    with ScriptedServer() as running:
+        yield running
+
+
+@pytest.fixture(params=["blocking", "asyncio"])
+def connect(request):
+    """Makes clients of either sort, which the test calls alike."""
+    with ExitStack() as clients:
+
+        def connect(address, namespace="n", **options):
+            if request.param == "blocking":
+                return clients.enter_context(rearview.Client(address, namespace, **options))
+            client = rearview.AsyncClient(address, namespace, **options)
+            return clients.enter_context(Awaited.in_own_loop(client))
+
+        yield connect
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return make_certificates(tmp_path_factory.mktemp("证书"))
 
 
 @pytest.fixture(scope="module")

@@ -45,9 +45,10 @@ def test_a_change_whose_reply_is_lost_is_applied_once(lossy_address, namespace):
         assert client.delete(id).deleted_count == 1
 
 
-def test_a_change_without_a_key_is_not_retried(lossy_address, namespace):
-    with rearview.Client(lossy_address) as client, pytest.raises(rearview.UnavailableError):
-        client.delete_namespace(namespace)
+def test_a_retried_deletion_of_a_namespace_gives_the_first_count(client, lossy_address, namespace):
+    client.write("hello")
+    with rearview.Client(lossy_address) as lossy:
+        assert lossy.delete_namespace(namespace).deleted_count == 1
 
 
 def test_a_failed_change_can_be_repeated_under_its_key(lossy_address, namespace):

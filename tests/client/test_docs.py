@@ -15,6 +15,18 @@ def test_the_examples_of_other_pages_hold(server, monkeypatch, name):
     exec(example, {})
 
 
+def test_the_examples_of_the_readme_run(server, monkeypatch, capsys):
+    monkeypatch.setenv("REARVIEW_ADDRESS", server.address)
+    readme = (PAGE.parents[1] / "clients" / "python" / "README.md").read_text(encoding="utf-8")
+    scope = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", readme, re.DOTALL)), scope)
+    with scope["client"] as client:
+        client.delete_namespace("alice")
+    printed = capsys.readouterr().out
+    assert printed.startswith("I live in Berlin\n")
+    assert "created I like tea" in printed
+
+
 def test_the_examples_run(server, llm, llm_server, monkeypatch, capsys):
     examples = re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
     scope = {}
@@ -26,3 +38,5 @@ def test_the_examples_run(server, llm, llm_server, monkeypatch, capsys):
     assert printed.startswith("I live in Berlin\n")
     assert "我住在杭州" in printed
     assert "memories[1].text" in printed
+    assert "searches[2].limit" in printed
+    assert "created I keep bees" in printed

@@ -1,6 +1,7 @@
 import dataclasses
 import inspect
 import pickle
+import re
 import subprocess
 import sys
 
@@ -16,17 +17,20 @@ from rearview.v1 import (
     memory_pb2,
     memory_service_pb2,
     search_pb2,
+    watch_pb2,
 )
 
 EXPORTS = """
-AbortedError AlreadyExistsError Assistant AsyncClient AsyncPager ChatResult Claim ClaimCondition
-Client Condition Conflict Context ContextMemory ContextSection DateRange DeadlineExceededError
-DeleteNamespaceResult DeleteResult Entity EntityLink EntityQuery Evidence Experience
-FailedPreconditionError FeedbackResult Filter Graph Hit InternalError InvalidArgumentError Job
-JobState KeywordQuery Kind LlmUsage Memory Namespace NamespaceSettings NotFoundError Op Outcome Page
-Pager PassedOver RearviewError Reflector Relation ResourceExhaustedError Role SearchResult
-SectionKind Signal State StoredMemory SubQuery SummaryParts Track UnavailableError UpdateResult
-Usage VectorQuery VectorSource Worth WorthWeights WriteItem WriteResult
+AbortedError AlreadyExistsError Assistant AsyncClient AsyncPager AsyncWatch AsyncWriteStream Batch
+Change ChangeType ChatResult Claim ClaimCondition Client Condition Conflict Context ContextMemory
+ContextSection DateRange DeadlineExceededError DeleteNamespaceResult DeleteResult Entity EntityLink
+EntityQuery Evidence Experience FailedPreconditionError FeedbackResult Filter Graph Hit
+InternalError InvalidArgumentError Job JobState KeywordQuery Kind LlmUsage Memory Namespace
+NamespaceSettings NotFoundError Op OutOfRangeError Outcome Page Pager PassedOver
+PermissionDeniedError RearviewError Reflector Relation ResourceExhaustedError Role Search
+SearchResult SectionKind Signal State StoredMemory SubQuery SummaryParts Tls Track
+UnauthenticatedError UnavailableError UpdateResult Usage VectorQuery VectorSource Watch Worth
+WorthWeights WriteItem WriteResult WriteStream
 """
 
 
@@ -46,13 +50,35 @@ def test_importing_it_loads_nothing_of_the_server():
 
 
 def test_both_clients_have_the_same_calls():
-    calls = public(rearview.Client) - {"close", "address", "namespace"}
-    assert calls == public(rearview.AsyncClient) - {"aclose", "address", "namespace"}
-    for name in calls:
+    assert public(rearview.Client) - {"close"} == public(rearview.AsyncClient) - {"aclose"}
+    # write_stream differs in that the async one also takes an async iterable.
+    for name in public(rearview.Client) - {
+        "close",
+        "address",
+        "namespace",
+        "channel",
+        "write_stream",
+    }:
         blocking, awaited = getattr(rearview.Client, name), getattr(rearview.AsyncClient, name)
         assert inspect.signature(blocking).parameters == inspect.signature(awaited).parameters
         assert blocking.__doc__
     assert inspect.signature(rearview.Client.search).return_annotation is rearview.SearchResult
+    assert inspect.signature(rearview.AsyncClient.watch).return_annotation is rearview.AsyncWatch
+
+
+@pytest.mark.parametrize("module", [memory_service_pb2, admin_service_pb2])
+def test_every_rpc_has_a_method(module):
+    [service] = module.DESCRIPTOR.services_by_name.values()
+    wanted = {re.sub("(?<=.)(?=[A-Z])", "_", rpc.name).lower() for rpc in service.methods}
+    assert wanted <= public(rearview.Client)
+
+
+def test_a_search_of_a_batch_has_the_arguments_of_search():
+    arguments = inspect.signature(rearview.Client.search).parameters
+    defaults = {name: given.default for name, given in arguments.items()}
+    fields = inspect.signature(rearview.Search).parameters
+    del defaults["self"], defaults["timeout"]
+    assert {name: given.default for name, given in fields.items()} == defaults
 
 
 @pytest.mark.parametrize(
@@ -60,6 +86,8 @@ def test_both_clients_have_the_same_calls():
     [
         (rearview.StoredMemory, memory_pb2.Memory),
         (rearview.Filter, filter_pb2.Filter),
+        (rearview.Batch, memory_service_pb2.WriteRequest),
+        (rearview.Change, watch_pb2.Change),
         (rearview.Job, job_pb2.Job),
         (rearview.Namespace, admin_service_pb2.Namespace),
         (rearview.NamespaceSettings, admin_service_pb2.NamespaceSettings),
@@ -96,6 +124,9 @@ def test_types_have_every_field_of_their_message(ours, proto):
     [
         (rearview.Client.write, memory_service_pb2.WriteRequest, set()),
         (rearview.Client.search, search_pb2.SearchRequest, {"queries"}),
+        (rearview.Client.batch_search, search_pb2.BatchSearchRequest, set()),
+        (rearview.Client.watch, watch_pb2.WatchRequest, set()),
+        (rearview.Client.delete_namespace, admin_service_pb2.DeleteNamespaceRequest, set()),
         (rearview.Client.reflect, memory_service_pb2.ReflectRequest, set()),
         (rearview.Client.feedback, memory_service_pb2.FeedbackRequest, set()),
         (rearview.Client.build_context, context_pb2.BuildContextRequest, set()),

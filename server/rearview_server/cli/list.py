@@ -35,7 +35,7 @@ def list_memories(
     \b
       rearview list --session s1 --kind turn
     """
-    merged, shown = ListResponse(), 0
+    merged, shown, revisions = ListResponse(), 0, []
     while True:
         # Each page asks for no more than is left, so that the last token goes on from the limit.
         size = _LARGEST_PAGE if show_all else min(limit - shown, _LARGEST_PAGE)
@@ -48,12 +48,15 @@ def list_memories(
         else:
             for memory in page.items:
                 views.show_memory(memory)
+        revisions.append(page.revision or 0)
         shown += len(page.items)
         page_token = page.next_page_token
         if page_token is None or (shown >= limit and not show_all):
             break
     if as_json:
         merged.next_page_token = page_token or ""
+        # A watch that starts after the first page's revision misses nothing.
+        merged.revision = revisions[0]
         output.print_json(merged)
     elif page_token:
         output.note(f"Showing {shown:,} of {page.total_size or 0:,}. Use --all for the rest.")
