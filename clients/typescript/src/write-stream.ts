@@ -144,8 +144,9 @@ class BatchWriter {
       return;
     }
     const error = this.#connection.errorFrom(ending);
-    // grpc-js drops the replies that arrive together with an error, so the refused batch may be any
-    // of those owed. Sent again singly, the stored ones just get their first replies.
+    // grpc-js can drop the replies that arrive together with an error, as with large batches
+    // over TLS, so the refused batch may be any of those owed. Sent again singly, the stored ones
+    // just get their first replies.
     if (owed > 1 && isRefusal(error)) {
       this.#suspects = owed;
       return;

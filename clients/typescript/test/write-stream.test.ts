@@ -139,20 +139,17 @@ test("an unsendable batch fails after those before it", async (t) => {
   assert.ok(error.idempotencyKey);
 });
 
-test("the refused batch comes first, though grpc-js drops replies beside an error", async (t) => {
+test("the refused batch comes first, even if grpc-js drops the replies before an error", async (t) => {
   const refusal = failure(status.INVALID_ARGUMENT, "INVALID_FIELD");
+  let calls = 0;
   const client = await serve(t, {
     writeStream(call) {
-      // All replies and the error leave together, once the client has sent all that it will.
-      const received: number[] = [];
-      const answer = () => {
-        for (const revision of received.splice(0)) {
-          if (revision === 5) return void call.emit("error", refusal);
-          call.write(WriteResponse.create({ revision }));
-        }
-      };
+      // The loss depends on how the bytes arrive, so here the first call never sends those replies.
+      const losesReplies = ++calls === 1;
       call.on("data", (request: WriteRequest) => {
-        if (received.push(numberOf(request)) === 1) setTimeout(answer, 20);
+        const revision = numberOf(request);
+        if (revision === 5) call.emit("error", refusal);
+        else if (revision < 5 && !losesReplies) call.write(WriteResponse.create({ revision }));
       });
     },
   });
