@@ -3,6 +3,7 @@ package io.rearview;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -15,7 +16,6 @@ import io.rearview.v1.BatchSearchRequest;
 import io.rearview.v1.ErrorReason;
 import io.rearview.v1.GetJobRequest;
 import io.rearview.v1.GetRequest;
-import io.rearview.v1.GetResponse;
 import io.rearview.v1.Memory;
 import io.rearview.v1.MemoryServiceGrpc;
 import io.rearview.v1.SearchRequest;
@@ -104,10 +104,19 @@ class CallsTest extends WithServer {
       assertTrue(message.contains("Connection refused"), message);
 
       server.start();
-      // With no retry, this one try must dial, and not fail on the channel's last error.
-      var get = Background.run(() -> once.get("x"));
-      server.nextCall().answer(GetResponse.getDefaultInstance());
-      assertEquals(GetResponse.getDefaultInstance(), get.result());
+      Background.run(
+          () -> {
+            server.nextCall().fail(Status.Code.NOT_FOUND, "MEMORY_NOT_FOUND");
+            return null;
+          });
+      // A call must dial, and not fail on the channel's last error for the second of gRPC's own
+      // backoff. Only one that comes before gRPC has noted the failure may miss.
+      RearviewException error = null;
+      for (int tries = 0; tries < 3 && !(error instanceof NotFoundException); tries++) {
+        Thread.sleep(50);
+        error = assertThrows(RearviewException.class, () -> once.get("x"));
+      }
+      assertInstanceOf(NotFoundException.class, error);
     }
   }
 
