@@ -1,7 +1,9 @@
 MVN := mvn -q -B
 # These JVMs live for seconds, too short for the optimising compiler to pay.
 FAST_START := -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
-export MAVEN_OPTS += $(FAST_START)
+# -q would hide the warnings that fail the build.
+SHOW_WARNINGS := -Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.compiler=warn
+export MAVEN_OPTS += $(FAST_START) $(SHOW_WARNINGS)
 
 STUBS := src/generated/java
 HAND_WRITTEN := $(shell find src/main src/test -name '*.java')
@@ -31,8 +33,11 @@ format: $(FORMATTER)
 test: target/.compiled
 	$(MVN) surefire:test $(ARGS)
 
+# It runs from a copy, as the quick start's build may rewrite target/ while scenarios are running.
 driver: target/.compiled
-	mkdir -p build
+	rm -rf build/lib
+	mkdir -p build/lib
+	cp -R target/test-classes target/classes target/dependency build/lib
 	install -m 755 scripts/driver.sh build/driver
 
 quick-start:

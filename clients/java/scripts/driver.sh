@@ -1,5 +1,5 @@
 #!/bin/sh
 # Starts the scenarios' driver. `make driver` installs this as build/driver.
-target="$(dirname "$0")/../target"
+lib="$(dirname "$0")/lib"
 exec java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData \
-  -cp "$target/test-classes:$target/classes:$target/dependency/*" io.rearview.driver.Driver
+  -cp "$lib/test-classes:$lib/classes:$lib/dependency/*" io.rearview.driver.Driver
