@@ -10,29 +10,29 @@ import rearview
 _END = object()
 
 
+@contextmanager
+def background_loop():
+    """Fails if a task is left behind, or ends with an error that nobody saw."""
+    loop = asyncio.new_event_loop()
+    complaints = []
+    loop.set_exception_handler(lambda _, context: complaints.append(context))
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    try:
+        yield loop
+        complaints += asyncio.run_coroutine_threadsafe(_lingering_tasks(), loop).result()
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+    assert not complaints, complaints
+
+
 class Awaited:
     """An AsyncClient or one of its streams, as its blocking twin. Any thread may call it."""
 
     def __init__(self, inner, loop):
         self._inner, self._loop = inner, loop
-
-    @classmethod
-    @contextmanager
-    def in_own_loop(cls, client):
-        loop = asyncio.new_event_loop()
-        complaints = []
-        loop.set_exception_handler(lambda _, context: complaints.append(context))
-        thread = threading.Thread(target=loop.run_forever, daemon=True)
-        thread.start()
-        try:
-            with cls(client, loop) as awaited:
-                yield awaited
-            assert not awaited._run(_lingering_tasks)
-        finally:
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
-            loop.close()
-        assert not complaints
 
     def __getattr__(self, name):
         found = getattr(self._inner, "aclose" if name == "close" else name)

@@ -6,7 +6,7 @@ import pytest
 import rearview
 from rearview_server.testing import LocalServer
 from tests.chat_endpoint import ChatEndpoint
-from tests.client.awaited import Awaited
+from tests.client.awaited import Awaited, background_loop
 from tests.client.certificates import make_certificates
 from tests.client.scripted import ScriptedServer
 from tests.conftest import ONLY_WHEN_ASKED
@@ -35,13 +35,13 @@ def scripted():
 @pytest.fixture(params=["blocking", "asyncio"])
 def connect(request):
     """Makes clients of either sort, which the test calls alike."""
-    with ExitStack() as clients:
+    with background_loop() as loop, ExitStack() as clients:
 
         def connect(address, namespace="n", **options):
             if request.param == "blocking":
                 return clients.enter_context(rearview.Client(address, namespace, **options))
             client = rearview.AsyncClient(address, namespace, **options)
-            return clients.enter_context(Awaited.in_own_loop(client))
+            return clients.enter_context(Awaited(client, loop))
 
         yield connect
 

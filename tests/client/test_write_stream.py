@@ -25,6 +25,14 @@ def acknowledge(count, then):
     return handler
 
 
+def refusing_the_next(*arguments):
+    def handler(requests, context):
+        next(requests)
+        refuse(context, *arguments)
+
+    return handler
+
+
 def hang(_requests, context):
     wait_for_cancel(context)
 
@@ -186,7 +194,9 @@ def test_a_server_that_ends_with_acknowledgements_owed_is_an_error(scripted, con
 
 
 def test_a_refusal_amid_large_batches_keeps_its_reason_and_its_place(scripted, connect):
-    scripted.on("WriteStream", acknowledge(2, refusing("INVALID_ARGUMENT", "LIMIT_EXCEEDED")))
+    scripted.on(
+        "WriteStream", acknowledge(2, refusing_the_next("INVALID_ARGUMENT", "LIMIT_EXCEEDED"))
+    )
     client = connect(scripted.address, retry_timeout=0)
     for size in [1, 30_000, 1_000_000] * 5:
         stream = client.write_stream([Memory(text, speaker="x" * size)] for text in "abcdefghijkl")
@@ -197,8 +207,18 @@ def test_a_refusal_amid_large_batches_keeps_its_reason_and_its_place(scripted, c
         assert caught.value.unacknowledged[0].memories[0].text == "c"
 
 
+def test_a_refusal_that_cuts_a_write_short_keeps_its_status(scripted, connect):
+    scripted.on("WriteStream", refusing("UNAUTHENTICATED"))
+    client = connect(scripted.address, retry_timeout=0)
+    for _ in range(10):
+        with pytest.raises(rearview.UnauthenticatedError):
+            next(client.write_stream(["x" * 3_000_000] * 3))
+
+
 def test_a_failed_stream_can_be_carried_on_with_nothing_lost(scripted, connect):
-    scripted.on("WriteStream", acknowledge(3, refusing("PERMISSION_DENIED")), acknowledge_all)
+    scripted.on(
+        "WriteStream", acknowledge(3, refusing_the_next("PERMISSION_DENIED")), acknowledge_all
+    )
     client, source, results = connect(scripted.address), (str(n) for n in range(30)), []
     with pytest.raises(rearview.PermissionDeniedError) as caught:
         results.extend(client.write_stream(source))

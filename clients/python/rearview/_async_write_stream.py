@@ -8,7 +8,7 @@ from typing import Any, Self
 import grpc
 
 from rearview._base import BaseClient
-from rearview._errors import MASKED_STATUS, FailedPreconditionError, RearviewError, from_rpc
+from rearview._errors import FailedPreconditionError, RearviewError, from_rpc
 from rearview._memory import Batch
 from rearview._outbox import GRACE_SECONDS, Link, Outbox, Wait
 from rearview._results import WriteResult
@@ -155,7 +155,7 @@ class AsyncPump:
             self._outbox.end_link(link, error)
             return
         sender = self._spawn(self._send(link, rpc))
-        # A write that failed after the status had come would put MASKED_STATUS in its place.
+        # If a write failed after the status had come, grpc.aio would put INTERNAL in its place.
         rpc.add_done_callback(lambda _: sender.cancel())
         self._spawn(self._receive(link, rpc))
 
@@ -176,7 +176,7 @@ class AsyncPump:
                 if not self._outbox.acknowledge(link, reply):
                     return
         except grpc.RpcError as failure:
-            error = from_rpc(await _unmasked(failure, rpc), self._address)
+            error = from_rpc(failure, self._address)
         finally:
             rpc.cancel()
             self._outbox.end_link(link, error)
@@ -196,16 +196,3 @@ class AsyncPump:
             async with asyncio.timeout(seconds):
                 while not holds():
                     await self._news()
-
-
-async def _unmasked(failure: grpc.RpcError, rpc: Any) -> grpc.RpcError:
-    """If a write fails before the status comes, grpc.aio shows a status of its own until then."""
-    if failure.details() != MASKED_STATUS:
-        return failure
-    for _ in range(100):
-        if await rpc.details() != MASKED_STATUS:
-            break
-        await asyncio.sleep(0.01)
-    return grpc.aio.AioRpcError(
-        await rpc.code(), grpc.aio.Metadata(), await rpc.trailing_metadata(), await rpc.details()
-    )

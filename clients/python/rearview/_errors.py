@@ -11,10 +11,8 @@ from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-unty
 from rearview._memory import Batch
 from rearview.v1 import errors_pb2
 
-# What grpc.aio reports in place of a stream's status, when a write to it fails.
-MASKED_STATUS = "Internal error from Core"
 # gRPC's words for a broken connection, where its status is not UNAVAILABLE.
-_BROKEN = re.compile(f"Stream removed|RST_STREAM|Socket closed|{MASKED_STATUS}")
+_BROKEN = re.compile("Stream removed|RST_STREAM|Socket closed|Internal error from Core")
 _STATUS_NAMES = {code.value[0]: code.name for code in grpc.StatusCode}
 
 
