@@ -27,6 +27,7 @@ lint: $(VENV)/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy clients/python/driver clients/python/scripts
 	$(BIN)/lint-imports
 
 generate: generate-python $(CLIENTS:%=generate-%)

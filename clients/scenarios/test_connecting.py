@@ -2,52 +2,28 @@
 
 import socket
 from contextlib import ExitStack, closing
-from types import SimpleNamespace
 
-import grpc
 import pytest
-import trustme
-from cryptography.hazmat.primitives import serialization
 
 from clients.scenarios.drivers import ClientError, Driver, failing, notes
 from clients.scenarios.proxy import Proxy
+from tests.certificates import Certificates
 
 HEADER = "x-rearview-namespace"
 KEY = "rv_s3cret+/="
 
 
-def pkcs8(leaf):
-    key = serialization.load_pem_private_key(leaf.private_key_pem.bytes(), None)
-    form = (serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8)
-    return key.private_bytes(*form, serialization.NoEncryption())
-
-
 @pytest.fixture(scope="session")
 def pki(tmp_path_factory):
-    folder, ca = tmp_path_factory.mktemp("pki"), trustme.CA()
-    own = ca.issue_cert("agent.test")
-    contents = {
-        "ca_file": ca.cert_pem.bytes(),
-        "other_ca_file": trustme.CA().cert_pem.bytes(),
-        "cert_file": own.cert_chain_pems[0].bytes(),
-        "key_file": pkcs8(own),
-    }
-    for name, data in contents.items():
-        (folder / name).write_bytes(data)
-    return SimpleNamespace(ca=ca, **{name: str(folder / name) for name in contents})
+    return Certificates(tmp_path_factory.mktemp("pki"))
 
 
 @pytest.fixture
 def tls_proxy(server, pki):
     with ExitStack() as started:
 
-        def start(name="127.0.0.1", mutual=False):
-            leaf = pki.ca.issue_cert(name)
-            credentials = grpc.ssl_server_credentials(
-                [(pkcs8(leaf), leaf.cert_chain_pems[0].bytes())],
-                pki.ca.cert_pem.bytes() if mutual else None,
-                require_client_auth=mutual,
-            )
+        def start(*names, mutual=False):
+            credentials = pki.for_server(*names, mutual=mutual)
             return started.enter_context(closing(Proxy(server.address, credentials, KEY)))
 
         yield start
@@ -64,7 +40,7 @@ def use_every_shape_of_call(client):
 
 
 def test_the_key_goes_with_every_call_over_tls(client, tls_proxy, pki, api):
-    address, tls = tls_proxy().address, {"ca_file": pki.ca_file}
+    address, tls = tls_proxy().address, {"ca_file": pki.ca}
     client.connect(address=address, namespace=api.namespace, api_key=KEY, tls=tls)
     use_every_shape_of_call(client)
     assert api.texts() == ["tea", "coffee"]
@@ -80,8 +56,8 @@ def test_a_server_that_cannot_prove_itself_gets_nothing(client, tls_proxy, pki):
     honest, misnamed = tls_proxy(), tls_proxy("memory.test")
     for proxy, tls in [
         (honest, {}),
-        (honest, {"ca_file": pki.other_ca_file}),
-        (misnamed, {"ca_file": pki.ca_file}),
+        (honest, {"ca_file": pki.other_ca}),
+        (misnamed, {"ca_file": pki.ca}),
     ]:
         client.connect(address=proxy.address, namespace="n", api_key=KEY, tls=tls, retry_timeout=0)
         with failing("UNAVAILABLE"):
@@ -91,11 +67,11 @@ def test_a_server_that_cannot_prove_itself_gets_nothing(client, tls_proxy, pki):
 
 def test_mutual_tls_under_another_name(client, tls_proxy, pki):
     options = {"address": tls_proxy("memory.test", mutual=True).address, "api_key": KEY}
-    tls = {"ca_file": pki.ca_file, "server_name": "memory.test"}
+    tls = {"ca_file": pki.ca, "server_name": "memory.test"}
     client.connect(**options, namespace="n", tls=tls, retry_timeout=0)
     with failing("UNAVAILABLE"):
         client.search(query="tea")
-    tls |= {"cert_file": pki.cert_file, "key_file": pki.key_file}
+    tls |= {"cert_file": pki.client, "key_file": pki.client_key}
     client.connect(**options, namespace="n", tls=tls)
     assert client.texts(query="tea") == []
 

@@ -44,8 +44,11 @@ def test_a_stream_draws_only_a_little_ahead_of_its_reader_and_can_be_left(client
     assert proxy.seen[0].ended.wait(60)
 
 
-def test_a_refused_batch_ends_the_stream_and_none_is_lost(client, api):
+@pytest.mark.parametrize("padding", [0, 40_000])
+def test_a_refused_batch_ends_the_stream_and_none_is_lost(client, api, padding):
     given = batches(30)
+    for batch in given:
+        batch["memories"][0]["metadata"] = {"padding": "x" * padding}
     given[5]["memories"][0]["vector"] = [1, 2, 3]
     with failing("INVALID_ARGUMENT") as error:
         client.write_stream(batches=given)
@@ -72,12 +75,10 @@ def test_a_broken_stream_sends_again_and_makes_no_copy(client, proxy, api):
 
 def test_a_stream_that_ends_with_batches_unacknowledged_is_no_success(client, proxy):
     proxy.faults.append(Fault("OK", after_replies=2))
-    try:
-        answer = client.write_stream(batches=batches(5))
-    except ClientError as error:
-        answer = error.answer
-    assert len(answer["acks"]) + len(answer.get("unacknowledged") or []) == answer["drawn"]
-    assert answer.get("error") or len(answer["acks"]) == 5
+    with failing("INTERNAL") as error:
+        client.write_stream(batches=batches(5))
+    answer = error.answer
+    assert len(answer["acks"]) == 2 == answer["drawn"] - len(answer["unacknowledged"])
 
 
 @pytest.mark.parametrize("crash", [True, False])

@@ -14,7 +14,7 @@ METADATA = {
     "": "an empty key",
     "__proto__": {"polluted": True},
     "constructor": "text",
-    "numbers": [0, -1, 0.1, 1e-300, 2**53 - 1, -(2**53) + 1],
+    "numbers": [0, -1, 0.1, 1e-300, 6.02e23, 2**53 - 1, -(2**53) + 1],
     "nested": {"empty": {}, "none": None, "list": [[], [None, False, "7"]], "blank": ""},
 }
 TIMES = [

@@ -9,14 +9,14 @@ from tests.client.scripted import ScriptedServer, acknowledgement
 @pytest.fixture
 def guarded(certificates, variables):
     """A server that wants a client certificate, and to which the commands go."""
-    with ScriptedServer(certificates.mutual) as server:
+    with ScriptedServer(certificates.for_server(mutual=True)) as server:
         server.on("Write", acknowledgement)
         variables.update(REARVIEW_ADDRESS=server.address, REARVIEW_API_KEY="secret")
         yield server
 
 
 def test_a_command_sends_the_key_over_mutual_tls(run, guarded, certificates):
-    files = {"ca": certificates.server, "cert": certificates.client, "key": certificates.client_key}
+    files = {"ca": certificates.ca, "cert": certificates.client, "key": certificates.client_key}
     run("write", "tea", "--json", *(f"--tls-{name}={file}" for name, file in files.items()))
     assert guarded.calls[0].headers["authorization"] == "Bearer secret"
 

@@ -5,9 +5,9 @@ import pytest
 
 import rearview
 from rearview_server.testing import LocalServer
+from tests.certificates import Certificates
 from tests.chat_endpoint import ChatEndpoint
 from tests.client.awaited import Awaited, background_loop
-from tests.client.certificates import make_certificates
 from tests.client.scripted import ScriptedServer
 from tests.conftest import ONLY_WHEN_ASKED
 
@@ -48,7 +48,7 @@ def connect(request):
 
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
-    return make_certificates(tmp_path_factory.mktemp("证书"))
+    return Certificates(tmp_path_factory.mktemp("证书"))
 
 
 @pytest.fixture(scope="module")

@@ -106,6 +106,15 @@ def test_settings_come_from_arguments_then_variables_then_defaults(monkeypatch):
     assert settings("[::1]:8", "me") == ("[::1]:8", "me")
 
 
+def test_an_empty_variable_does_not_mean_the_default_namespace(server, monkeypatch):
+    monkeypatch.setenv("REARVIEW_NAMESPACE", "")
+    with (
+        rearview.Client(server.address) as client,
+        pytest.raises(rearview.InvalidArgumentError, match="namespace"),
+    ):
+        client.write("a user's id was missing")
+
+
 @pytest.mark.parametrize("address", ["", "localhost", "http://localhost:1", "localhost:99999"])
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(rearview.InvalidArgumentError, match="HOST:PORT"):

@@ -11,7 +11,7 @@ from tests.client.scripted import ScriptedServer, acknowledgement, refusing
 
 @pytest.fixture
 def encrypted(certificates):
-    with ScriptedServer(certificates.one_way) as server:
+    with ScriptedServer(certificates.for_server()) as server:
         server.on("Write", acknowledgement)
         yield server
 
@@ -59,13 +59,13 @@ def test_the_generated_stubs_share_the_connection_and_the_key(scripted):
 def test_true_trusts_the_systems_roots_and_no_others(encrypted, certificates, connect, monkeypatch):
     with pytest.raises(rearview.UnavailableError, match=r"(?i)Cannot reach.*(handshake|ssl|tls)"):
         connect(encrypted.address, tls=True, retry_timeout=0).write("tea")
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificates.server))
+    monkeypatch.setenv("SSL_CERT_FILE", certificates.ca)
     assert connect(encrypted.address, tls=True).write("tea").ids == ["tea"]
 
 
 def test_the_server_must_have_the_expected_name(encrypted, certificates, connect):
     def write(name):
-        tls = Tls(ca_file=certificates.server, server_name=name)
+        tls = Tls(ca_file=certificates.ca, server_name=name)
         return connect(encrypted.address, tls=tls, retry_timeout=0).write("tea").ids
 
     assert write("memory.test") == ["tea"]
@@ -75,7 +75,7 @@ def test_the_server_must_have_the_expected_name(encrypted, certificates, connect
 
 def test_an_assistant_uses_a_key_and_tls(encrypted, certificates):
     encrypted.on("Chat", refusing("PERMISSION_DENIED"))
-    tls = Tls(ca_file=certificates.server)
+    tls = Tls(ca_file=certificates.ca)
     assistant = rearview.Assistant(address=encrypted.address, api_key="k", tls=tls)
     with assistant, pytest.raises(rearview.PermissionDeniedError):
         assistant.chat("hello")
@@ -96,7 +96,7 @@ def test_a_bad_file_is_named_when_the_client_is_made(certificates, tmp_path):
         (Tls(ca_file=key), "ca_file holds no PEM"),
         (Tls(cert_file=certificate), "key_file must be given"),
         (Tls(key_file=key), "cert_file must be given"),
-        (Tls(cert_file=certificate, key_file=certificates.server_key), "and its key"),
+        (Tls(cert_file=certificate, key_file=certificates.other_key), "and its key"),
         (Tls(cert_file=certificate, key_file=locked), "key_file is encrypted"),
         (Tls(cert_file=certificate, key_file=key.read_text()), "not its content$"),
     ]:

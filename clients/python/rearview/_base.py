@@ -82,7 +82,7 @@ class BaseClient:
                 to 2 until the server has answered once, and to 30 from then on.
         """
         if namespace is None:
-            namespace = os.environ.get("REARVIEW_NAMESPACE") or "default"
+            namespace = os.environ.get("REARVIEW_NAMESPACE", "default")
         timeout = values.seconds(timeout, "timeout")
         write_timeout = values.seconds(write_timeout, "write_timeout")
         self._endpoint = Endpoint(address, tls)

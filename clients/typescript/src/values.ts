@@ -2,6 +2,8 @@
 import { invalid, wrongType } from "./errors.js";
 
 const MAX_EXACT_INTEGER = 2n ** 53n;
+// A larger number is a measure, such as 6.02e23, and not a 64-bit id that has been rounded.
+const LARGEST_ID = 2 ** 64;
 // Protobuf cannot parse much deeper. This also ends the walk of an object that holds itself.
 const MAX_DEPTH = 32;
 
@@ -37,6 +39,7 @@ function exactNumber(value: number | bigint, path: string): number {
   if (typeof value === "number" && !Number.isFinite(value)) {
     throw invalid(path, `must be finite, not ${value}`);
   }
+  if (typeof value === "number" && Math.abs(value) > LARGEST_ID) return value;
   // As a number, 2^53 may already be the rounding of 2^53 + 1.
   const limit = typeof value === "bigint" ? MAX_EXACT_INTEGER : Number.MAX_SAFE_INTEGER;
   if (value > limit || value < -limit) {
