@@ -1,4 +1,5 @@
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -98,7 +99,7 @@ def test_a_bad_file_is_named_when_the_client_is_made(certificates, tmp_path):
         (Tls(key_file=key), "cert_file must be given"),
         (Tls(cert_file=certificate, key_file=certificates.other_key), "and its key"),
         (Tls(cert_file=certificate, key_file=locked), "key_file is encrypted"),
-        (Tls(cert_file=certificate, key_file=key.read_text()), "not its content$"),
+        (Tls(cert_file=certificate, key_file=Path(key).read_text()), "not its content$"),
     ]:
         with pytest.raises(rearview.InvalidArgumentError, match=words):
             rearview.Client(tls=tls)
