@@ -146,4 +146,10 @@ def test_keys_hold_no_words_and_a_delete_leaves_no_value_with_them(own_server):
     api.server.stop()
     with open_store(api.server.data_dir) as store:
         tables = {key[:1] for key in store.keys()}  # noqa: SIM118
-    assert tables == {keys.FORMAT_VERSION[:1], keys.EXPIRIES}
+        assert not [value for value in store.values() if word.encode() in value]
+    assert tables == {
+        keys.FORMAT_VERSION[:1],
+        keys.EXPIRIES,
+        keys.LOG_EXPIRIES,
+        keys.erasure("")[:1],
+    }
