@@ -33,15 +33,16 @@ lint: $(VENV)/.ready
 generate: generate-python $(CLIENTS:%=generate-%)
 
 generate-python: $(GENERATOR)/.ready
-	scripts/generate.sh $(abspath $(GENERATOR))
+	scripts/generate.sh $(GENERATOR)
 
 generate-%: $(GENERATOR)/.ready
-	$(MAKE) -C clients/$* generate PROTOC="$(abspath $(GENERATOR))/bin/python -m grpc_tools.protoc"
+	$(MAKE) -C clients/$* generate PROTOC="../../$(GENERATOR)/bin/python -m grpc_tools.protoc"
 
 check-protos: generate  ## Lint the protos, and fail if the committed stubs have drifted from them.
 	$(GENERATOR)/bin/buf lint
 	$(GENERATOR)/bin/buf format --diff --exit-code
-	@drift=$$(git status --porcelain --untracked-files=all -- ':(attr:linguist-generated)'); test -z "$$drift" || \
+	@drift=$$(git status --porcelain --untracked-files=all -- ':(attr:linguist-generated)') || exit; \
+		test -z "$$drift" || \
 		{ echo "$$drift"; echo "The stubs differ from the protos: commit what 'make generate' made."; exit 1; }
 
 check-wheel:

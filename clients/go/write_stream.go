@@ -78,6 +78,7 @@ type batchWriter struct {
 
 	stream rearviewpb.MemoryService_WriteStreamClient // nil between calls
 	hangUp context.CancelFunc                         // ends stream and its sender
+	unsent chan int                                   // gives the first batch that it did not send
 }
 
 // run yields acknowledgements until there are no more to be had.
@@ -124,37 +125,44 @@ func (w *batchWriter) receive(ctx context.Context, number int, namespace string)
 }
 
 func (w *batchWriter) try(ctx context.Context, number int, namespace string) (*rearviewpb.WriteResponse, error) {
-	if w.stream == nil {
+	wasOpen := w.stream != nil
+	if !wasOpen {
 		ctx, cancel := context.WithCancel(withNamespaceHeader(ctx, namespace))
 		stream, err := w.client.memory.WriteStream(ctx, w.opts...)
 		if err != nil {
 			cancel()
 			return nil, err
 		}
-		w.stream, w.hangUp = stream, cancel
-		w.tasks.Go(func() { w.send(ctx, stream, number) })
+		unsent := make(chan int, 1)
+		w.stream, w.hangUp, w.unsent = stream, cancel, unsent
+		w.tasks.Go(func() { unsent <- w.send(ctx, stream, number) })
 	}
 	ack, err := w.stream.Recv()
 	if err != nil {
 		w.hangUp()
 		w.stream = nil
+		if wasOpen && <-w.unsent == number {
+			// The call ended with nothing owed, so nothing has failed.
+			return w.try(ctx, number, namespace)
+		}
 	}
 	return ack, err
 }
 
-// send sends the batches from number on. It leaves errors to Recv, which learns of them too.
-func (w *batchWriter) send(ctx context.Context, stream rearviewpb.MemoryService_WriteStreamClient, number int) {
+// send sends the batches from number on, and returns the number of the first that it did not. It
+// leaves errors to Recv, which learns of them too.
+func (w *batchWriter) send(ctx context.Context, stream rearviewpb.MemoryService_WriteStreamClient, number int) int {
 	for ; ; number++ {
 		batch, ok := w.backlog.await(ctx, number)
 		if !ok {
-			return
+			return number
 		}
 		if batch == nil {
 			_ = stream.CloseSend()
-			return
+			return number
 		}
 		if stream.Send(batch) != nil {
-			return
+			return number
 		}
 	}
 }

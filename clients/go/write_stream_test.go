@@ -166,6 +166,20 @@ func TestABrokenStreamSendsTheRestAgainUnderTheSameKeys(t *testing.T) {
 	})
 }
 
+func TestACallThatEndsWithNothingOwedIsNoFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, _ := serve(t, acknowledge(1, nil), rearview.WithRetryTimeout(0))
+		slow := func(yield func(*rearviewpb.WriteRequest, error) bool) {
+			yield(batchOf("a"), nil)
+			time.Sleep(time.Minute)
+			yield(batchOf("b"), nil)
+		}
+		texts, err := acknowledged(client.WriteStream(t.Context(), slow))
+		must(t, err)
+		wantItems(t, "acknowledgements", texts, "a", "b")
+	})
+}
+
 func TestWriteStreamOutlivesARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client, server := serve(t, acknowledgeAll)

@@ -78,8 +78,8 @@ class Proxy(grpc.GenericRpcHandler):
         seen = Seen(rpc, dict(context.invocation_metadata()), context.time_remaining())
         self.seen.append(seen)
         context.add_callback(seen.ended.set)
-        if self._key and seen.headers.get("authorization") != f"Bearer {self._key}":
-            context.abort(grpc.StatusCode.UNAUTHENTICATED, "the proxy wants another key")
+        if self._key and (given := seen.headers.get("authorization")) != f"Bearer {self._key}":
+            context.abort(grpc.StatusCode.UNAUTHENTICATED, f"the proxy wants another key: {given}")
         requests = _recorded(requests, seen)
         fault = self.faults.pop(0) if self.faults else None
         if fault and fault.after_replies is None:

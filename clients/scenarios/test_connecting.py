@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from clients.scenarios.drivers import ClientError, Driver, failing, notes
-from clients.scenarios.proxy import Proxy
+from clients.scenarios.proxy import Fault, Proxy
 from tests.certificates import Certificates
 
 HEADER = "x-rearview-namespace"
@@ -98,6 +98,22 @@ def test_the_header_follows_the_request(client, proxy):
     client.write_stream(batches=[{"memories": notes("tea"), "namespace": "first"}])
     client.list_namespaces(prefix="none", page_size=1)
     assert [seen.headers.get(HEADER) for seen in proxy.seen] == ["a%2Fb", "first", None]
+
+
+def test_a_stream_that_is_opened_again_names_its_first_batch(client, proxy, namespace):
+    proxy.faults.append(Fault(after_replies=1))
+    names = [f"{letter}{namespace[-32:]}" for letter in "ab"]
+    client.write_stream(batches=[{"memories": notes("tea"), "namespace": it} for it in names])
+    assert [seen.headers[HEADER] for seen in proxy.seen] == names
+
+
+def test_a_client_for_many_users_refuses_a_call_that_names_none(client, server):
+    none = {"namespace": ""} if client.language in ("python", "asyncio") else {}
+    client.connect(address=server.address, **none)
+    with failing("INVALID_ARGUMENT") as error:
+        client.delete_namespace()
+    assert error.field == "namespace"
+    assert client.texts(query="tea", namespace="named") == []
 
 
 def test_a_namespace_too_long_for_a_header_gets_the_servers_own_refusal(client):

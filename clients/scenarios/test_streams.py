@@ -1,11 +1,12 @@
 """WriteStream and Watch."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from clients.scenarios.drivers import ClientError, failing, notes, turns
-from clients.scenarios.proxy import Fault
+from clients.scenarios.proxy import Fault, Proxy
 from tests.calls import Calls, eventually
 
 AHEAD = 8
@@ -85,12 +86,14 @@ def test_a_stream_that_ends_with_batches_unacknowledged_is_no_success(client, pr
 def test_a_stream_carries_on_across_a_restart(client, fragile_api, crash):
     watcher = fragile_api.watch()
     with ThreadPoolExecutor(1) as pool:
-        streamed = pool.submit(client.write_stream, batches=batches(400))
+        streamed = pool.submit(client.write_stream, batches=batches(600))
         watcher.take(5)
-        fragile_api.restart(crash)
+        fragile_api.server.kill() if crash else fragile_api.server.stop()
+        was_cut_short = not streamed.done()
+        fragile_api.server.start()
         acks = streamed.result()["acks"]
-    assert [ack["revision"] for ack in acks] == list(range(1, 401))
-    assert fragile_api.texts() == texts(400)
+    assert [ack["revision"] for ack in acks] == list(range(1, 601))
+    assert (was_cut_short, fragile_api.texts()) == (True, texts(600))
 
 
 def test_a_watch_gives_changes_in_order(client, api):
@@ -162,9 +165,10 @@ def test_a_watch_waits_for_a_place(client, fragile_api, namespace):
     with failing("RESOURCE_EXHAUSTED") as error:
         client.watch_open()
     assert error.reason == "OVERLOADED"
-    client.connect(address=fragile_api.server.address, namespace=namespace, retry_timeout=60)
-    with ThreadPoolExecutor(1) as pool:
+    with closing(Proxy(fragile_api.server.address)) as proxy, ThreadPoolExecutor(1) as pool:
+        client.connect(address=proxy.address, namespace=namespace, retry_timeout=60)
         opened = pool.submit(client.watch_open)
+        eventually(lambda: len(proxy.seen) > 1)
         for watcher in others:
             watcher.messages.cancel()
         assert opened.result() == {"revision": 0}

@@ -135,13 +135,28 @@ def test_a_stream_that_is_dropped_ends_its_call(scripted, connect):
 def test_neither_a_slow_consumer_nor_a_slow_source_meets_the_timeout(scripted, connect):
     def source():
         yield from "ab"
-        time.sleep(2.4)
+        time.sleep(4.4)
         yield "c"
 
-    stream = connect(scripted.address).write_stream(source(), timeout=1)
+    stream = connect(scripted.address).write_stream(source(), timeout=2)
     assert next(stream).ids == ["a"]
-    time.sleep(1.2)
+    time.sleep(2.2)
     assert ids(stream) == ["b", "c"]
+
+
+def test_unacknowledged_batches_keep_what_a_source_has_since_refilled(scripted, connect):
+    def source():
+        vector, metadata = [0.0], {}
+        for n in (1, 2):
+            vector[0] = metadata["n"] = n
+            yield [rearview.Memory("tea", vector=vector, metadata=metadata)]
+
+    scripted.on("WriteStream", acknowledge(0, hang))
+    with pytest.raises(rearview.DeadlineExceededError) as caught:
+        list(connect(scripted.address).write_stream(source(), timeout=0.5))
+    assert [batch.memories for batch in caught.value.unacknowledged] == [
+        [rearview.Memory("tea", vector=[n], metadata={"n": n})] for n in (1, 2)
+    ]
 
 
 def test_a_silent_server_meets_the_timeout(scripted, connect):
@@ -168,7 +183,7 @@ def test_a_broken_stream_sends_the_rest_again_as_they_were(scripted, connect):
     assert ids(connect(scripted.address).write_stream(refilling())) == ["a", "b", "c"]
     first, second = scripted.calls
     assert second.requests == first.requests[1:]
-    assert [call.headers["x-rearview-namespace"] for call in scripted.calls] == ["a", "a"]
+    assert [call.headers["x-rearview-namespace"] for call in scripted.calls] == ["a", "b"]
 
 
 def test_a_call_that_ends_with_nothing_owed_is_no_failure(scripted, connect):

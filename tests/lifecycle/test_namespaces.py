@@ -121,3 +121,10 @@ def test_a_retried_deletion_spares_what_was_written_since(api):
     assert api.DeleteNamespace(idempotency_key="k").deleted_count == 2
     assert api.texts() == ["new"]
     assert api.DeleteNamespace(idempotency_key="another").deleted_count == 1
+
+
+def test_a_retried_deletion_that_found_nothing_spares_it_too(api):
+    assert api.DeleteNamespace(idempotency_key="k").deleted_count == 0
+    assert api.Write(memories=[turn("new")]).revision == 1
+    assert api.DeleteNamespace(idempotency_key="k").deleted_count == 0
+    assert api.texts() == ["new"]

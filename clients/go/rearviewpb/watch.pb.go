@@ -234,7 +234,9 @@ type Change struct {
 	// The version that the change left, or deleted.
 	Version int64 `protobuf:"varint,8,opt,name=version,proto3" json:"version,omitempty"`
 	// That version, without its vector. Unset for a deletion. Also unset if the version has since been
-	// deleted or withdrawn, as deleted text is never sent: a later change then says so.
+	// deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+	// evidence make no version, so those fields may be newer than the change, and a version that has
+	// been replaced has no evidence list.
 	Memory        *Memory `protobuf:"bytes,9,opt,name=memory,proto3" json:"memory,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

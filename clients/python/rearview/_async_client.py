@@ -20,7 +20,7 @@ from rearview import _values as values
 from rearview._async_write_stream import AsyncPump, AsyncWriteStream
 from rearview._base import BaseClient, Call
 from rearview._changes import Change
-from rearview._errors import FailedPreconditionError, client_closed, from_rpc
+from rearview._errors import FailedPreconditionError, client_closed
 from rearview._headers import Headers
 from rearview._memory import Batch, Memories
 from rearview._paging import AsyncPager
@@ -150,7 +150,7 @@ class AsyncClient(BaseClient):
                 send = call.bind(self.channel)
                 reply = await send(call.request, timeout=attempts.time_left(), metadata=headers)
             except grpc.RpcError as failure:
-                error = from_rpc(failure, self.address)
+                error = self._error_for(failure)
             except (FailedPreconditionError, asyncio.CancelledError):
                 if not self._closed or is_task_cancelled():
                     raise

@@ -8,7 +8,7 @@ from typing import Any, Self
 import grpc
 
 from rearview._base import BaseClient
-from rearview._errors import FailedPreconditionError, RearviewError, from_rpc
+from rearview._errors import FailedPreconditionError, RearviewError
 from rearview._memory import Batch
 from rearview._outbox import GRACE_SECONDS, Link, Outbox, Wait
 from rearview._results import WriteResult
@@ -60,7 +60,7 @@ class AsyncPump:
         namespace: str | None,
         timeout: float | None,
     ) -> None:
-        self._address = client.address
+        self._error_for = client._error_for
         self._start = start
         self._source = source
         self._changed = asyncio.Event()
@@ -176,7 +176,7 @@ class AsyncPump:
                 if not self._outbox.acknowledge(link, reply):
                     return
         except grpc.RpcError as failure:
-            error = from_rpc(failure, self._address)
+            error = self._error_for(failure)
         finally:
             rpc.cancel()
             self._outbox.end_link(link, error)

@@ -12,8 +12,8 @@ from google.protobuf.message import Message
 
 from rearview import _values as values
 from rearview._channel import Endpoint
-from rearview._errors import client_closed, invalid
-from rearview._headers import Headers, key_header, namespace_header
+from rearview._errors import RearviewError, client_closed, from_rpc, invalid
+from rearview._headers import Headers, key_header, namespace_header, resolve_key
 from rearview._tls import Tls
 
 T = TypeVar("T")
@@ -86,7 +86,7 @@ class BaseClient:
         timeout = values.seconds(timeout, "timeout")
         write_timeout = values.seconds(write_timeout, "write_timeout")
         self._endpoint = Endpoint(address, tls)
-        self._key_header = key_header(api_key)
+        self._api_key = resolve_key(api_key)
         self._namespace = values.text(namespace, "namespace")
         self._read_timeout = timeout or _READ_TIMEOUT
         self._write_timeout = write_timeout or timeout or _WRITE_TIMEOUT
@@ -107,7 +107,7 @@ class BaseClient:
 
     def headers(self, namespace: str | None = None) -> Headers:
         """The API key and the namespace header, to pass as `metadata=` to a generated stub."""
-        return self._key_header + namespace_header(self._namespace_for(namespace))
+        return key_header(self._api_key) + namespace_header(self._namespace_for(namespace))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.address!r}, namespace={self._namespace!r})"
@@ -123,6 +123,9 @@ class BaseClient:
     def _read(self, call: Call[T], message: Message) -> T:
         """Every reply and change passes through here on its way to the caller."""
         return call.read(message)
+
+    def _error_for(self, failure: grpc.RpcError) -> RearviewError:
+        return from_rpc(failure, self.address, self._api_key)
 
     def _require_open(self) -> None:
         if self._closed:

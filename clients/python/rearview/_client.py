@@ -20,7 +20,7 @@ from rearview import (
 from rearview import _values as values
 from rearview._base import BaseClient, Call, OpenStream
 from rearview._changes import Change
-from rearview._errors import FailedPreconditionError, client_closed, from_rpc
+from rearview._errors import FailedPreconditionError, client_closed
 from rearview._headers import Headers
 from rearview._memory import Batch, Memories
 from rearview._paging import Pager
@@ -153,7 +153,7 @@ class Client(BaseClient):
                 send = call.bind(self.channel)
                 reply = send(call.request, timeout=attempts.time_left(), metadata=headers)
             except grpc.RpcError as failure:
-                error = from_rpc(failure, self.address)
+                error = self._error_for(failure)
             # gRPC raises ValueError if the channel has just been closed.
             except (FailedPreconditionError, ValueError):
                 if not self._closed:

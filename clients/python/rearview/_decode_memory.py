@@ -41,7 +41,7 @@ def stored_memory(message: memory_pb2.Memory) -> StoredMemory:
         expire_time=optional_time(message, "expire_time"),
         tags=list(message.tags),
         entities=list(message.entities),
-        metadata=_struct(message.metadata),
+        metadata=json_object(message.metadata),
         claim=claim(message.claim) if message.HasField("claim") else None,
         experience=_experience(message.experience) if message.HasField("experience") else None,
         source_ids=list(message.source_ids),
@@ -125,7 +125,7 @@ def enum_member(message: Message, field: str, enum: type[E]) -> E:
     return enum.__members__.get(value.name.removeprefix(prefix) if value else "", enum["UNKNOWN"])
 
 
-def _struct(message: struct_pb2.Struct) -> dict[str, Any]:
+def json_object(message: struct_pb2.Struct) -> dict[str, Any]:
     # Protobuf's order of keys differs from run to run.
     return {key: _json_value(message.fields[key]) for key in sorted(message.fields)}
 
@@ -141,7 +141,7 @@ def _json_value(message: struct_pb2.Value) -> Any:
         case "bool_value":
             return message.bool_value
         case "struct_value":
-            return _struct(message.struct_value)
+            return json_object(message.struct_value)
         case "list_value":
             return [_json_value(item) for item in message.list_value.values]
     return None

@@ -140,9 +140,13 @@ def from_failure(failure: errors_pb2.Failure) -> RearviewError:
     return _typed(status, failure.message, failure.reason, failure.field)
 
 
-def from_rpc(failure: grpc.RpcError, address: str) -> RearviewError:
+def from_rpc(failure: grpc.RpcError, address: str, api_key: str) -> RearviewError:
     status, words = failure.code().name, failure.details() or ""
     reason, field, retry_delay = _details(failure.trailing_metadata() or ())
+    # A proxy may quote the key that it refused.
+    quotes_key = bool(api_key) and not reason and api_key in words
+    if quotes_key:
+        words = words.replace(api_key, "[API key]")
     error: RearviewError
     # With no reason, the failure is gRPC's own or a proxy's, and its words need some context.
     if not reason and _is_unreachable(status, words):
@@ -155,7 +159,7 @@ def from_rpc(failure: grpc.RpcError, address: str) -> RearviewError:
     else:
         error = _typed(status, words, reason, field)
     error.retry_delay = retry_delay
-    error.__cause__ = failure
+    error.__cause__ = None if quotes_key else failure
     return error
 
 

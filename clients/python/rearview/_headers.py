@@ -12,13 +12,17 @@ Headers: TypeAlias = tuple[tuple[str, str], ...]
 _MAX_NAMESPACE_BYTES = 256
 
 
-def key_header(given: object) -> Headers:
+def resolve_key(given: object) -> str:
     key = os.environ.get("REARVIEW_API_KEY", "") if given is None else given
     if not isinstance(key, str):
         raise values.wrong_type("api_key", "a string", key)
     if not (key.isascii() and key.isprintable()):
         origin = "(from REARVIEW_API_KEY) " if given is None else ""
         raise invalid("api_key", f"{origin}must be printable ASCII, with no line break")
+    return key
+
+
+def key_header(key: str) -> Headers:
     return (("authorization", f"Bearer {key}"),) if key else ()
 
 

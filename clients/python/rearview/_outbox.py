@@ -15,6 +15,7 @@ from google.protobuf.message import Message
 from rearview import _memory_calls
 from rearview import _values as values
 from rearview._base import BaseClient, Call, key_or_new
+from rearview._decode_memory import json_object
 from rearview._errors import (
     FailedPreconditionError,
     InternalError,
@@ -24,9 +25,10 @@ from rearview._errors import (
     timed_out,
 )
 from rearview._headers import Headers
-from rearview._memory import Batch
+from rearview._memory import Batch, Memory
 from rearview._results import WriteResult
 from rearview._retries import Attempts
+from rearview.v1 import memory_pb2
 
 _WINDOW = 8
 # How long an ending stream waits for the call to end, or for a batch that is being drawn.
@@ -40,6 +42,27 @@ class Parcel:
     batch: Batch
     call: Call[WriteResult] | InvalidArgumentError
     reply: Message | None = None
+
+    def as_drawn(self) -> Batch:
+        """The source may since have refilled a list or dict, so those come from the request."""
+        if not isinstance(self.call, Call):
+            return self.batch
+        request: Any = self.call.request
+        given = (item for item, _ in values.items(self.batch.memories, "memories"))
+        return replace(self.batch, memories=list(map(_as_sent, given, request.memories)))
+
+
+def _as_sent(given: Any, sent: memory_pb2.Memory) -> Any:
+    if not isinstance(given, Memory):
+        return given
+    copies: dict[str, Any] = {
+        "tags": list(sent.tags),
+        "entities": list(sent.entities),
+        "source_ids": list(sent.source_ids),
+        "vector": list(sent.vector),
+        "metadata": json_object(sent.metadata),
+    }
+    return replace(given, **{k: v for k, v in copies.items() if getattr(given, k) is not None})
 
 
 @dataclass
@@ -72,7 +95,6 @@ class Outbox:
         self._notify = notify
         # The batches whose acknowledgements the consumer has not taken.
         self._window: deque[Parcel] = deque()
-        self._headers: Headers | None = None
         self._link: Link | None = None
         self._link_failure: RearviewError | None = None
         self._attempts: Attempts | None = None
@@ -203,7 +225,7 @@ class Outbox:
         self._error = error
 
     def unacknowledged(self) -> list[Batch]:
-        return [parcel.batch for parcel in self._window]
+        return [parcel.as_drawn() for parcel in self._window]
 
     def _step_when_idle(self) -> Wait | None:
         if not self._source_ended or self._source_error is not None:
@@ -232,8 +254,6 @@ class Outbox:
             return Wait(self._attempts.time_left())
         if (pause := self._pause_ends - time.monotonic()) > 0:
             return Wait(pause)
-        if self._headers is None:
-            self._headers = self._client.headers(call.namespace)
         sendable = deque(parcel for parcel in self._window if isinstance(parcel.call, Call))
-        self._link = Link(self._headers, sendable)
+        self._link = Link(self._client.headers(call.namespace), sendable)
         return self._link

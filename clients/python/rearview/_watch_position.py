@@ -8,7 +8,7 @@ import grpc
 
 from rearview._base import BaseClient, Call
 from rearview._changes import Change
-from rearview._errors import RearviewError, UnavailableError, from_rpc, timed_out
+from rearview._errors import RearviewError, UnavailableError, timed_out
 from rearview._retries import Attempts
 from rearview.v1 import watch_pb2
 
@@ -68,7 +68,7 @@ class WatchPosition:
         if isinstance(failure, TimeoutError) or self._tries().expired():
             error = timed_out(self._client.address)
         elif isinstance(failure, grpc.RpcError):
-            error = from_rpc(failure, self._client.address)
+            error = self._client._error_for(failure)
         else:
             error = UnavailableError(f"The server at {self._client.address} ended the watch.")
         return self._tries().pause_or_raise(error)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import grpc
 
 from rearview._base import BaseClient
-from rearview._errors import RearviewError, from_rpc
+from rearview._errors import RearviewError
 from rearview._memory import Batch
 from rearview._outbox import GRACE_SECONDS, Link, Outbox, Wait
 from rearview._results import WriteResult
@@ -57,7 +57,7 @@ class Pump:
         namespace: str | None,
         timeout: float | None,
     ) -> None:
-        self._address = client.address
+        self._error_for = client._error_for
         self._start = start
         self._undrawn: Iterator[object] | None = source
         self._changed = threading.Condition()
@@ -147,7 +147,7 @@ class Pump:
                     if not self._outbox.acknowledge(link, reply):
                         return
         except grpc.RpcError as failure:
-            error = from_rpc(failure, self._address)
+            error = self._error_for(failure)
         except ValueError:
             pass  # The channel was closed between two reads, and the consumer sees that it was.
         finally:

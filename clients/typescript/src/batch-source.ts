@@ -15,11 +15,11 @@ export class BatchSource {
   /** The batch that could not be encoded, and why. */
   unsendable: { batch: Input<WriteRequest>; error: RearviewError } | undefined;
   readonly #iterator: Iterator<Input<WriteRequest>> | AsyncIterator<Input<WriteRequest>>;
-  readonly #namespace: string;
+  readonly #namespace: string | undefined;
   #drawing = false;
   #needsClosing = true;
 
-  constructor(batches: Batches, namespace: string) {
+  constructor(batches: Batches, namespace: string | undefined) {
     if (typeof batches === "object" && batches !== null && Symbol.asyncIterator in batches) {
       this.#iterator = batches[Symbol.asyncIterator]();
     } else if (typeof batches?.[Symbol.iterator] === "function") {
@@ -28,6 +28,10 @@ export class BatchSource {
       throw wrongType("batches", "an iterable", batches);
     }
     this.#namespace = namespace;
+  }
+
+  get isDrawing(): boolean {
+    return this.#drawing;
   }
 
   /** Asks for a batch, unless one is on its way. `receive` gets none if the source has ended. */

@@ -20,8 +20,8 @@ import { writeBatches } from "./write-stream.js";
 export class RearviewClient {
   /** Where the server is. */
   readonly address: string;
-  /** The namespace of calls that name none. */
-  readonly namespace: string;
+  /** The namespace of calls that name none. Without one, they are refused. */
+  readonly namespace: string | undefined;
   readonly #connection: Connection;
 
   /** @throws InvalidArgumentError if an option cannot be used. */

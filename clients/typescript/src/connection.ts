@@ -122,7 +122,7 @@ export class Connection {
   }
 
   errorFrom(failure: StatusObject): RearviewError {
-    const error = errorFromStatus(failure, this.settings.address);
+    const error = errorFromStatus(failure, this.settings);
     if (error.reason !== undefined) this.#hasAnswered = true;
     return error;
   }

@@ -33,13 +33,13 @@ interface SharedFields {
 export function prepare<Request>(
   method: Method<Request, unknown>,
   input: Input<Request>,
-  defaultNamespace: string,
+  defaultNamespace: string | undefined,
 ): PreparedRequest<Request> {
   const descriptor = methods.get(method.path);
   if (!descriptor) throw new Error(`${method.path} has no descriptor: run \`make generate\`.`);
   const message = completeMessage(descriptor.input, input) as Request & SharedFields;
   // An empty namespace was refused above, so this one was left unset.
-  if (message.namespace === "") message.namespace = defaultNamespace;
+  if (message.namespace === "") message.namespace = defaultNamespace ?? "";
   if (message.idempotencyKey === "") message.idempotencyKey = randomUUID();
   const changes = descriptor.idempotency !== MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS;
   return {

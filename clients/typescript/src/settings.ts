@@ -12,7 +12,7 @@ export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** A client's options, checked, and completed from the environment. */
 export interface Settings {
   readonly address: string;
-  readonly namespace: string;
+  readonly namespace: string | undefined;
   readonly apiKey: string;
   readonly timeoutMs: number;
   readonly writeTimeoutMs: number;
@@ -25,7 +25,7 @@ export function resolveSettings(options: ClientOptions, env = process.env): Sett
   }
   const {
     address = env.REARVIEW_ADDRESS || DEFAULT_ADDRESS,
-    namespace = env.REARVIEW_NAMESPACE ?? "default",
+    namespace = env.REARVIEW_NAMESPACE,
     apiKey = env.REARVIEW_API_KEY ?? "",
     retryTimeoutMs,
   } = options;
@@ -42,7 +42,7 @@ export function resolveSettings(options: ClientOptions, env = process.env): Sett
   }
   return {
     address: checkedAddress(address),
-    namespace: checkedNamespace(namespace, "namespace"),
+    namespace: namespace === undefined ? undefined : checkedNamespace(namespace, "namespace"),
     apiKey,
     timeoutMs: timeoutMs ?? TIMEOUT_MS,
     writeTimeoutMs: writeTimeoutMs ?? timeoutMs ?? WRITE_TIMEOUT_MS,

@@ -6,6 +6,7 @@ import {
   type StatusName,
   UnavailableError,
 } from "./errors.js";
+import type { Settings } from "./settings.js";
 import { readDetails } from "./status-details.js";
 
 export function statusName(code: number): StatusName {
@@ -13,8 +14,9 @@ export function statusName(code: number): StatusName {
 }
 
 /** The typed error for a call that grpc-js reports as failed, and that we did not cancel. */
-export function errorFromStatus(failure: StatusObject, address: string): RearviewError {
-  const details = readDetails(failure.metadata);
+export function errorFromStatus(given: StatusObject, { address, apiKey }: Settings): RearviewError {
+  const details = readDetails(given.metadata);
+  const failure = details.reason === undefined ? withoutKey(given, apiKey) : given;
   const options = { ...details, cause: failure };
   // With no reason, the failure is the transport's or a proxy's, and its words need a preface.
   if (details.reason === undefined && isBrokenConnection(failure)) {
@@ -36,6 +38,13 @@ export function timedOut(address: string, cause?: unknown): DeadlineExceededErro
     `The Rearview server at ${address} did not reply before the timeout.`,
     cause === undefined ? {} : { cause },
   );
+}
+
+/** A proxy may quote the key that it refused. */
+function withoutKey(failure: StatusObject, apiKey: string): StatusObject {
+  if (apiKey === "" || !failure.details.includes(apiKey)) return failure;
+  const { code, details, metadata } = failure;
+  return { code, details: details.replaceAll(apiKey, "[API key]"), metadata };
 }
 
 /** grpc-js reports a server that dies under a call by how Node happened to close the stream. */

@@ -5,7 +5,7 @@ import type { Connection } from "./connection.js";
 import { InternalError, type RearviewError } from "./errors.js";
 import {
   MemoryServiceService,
-  type WriteRequest,
+  WriteRequest,
   type WriteResponse,
 } from "./generated/index.rearview.v1.js";
 import type { Operation } from "./operation.js";
@@ -18,6 +18,8 @@ import { timedOut } from "./status.js";
 const WINDOW = 8;
 /** How long a finished call gets to end cleanly, so that proxies do not log it as cancelled. */
 const FAREWELL_MS = 1000;
+/** How long a failed stream waits for a source that is at work. A blocked one may never answer. */
+const SOURCE_GRACE_MS = 250;
 
 interface Call {
   readonly stream: ClientDuplexStream<Buffer, WriteResponse>;
@@ -79,7 +81,10 @@ class BatchWriter {
         this.#advance();
         return acknowledgement;
       }
-      if (this.#failure) throw this.#withBatches(this.#failure);
+      if (this.#failure) {
+        await this.#awaitLastDraw();
+        throw this.#withBatches(this.#failure);
+      }
       if (this.#unacknowledged.length > 0) deadline ??= performance.now() + timeoutMs;
       else if (this.#source.ended) return this.#finish();
       if (deadline !== undefined && performance.now() >= deadline) {
@@ -94,6 +99,14 @@ class BatchWriter {
     this.#stopped = true;
     clearTimeout(this.#retry?.timer);
     this.#operation.end();
+  }
+
+  /** A batch that is on its way has left the caller's source, so the error must hold it. */
+  async #awaitLastDraw(): Promise<void> {
+    const until = performance.now() + SOURCE_GRACE_MS;
+    while (this.#source.isDrawing && performance.now() < until) {
+      await this.#operation.nextEvent(until);
+    }
   }
 
   async #finish(): Promise<undefined> {
@@ -190,7 +203,8 @@ class BatchWriter {
   #withBatches(error: RearviewError): RearviewError {
     const { unsendable } = this.#source;
     const unacknowledged = [
-      ...this.#unacknowledged.map((batch) => batch.message),
+      // Read back from the bytes, as the source may since have refilled a vector.
+      ...this.#unacknowledged.map((batch) => WriteRequest.decode(batch.bytes)),
       ...(unsendable ? [unsendable.batch] : []),
     ];
     return Object.assign(error, {

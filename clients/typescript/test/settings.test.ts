@@ -11,7 +11,7 @@ import { resolveSettings } from "../src/settings.js";
 test("options come before the environment, and that before the defaults", () => {
   assert.deepEqual(resolveSettings({}, {}), {
     address: "127.0.0.1:50051",
-    namespace: "default",
+    namespace: undefined,
     apiKey: "",
     timeoutMs: 30_000,
     writeTimeoutMs: 300_000,

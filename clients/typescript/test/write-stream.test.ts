@@ -74,8 +74,8 @@ test("a slow consumer holds back the source, meets no timeout, and may stop earl
       closed = true;
     }
   }
-  for await (const _ of client.writeStream(endless(), { timeoutMs: 1000 })) {
-    await sleep(++taken === 1 ? 1100 : 0);
+  for await (const _ of client.writeStream(endless(), { timeoutMs: 2000 })) {
+    await sleep(++taken === 1 ? 2100 : 0);
     assert.equal(drawn, taken + 8);
     if (taken === 12) break;
   }
@@ -92,11 +92,11 @@ test("a source may wait for each acknowledgement, or outlast the timeout", async
       const { opened } = acknowledged;
       yield next;
       await opened;
-      if (numberOf(next) === 1) await sleep(1100);
+      if (numberOf(next) === 1) await sleep(2100);
     }
   }
   const seen = [];
-  for await (const { revision } of client.writeStream(lockstep(), { timeoutMs: 1000 })) {
+  for await (const { revision } of client.writeStream(lockstep(), { timeoutMs: 2000 })) {
     seen.push(revision);
     acknowledged.open();
   }
@@ -115,6 +115,29 @@ test("a blocked source holds up neither an early stop nor an error", async (t) =
   }
   for await (const _ of client.writeStream(blocked(1))) break;
   assert.deepEqual((await failureOf(client.writeStream(blocked(2)))).left, [2]);
+});
+
+test("an error holds the batch that was on its way, and each as it was drawn", async (t) => {
+  const refusal = failure(status.INVALID_ARGUMENT, "INVALID_FIELD");
+  const refused = gate();
+  const client = await serve(
+    t,
+    writer(() => {
+      refused.open();
+      return refusal;
+    }),
+  );
+  const vector = [1];
+  async function* refilling() {
+    yield { memories: [{ text: "1", vector }] };
+    await refused.opened;
+    await sleep(20);
+    vector[0] = 2;
+    yield { memories: [{ text: "2", vector }] };
+  }
+  const { error } = await failureOf(client.writeStream(refilling()));
+  const vectors = error.unacknowledged?.map((left) => left.memories?.[0]?.vector);
+  assert.deepEqual(vectors, [[1], [2]]);
 });
 
 test("a source's error follows the acknowledgements of what it gave", async (t) => {

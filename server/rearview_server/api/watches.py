@@ -53,7 +53,8 @@ class Watches:
         self._pool = Pool("watch", 4)
         self._feeds: WeakValueDictionary[str, _Feed] = WeakValueDictionary()
         self._stopping = False
-        resources.namespaces.on_commit.append(self._notice)
+        # First, so that no other listener's fault can leave a watcher asleep.
+        resources.namespaces.on_commit.insert(0, self._notice)
 
     async def watch(self, request: WatchRequest) -> AsyncGenerator[WatchResponse, None]:
         check_watch(request)

@@ -89,9 +89,8 @@ def delete_namespace(
         if earlier := attempt.reply_in(receipt, admin.DeleteNamespaceResponse):
             return earlier
         reply = admin.DeleteNamespaceResponse(deleted_count=transaction.info.memory_count)
-        if transaction.existed:
-            transaction.changes.erases = True
-            transaction.remember(attempt, reply)
+        transaction.changes.erases = True
+        transaction.remember(attempt, reply)
         return reply
 
 

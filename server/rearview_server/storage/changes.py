@@ -50,13 +50,17 @@ class ChangeSet:
     ledger: dict[bytes, bytes | None] = field(default_factory=dict)
     reconfigures: bool = False
     erases: bool = False
+    existed: bool = True
+    """Erasing a namespace that did not exist stores the receipt, and nothing else."""
     keeps_accounts: bool = False
     """It changes the namespace's own bookkeeping, such as its use of the LLM."""
 
     @property
     def advances_revision(self) -> bool:
         """Jobs, receipts and the ledger are bookkeeping, which no revision counts."""
-        return bool(self.puts or self.removals or self.reconfigures or self.erases)
+        if self.erases:
+            return self.existed
+        return bool(self.puts or self.removals or self.reconfigures)
 
     @property
     def is_empty(self) -> bool:

@@ -35,12 +35,13 @@ class _Batch:
         self._holders: dict[bytes, bytes | None] = {}
 
     def erase_namespace(self) -> None:
-        self.operations.delete(keys.namespace(self._name))
-        for start, end in self._keys.ranges():
-            self.operations.delete_range(start, end)
         changes = self._changes
-        erasure = Erasure(revision=changes.namespace.info.revision, micros=changes.micros)
-        self.operations.put(keys.erasure(self._name), erasure.SerializeToString())
+        if changes.existed:
+            self.operations.delete(keys.namespace(self._name))
+            for start, end in self._keys.ranges():
+                self.operations.delete_range(start, end)
+            erasure = Erasure(revision=changes.namespace.info.revision, micros=changes.micros)
+            self.operations.put(keys.erasure(self._name), erasure.SerializeToString())
         for idempotency_key, receipt in changes.receipts.items():
             key = keys.erasure_receipt(self._name, idempotency_key)
             self._put_expiring(key, receipt.SerializeToString())

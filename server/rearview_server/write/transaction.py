@@ -59,7 +59,7 @@ class Transaction:
         self.changes = ChangeSet(NamespaceRecord(), now_micros())
         self.now = timestamp_of(self.changes.micros)
         record = self.changes.namespace
-        self.existed = namespace.record is not None
+        self.existed = self.changes.existed = namespace.record is not None
         if namespace.record is not None:
             record.CopyFrom(namespace.record)
         else:

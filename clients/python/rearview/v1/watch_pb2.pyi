@@ -166,7 +166,9 @@ class Change(google.protobuf.message.Message):
     @property
     def memory(self) -> rearview.v1.memory_pb2.Memory:
         """That version, without its vector. Unset for a deletion. Also unset if the version has since been
-        deleted or withdrawn, as deleted text is never sent: a later change then says so.
+        deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+        evidence make no version, so those fields may be newer than the change, and a version that has
+        been replaced has no evidence list.
         """
 
     def __init__(

@@ -89,7 +89,9 @@ export interface Change {
   version: number;
   /**
    * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-   * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+   * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+   * evidence make no version, so those fields may be newer than the change, and a version that has
+   * been replaced has no evidence list.
    */
   memory: Memory | undefined;
 }

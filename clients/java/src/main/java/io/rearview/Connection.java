@@ -30,6 +30,7 @@ final class Connection {
   private static final long CLOSE_TIMEOUT_SECONDS = 5;
 
   private final String address;
+  private final String apiKey;
   private final ManagedChannel transport;
   private final Channel channel;
   private final Duration retryTimeout;
@@ -41,6 +42,7 @@ final class Connection {
   Connection(Address address, String apiKey, TlsOptions tls, Duration retryTimeout) {
     Metadata authorization = Headers.forApiKey(apiKey);
     this.address = address.text();
+    this.apiKey = apiKey;
     this.retryTimeout = retryTimeout;
     this.transport = Channels.open(address, tls);
     this.channel =
@@ -109,7 +111,7 @@ final class Connection {
   }
 
   RearviewException errorFor(Status status, Metadata trailers) {
-    RearviewException error = Exceptions.fromCall(status, trailers, address);
+    RearviewException error = Exceptions.fromCall(status, trailers, address, apiKey);
     if (error.getReasonName().isPresent()) {
       answered();
       return error;

@@ -87,11 +87,14 @@ final class Exceptions {
   }
 
   /** As {@link #fromStatus}, but explains a failure that is gRPC's own and not the server's. */
-  static RearviewException fromCall(Status status, Metadata trailers, String address) {
-    RearviewException error = fromStatus(status, trailers);
-    if (error.getReasonName().isPresent()) {
-      return error;
+  static RearviewException fromCall(
+      Status given, Metadata trailers, String address, String apiKey) {
+    RearviewException fromServer = fromStatus(given, trailers);
+    if (fromServer.getReasonName().isPresent()) {
+      return fromServer;
     }
+    Status status = withoutKey(given, apiKey);
+    RearviewException error = fromStatus(status, trailers);
     if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
       return timedOut(address, error.getCause());
     }
@@ -129,6 +132,14 @@ final class Exceptions {
             .findFirst()
             .orElse(null);
     return typed(failure.build(), status.asRuntimeException(trailers)).withRetryDelay(delay);
+  }
+
+  /** A proxy may quote the key that it refused. */
+  private static Status withoutKey(Status status, String apiKey) {
+    String words = status.getDescription();
+    return words == null || apiKey.isEmpty()
+        ? status
+        : status.withDescription(words.replace(apiKey, "[API key]"));
   }
 
   private static RearviewException of(Status.Code code, String message, Throwable cause) {

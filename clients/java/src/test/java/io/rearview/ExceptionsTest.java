@@ -44,7 +44,7 @@ class ExceptionsTest {
         Metadata.Key.of("grpc-status-details-bin", Metadata.BINARY_BYTE_MARSHALLER),
         new byte[] {-1});
     for (Metadata trailers : Arrays.asList(null, new Metadata(), garbled)) {
-      var error = Exceptions.fromCall(Status.UNAUTHENTICATED, trailers, "host:1");
+      var error = Exceptions.fromCall(Status.UNAUTHENTICATED, trailers, "host:1", "");
       assertInstanceOf(UnauthenticatedException.class, error);
       assertEquals(ErrorReason.ERROR_REASON_UNSPECIFIED, error.getReason());
       assertEquals("UNAUTHENTICATED", error.getMessage());
@@ -59,9 +59,9 @@ class ExceptionsTest {
             Status.CANCELLED.withDescription("RST_STREAM closed stream. HTTP/2 error code: CANCEL"),
             Status.INTERNAL.withDescription("Abrupt GOAWAY closed sent stream."),
             Status.INTERNAL.withDescription("Encountered end-of-stream mid-frame"))) {
-      assertInstanceOf(UnavailableException.class, Exceptions.fromCall(status, null, "host:1"));
+      assertInstanceOf(UnavailableException.class, Exceptions.fromCall(status, null, "host:1", ""));
     }
     Status ours = Status.CANCELLED.withDescription("Context cancelled");
-    assertInstanceOf(CancelledException.class, Exceptions.fromCall(ours, null, "host:1"));
+    assertInstanceOf(CancelledException.class, Exceptions.fromCall(ours, null, "host:1", ""));
   }
 }

@@ -260,7 +260,9 @@ private static final long serialVersionUID = 0L;
   /**
    * <pre>
    * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-   * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+   * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+   * evidence make no version, so those fields may be newer than the change, and a version that has
+   * been replaced has no evidence list.
    * </pre>
    *
    * <code>.rearview.v1.Memory memory = 9;</code>
@@ -273,7 +275,9 @@ private static final long serialVersionUID = 0L;
   /**
    * <pre>
    * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-   * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+   * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+   * evidence make no version, so those fields may be newer than the change, and a version that has
+   * been replaced has no evidence list.
    * </pre>
    *
    * <code>.rearview.v1.Memory memory = 9;</code>
@@ -286,7 +290,9 @@ private static final long serialVersionUID = 0L;
   /**
    * <pre>
    * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-   * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+   * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+   * evidence make no version, so those fields may be newer than the change, and a version that has
+   * been replaced has no evidence list.
    * </pre>
    *
    * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1397,7 +1403,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1409,7 +1417,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1425,7 +1435,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1444,7 +1456,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1463,7 +1477,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1489,7 +1505,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1507,7 +1525,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1520,7 +1540,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>
@@ -1536,7 +1558,9 @@ private static final long serialVersionUID = 0L;
     /**
      * <pre>
      * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-     * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+     * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+     * evidence make no version, so those fields may be newer than the change, and a version that has
+     * been replaced has no evidence list.
      * </pre>
      *
      * <code>.rearview.v1.Memory memory = 9;</code>

@@ -140,7 +140,9 @@ public interface ChangeOrBuilder extends
   /**
    * <pre>
    * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-   * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+   * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+   * evidence make no version, so those fields may be newer than the change, and a version that has
+   * been replaced has no evidence list.
    * </pre>
    *
    * <code>.rearview.v1.Memory memory = 9;</code>
@@ -150,7 +152,9 @@ public interface ChangeOrBuilder extends
   /**
    * <pre>
    * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-   * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+   * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+   * evidence make no version, so those fields may be newer than the change, and a version that has
+   * been replaced has no evidence list.
    * </pre>
    *
    * <code>.rearview.v1.Memory memory = 9;</code>
@@ -160,7 +164,9 @@ public interface ChangeOrBuilder extends
   /**
    * <pre>
    * That version, without its vector. Unset for a deletion. Also unset if the version has since been
-   * deleted or withdrawn, as deleted text is never sent: a later change then says so.
+   * deleted or withdrawn, as deleted text is never sent: a later change then says so. Feedback and
+   * evidence make no version, so those fields may be newer than the change, and a version that has
+   * been replaced has no evidence list.
    * </pre>
    *
    * <code>.rearview.v1.Memory memory = 9;</code>
