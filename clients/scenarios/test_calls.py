@@ -145,7 +145,10 @@ def test_a_namespace_is_configured_described_and_deleted(client, namespace):
     client.write(memories=notes("one"))
     described = {"name": namespace, "memory_count": 1, "time_zone": "Asia/Shanghai"}
     assert client.get_namespace() == described
-    assert client.delete_namespace()["deleted_count"] == 1
+    with failing("INVALID_ARGUMENT") as error:
+        client.delete_namespace()  # As when a user's id is missing.
+    assert error.field == "namespace"
+    assert client.delete_namespace(namespace=namespace)["deleted_count"] == 1
     with failing("NOT_FOUND") as error:
         client.get_namespace()
     assert error.reason == "NAMESPACE_NOT_FOUND"

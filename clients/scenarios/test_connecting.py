@@ -111,7 +111,7 @@ def test_a_client_for_many_users_refuses_a_call_that_names_none(client, server):
     none = {"namespace": ""} if client.language in ("python", "asyncio") else {}
     client.connect(address=server.address, **none)
     with failing("INVALID_ARGUMENT") as error:
-        client.delete_namespace()
+        client.write(memories=notes("whose?"))
     assert error.field == "namespace"
     assert client.texts(query="tea", namespace="named") == []
 

@@ -8,6 +8,7 @@ import pytest
 from clients.scenarios.drivers import failing, notes, turns
 from clients.scenarios.proxy import Fault
 from tests.calls import Calls
+from tests.relay import Relay
 
 
 def test_a_refusal_has_the_servers_reason_and_field(client, proxy):
@@ -56,6 +57,12 @@ def test_with_no_server_the_error_says_where_it_looked(client):
     assert f"Cannot reach a Rearview server at {address}" in error.message
 
 
+def test_a_connection_that_never_answers_is_replaced(client, server, namespace):
+    with Relay(server.address, ignoring=1) as relay:
+        client.connect(address=relay.address, namespace=namespace, timeout=60, retry_timeout=60)
+        assert client.write(memories=notes("tea"))["revision"] == 1
+
+
 def test_calls_have_deadlines_by_default(client, proxy):
     client.search(query="tea")
     client.write(memories=notes("tea"))
@@ -94,7 +101,7 @@ def test_a_change_whose_reply_is_lost_is_applied_once(client, proxy, api):
     assert api.texts() == ["two"]
     assert once_lost("reflect", session_id="chat", wait=True)["state"] == "succeeded"
     count = api.info().memory_count
-    assert once_lost("delete_namespace")["deleted_count"] == count
+    assert once_lost("delete_namespace", namespace=api.namespace)["deleted_count"] == count
     assert len(keys) == 6
 
 

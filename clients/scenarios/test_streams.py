@@ -42,6 +42,8 @@ def test_each_batch_is_acknowledged_in_order(client, api, count):
 def test_a_stream_draws_only_a_little_ahead_of_its_reader_and_can_be_left(client, proxy):
     answer = client.write_stream(batches=batches(100), take=3)
     assert len(answer["acks"]) == 3 < answer["drawn"] <= 3 + AHEAD
+    left = [text for batch in answer["unacknowledged"] for text in batch["texts"]]
+    assert left == texts(answer["drawn"])[3:]
     assert proxy.seen[0].ended.wait(60)
 
 
@@ -108,7 +110,7 @@ def test_a_watch_gives_changes_in_order(client, api):
     updated, deleted = client.watch_next(count=2)["changes"]
     assert (updated["type"], updated["memory"]["text"]) == ("updated", "丙")
     assert (deleted["type"], deleted["id"], deleted["memory"]) == ("deleted", "b", None)
-    client.delete_namespace()
+    client.delete_namespace(namespace=api.namespace)
     assert changed(client, 1) == [("namespace_deleted", "")]
 
 

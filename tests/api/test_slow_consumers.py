@@ -7,9 +7,9 @@ import grpc
 import psutil
 
 from rearview_server.limits import MIB
-from tests.api.relay import Relay
 from tests.calls import Calls, eventually, refused, turn
 from tests.embeddings_endpoint import EmbeddingsEndpoint
+from tests.relay import Relay
 
 # Or the client's library would read megabytes ahead on the consumer's behalf.
 SMALL_WINDOW = [("grpc.http2.bdp_probe", 0)]

@@ -6,9 +6,10 @@ import threading
 
 
 class Relay:
-    """It carries one connection."""
+    """It carries one connection, after it has accepted so many and left them unanswered."""
 
-    def __init__(self, upstream):
+    def __init__(self, upstream, ignoring=0):
+        self._ignoring = ignoring
         host, _, port = upstream.rpartition(":")
         self._upstream = socket.create_connection((host, int(port)))
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -31,9 +32,18 @@ class Relay:
         self._thread.join()
 
     def _carry(self):
+        others = {}
+        while not self._silent.is_set():
+            for ready in select.select(list(others) or [self._listener], [], [], 0.05)[0]:
+                if ready is self._listener:
+                    others = self._accept()
+                elif data := ready.recv(65536):
+                    others[ready].sendall(data)
+                else:
+                    return
+
+    def _accept(self):
         client, _ = self._listener.accept()
         self._sockets.append(client)
-        others = {client: self._upstream, self._upstream: client}
-        while not self._silent.is_set():
-            for ready in select.select(list(others), [], [], 0.05)[0]:
-                others[ready].sendall(ready.recv(65536))
+        self._ignoring -= 1
+        return {} if self._ignoring >= 0 else {client: self._upstream, self._upstream: client}
