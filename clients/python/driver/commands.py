@@ -88,8 +88,8 @@ class Commands:
         listing = self._client.list_namespaces(**options)
         return {"names": [namespace.name async for namespace in _items(listing)]}
 
-    async def delete_namespace(self) -> Json:
-        result = await _result(self._client.delete_namespace(self._client.namespace))
+    async def delete_namespace(self, namespace: Any = None) -> Json:
+        result = await _result(self._client.delete_namespace(namespace))
         return {"deleted_count": result.deleted_count}
 
     async def write_stream(self, batches: list[Json], take: int | None = None) -> Json:
@@ -106,6 +106,8 @@ class Commands:
                 answer["acks"].append(shapes.written(result))
             if take is not None:
                 await asyncio.sleep(0.5)
+                await _close(stream)
+                answer["unacknowledged"] = [*map(shapes.unacknowledged, stream.unacknowledged)]
         except rearview.RearviewError as error:
             answer["error"] = shapes.error(error)
             answer["unacknowledged"] = [*map(shapes.unacknowledged, error.unacknowledged)]
