@@ -32,7 +32,8 @@ func (c *Client) ListNamespacesPages(ctx context.Context, req *rearviewpb.ListNa
 	})
 }
 
-// DeleteNamespace removes a namespace with all that it holds.
+// DeleteNamespace removes a namespace with all that it holds. The request must name it: the
+// namespace of the client or of a view is never taken, so a missing user id deletes nothing.
 func (c *Client) DeleteNamespace(ctx context.Context, req *rearviewpb.DeleteNamespaceRequest, opts ...grpc.CallOption) (*rearviewpb.DeleteNamespaceResponse, error) {
 	return call(ctx, c, c.admin.DeleteNamespace, req, c.writeTimeout, opts)
 }

@@ -137,7 +137,7 @@ func (b *backlog) acknowledge() {
 func (b *backlog) makeRoom() { b.room <- struct{}{} }
 
 // abandon returns the batches that are left, and how the source ended, if it has. The
-// context of newBacklog must be done. If the source panicked, so does abandon.
+// context of newBacklog must be done.
 func (b *backlog) abandon() (left []*rearviewpb.WriteRequest, end sourceEnd) {
 	select {
 	case <-b.finished:
@@ -148,9 +148,6 @@ func (b *backlog) abandon() (left []*rearviewpb.WriteRequest, end sourceEnd) {
 	b.abandoned = true
 	if b.end != nil {
 		end = *b.end
-	}
-	if end.panicked != nil {
-		panic(end.panicked)
 	}
 	left = slices.Clone(b.batches)
 	if end.unsendable != nil {

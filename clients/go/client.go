@@ -49,7 +49,7 @@ func NewClient(opts ...Option) (*Client, error) {
 // request. It shares the client's connection, so do not close it: that closes the client too.
 //
 // An empty name, such as a missing user id, never falls back to the client's namespace. The view
-// then refuses every request that names none.
+// then refuses every request that names none. [Client.DeleteNamespace] never takes a view's name.
 func (c *Client) ForNamespace(name string) *Client {
 	view := *c
 	view.namespace = name
@@ -57,6 +57,7 @@ func (c *Client) ForNamespace(name string) *Client {
 }
 
 // Namespace returns the namespace of requests that name none, or "" if they are refused.
+// [Client.DeleteNamespace] never takes it.
 func (c *Client) Namespace() string { return c.namespace }
 
 // Conn returns the client's connection, for the generated stubs. Calls made on it have the

@@ -59,7 +59,14 @@ func TestEveryRPCHasAMethodThatIsSafeToRetry(t *testing.T) {
 				if rpc.IsStreamingClient() {
 					argument = reflect.ValueOf(rearview.Batches(nil))
 				}
-				if result := method.Call([]reflect.Value{reflect.ValueOf(t.Context()), argument})[0]; result.Kind() == reflect.Func {
+				if rpc.Name() == "DeleteNamespace" {
+					argument = reflect.ValueOf(&rearviewpb.DeleteNamespaceRequest{Namespace: "bob"})
+				}
+				result := method.Call([]reflect.Value{reflect.ValueOf(t.Context()), argument})[0]
+				if writer, ok := result.Interface().(*rearview.BatchWriter); ok {
+					result = reflect.ValueOf(writer.Acks())
+				}
+				if result.Kind() == reflect.Func {
 					for range result.Seq2() {
 					}
 				}
@@ -103,7 +110,7 @@ func TestAnEmptyNamespaceNeverFallsBack(t *testing.T) {
 			wantInvalid(t, err, "namespace")
 			_, err = c.Watch(t.Context(), nil)
 			wantInvalid(t, err, "namespace")
-			_, err = collect(c.WriteStream(t.Context(), rearview.Batches(batchOf("a"))))
+			_, err = collect(c.WriteStream(t.Context(), rearview.Batches(batchOf("a"))).Acks())
 			wantInvalid(t, err, "namespace")
 			_, err = c.BatchSearch(t.Context(), &rearviewpb.BatchSearchRequest{Searches: []*rearviewpb.SearchRequest{{Namespace: "bob"}, {}}})
 			wantInvalid(t, err, "namespace")
@@ -113,6 +120,26 @@ func TestAnEmptyNamespaceNeverFallsBack(t *testing.T) {
 
 		_, err := bare.BatchSearch(t.Context(), &rearviewpb.BatchSearchRequest{Searches: []*rearviewpb.SearchRequest{{Namespace: "bob"}}})
 		must(t, err)
+	})
+}
+
+func TestDeleteNamespaceTakesOnlyTheRequestsNamespace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var deleted []string
+		client, _ := serve(t, func(_ int, stream grpc.ServerStream) error {
+			deleted = append(deleted, receive[rearviewpb.DeleteNamespaceRequest](stream).Namespace)
+			return stream.SendMsg(&rearviewpb.DeleteNamespaceResponse{})
+		})
+		for _, c := range []*rearview.Client{client, client.ForNamespace("bob"), client.ForNamespace("")} {
+			for _, unnamed := range []*rearviewpb.DeleteNamespaceRequest{nil, {}} {
+				_, err := c.DeleteNamespace(t.Context(), unnamed)
+				wantInvalid(t, err, "namespace")
+				wantEqual(t, "says why", strings.Contains(err.Error(), "DeleteNamespace never takes"), true)
+			}
+			_, err := c.DeleteNamespace(t.Context(), &rearviewpb.DeleteNamespaceRequest{Namespace: "carol"})
+			must(t, err)
+		}
+		wantItems(t, "deleted", deleted, "carol", "carol", "carol")
 	})
 }
 
@@ -172,7 +199,7 @@ func TestTheLongestTimeoutsDoNotOverflow(t *testing.T) {
 			rearview.WithTimeout(math.MaxInt64), rearview.WithRetryTimeout(math.MaxInt64))
 		_, err := client.Get(t.Context(), nil)
 		must(t, err)
-		_, err = collect(client.WriteStream(t.Context(), rearview.Batches(batchOf("a"))))
+		_, err = collect(client.WriteStream(t.Context(), rearview.Batches(batchOf("a"))).Acks())
 		must(t, err)
 	})
 }

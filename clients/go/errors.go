@@ -69,7 +69,8 @@ type Error struct {
 	// Canceled or Internal the change may or may not be stored: repeat it under this key.
 	IdempotencyKey string
 	// Unacknowledged holds the batches that [Client.WriteStream] drew and got no acknowledgement
-	// for, in order, with their namespaces and idempotency keys filled in.
+	// for, in order, with their namespaces and idempotency keys filled in. They are the same as
+	// those of [BatchWriter.Unacknowledged].
 	Unacknowledged []*rearviewpb.WriteRequest
 
 	details []protoadapt.MessageV1 // as the server sent them

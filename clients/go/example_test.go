@@ -44,6 +44,15 @@ func ExampleClient_ForNamespace() {
 	}
 }
 
+func ExampleClient_DeleteNamespace() {
+	userID := "alice"
+	resp, err := client.DeleteNamespace(ctx, &rearviewpb.DeleteNamespaceRequest{Namespace: userID})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(resp.DeletedCount, "memories are gone")
+}
+
 func ExampleNewMetadata() {
 	metadata, err := rearview.NewMetadata(map[string]any{
 		"order": map[string]any{"total": 120, "items": []string{"kettle"}},
@@ -105,12 +114,34 @@ func ExampleClient_WriteStream() {
 		{Namespace: "alice", Memories: []*rearviewpb.Memory{{Text: "I live in Berlin"}}},
 		{Namespace: "bob", Memories: []*rearviewpb.Memory{{Text: "I live in Lima"}}},
 	}
-	for ack, err := range client.WriteStream(ctx, rearview.Batches(batches...)) {
+	for ack, err := range client.WriteStream(ctx, rearview.Batches(batches...)).Acks() {
 		var failure *rearview.Error
 		if errors.As(err, &failure) {
 			log.Fatalf("%d batches are unacknowledged: %v", len(failure.Unacknowledged), err)
 		} else if err != nil {
 			log.Fatal(err) // the source's own error
+		}
+		fmt.Println("on disk at revision", ack.Revision)
+	}
+}
+
+func ExampleBatchWriter_Unacknowledged() {
+	source := rearview.Batches(&rearviewpb.WriteRequest{Memories: []*rearviewpb.Memory{{Text: "I live in Berlin"}}})
+	stopAt := time.Now().Add(time.Minute)
+	writer := client.WriteStream(ctx, source)
+	for _, err := range writer.Acks() {
+		if err != nil {
+			log.Print(err)
+		} else if time.Now().After(stopAt) {
+			break
+		}
+	}
+	left := writer.Unacknowledged()
+
+	// Under their own keys, those that were stored are not stored again.
+	for ack, err := range client.WriteStream(ctx, rearview.Batches(left...)).Acks() {
+		if err != nil {
+			log.Fatal(err)
 		}
 		fmt.Println("on disk at revision", ack.Revision)
 	}
@@ -162,7 +193,7 @@ func ExampleClient_WriteStream_fromAFile() {
 			yield(batch, lines.Err())
 		}
 	}
-	for ack, err := range client.WriteStream(ctx, source) {
+	for ack, err := range client.WriteStream(ctx, source).Acks() {
 		if err != nil {
 			log.Fatal(err)
 		}

@@ -56,6 +56,7 @@ func WithAddress(address string) Option {
 
 // WithNamespace sets the namespace of requests that name none. The default is REARVIEW_NAMESPACE.
 // An empty name does not fall back to that: it has such requests refused.
+// [Client.DeleteNamespace] refuses them in any case.
 func WithNamespace(name string) Option {
 	return func(s *settings) error {
 		s.namespace = name

@@ -24,6 +24,10 @@ func prepare[M proto.Message](req M, namespace string) (M, *Error) {
 		setText(req, keyField, rand.Text())
 	}
 	if isBlank(req, namespaceField) {
+		if _, ok := any(req).(*rearviewpb.DeleteNamespaceRequest); ok {
+			return req, invalid("namespace",
+				"is empty: set it in the request, as DeleteNamespace never takes that of the client or of a view")
+		}
 		if namespace == "" && needsNamespace(req) {
 			return req, invalid("namespace",
 				"is empty: set it in the request, or with WithNamespace, ForNamespace or REARVIEW_NAMESPACE")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -62,8 +63,10 @@ func acknowledged(acks iter.Seq2[*rearviewpb.WriteResponse, error]) (texts []str
 	return texts, err
 }
 
-func unacknowledged(e *rearview.Error) (texts []string) {
-	for _, batch := range e.Unacknowledged {
+func unacknowledged(e *rearview.Error) []string { return textsOf(e.Unacknowledged) }
+
+func textsOf(batches []*rearviewpb.WriteRequest) (texts []string) {
+	for _, batch := range batches {
 		texts = append(texts, batch.Memories[0].Text)
 	}
 	return texts
@@ -80,7 +83,7 @@ func TestWriteStreamAcknowledgesInOrderAndEndsTheCallCleanly(t *testing.T) {
 		})
 		first := batchOf("a")
 		first.Namespace = "bob"
-		texts, err := acknowledged(client.WriteStream(t.Context(), rearview.Batches(first, batchOf("b"))))
+		texts, err := acknowledged(client.WriteStream(t.Context(), rearview.Batches(first, batchOf("b"))).Acks())
 		must(t, err)
 		time.Sleep(time.Second)
 		synctest.Wait()
@@ -94,7 +97,7 @@ func TestWriteStreamAcknowledgesInOrderAndEndsTheCallCleanly(t *testing.T) {
 func TestWriteStreamOfNothingMakesNoCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client, server := serve(t, acknowledgeAll)
-		texts, err := acknowledged(client.WriteStream(t.Context(), rearview.Batches()))
+		texts, err := acknowledged(client.WriteStream(t.Context(), rearview.Batches()).Acks())
 		must(t, err)
 		wantItems(t, "acknowledged", texts)
 		wantEqual(t, "calls", len(server.seen()), 0)
@@ -112,7 +115,7 @@ func TestASlowConsumerHoldsBackTheSourceAndIsNoTimeout(t *testing.T) {
 			returned = true
 		}
 		var dealtWith int32
-		for _, err := range client.WriteStream(t.Context(), endless) {
+		for _, err := range client.WriteStream(t.Context(), endless).Acks() {
 			must(t, err)
 			time.Sleep(5 * time.Second)
 			wantEqual(t, "drawn", drawn.Load(), dealtWith+8)
@@ -138,7 +141,7 @@ func TestASlowSourceMayWaitForEachAcknowledgement(t *testing.T) {
 			}
 		}
 		count := 0
-		for _, err := range client.WriteStream(t.Context(), lockstep) {
+		for _, err := range client.WriteStream(t.Context(), lockstep).Acks() {
 			must(t, err)
 			count++
 			seen <- struct{}{}
@@ -156,7 +159,7 @@ func TestABrokenStreamSendsTheRestAgainUnderTheSameKeys(t *testing.T) {
 		}
 		// The retry timeout is enough only if it starts afresh after each acknowledgement.
 		client, _ := serve(t, inTurn(lose, acknowledge(1, errAway)), rearview.WithRetryTimeout(60*time.Millisecond))
-		acks, err := collect(client.WriteStream(t.Context(), numbered(20, nil)))
+		acks, err := collect(client.WriteStream(t.Context(), numbered(20, nil)).Acks())
 		must(t, err)
 		wantEqual(t, "acknowledged", len(acks), 20)
 		wantEqual(t, "first key", acks[0].Results[0].Reason, lostKey)
@@ -174,7 +177,7 @@ func TestACallThatEndsWithNothingOwedIsNoFailure(t *testing.T) {
 			time.Sleep(time.Minute)
 			yield(batchOf("b"), nil)
 		}
-		texts, err := acknowledged(client.WriteStream(t.Context(), slow))
+		texts, err := acknowledged(client.WriteStream(t.Context(), slow).Acks())
 		must(t, err)
 		wantItems(t, "acknowledgements", texts, "a", "b")
 	})
@@ -184,7 +187,7 @@ func TestWriteStreamOutlivesARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client, server := serve(t, acknowledgeAll)
 		count := 0
-		for ack, err := range client.WriteStream(t.Context(), numbered(30, nil)) {
+		for ack, err := range client.WriteStream(t.Context(), numbered(30, nil)).Acks() {
 			must(t, err)
 			wantEqual(t, "text", ack.Results[0].Id, strconv.Itoa(count))
 			if count++; count == 3 {
@@ -211,7 +214,8 @@ func TestAFailedStreamReportsWhatIsUnacknowledged(t *testing.T) {
 			client, _ := serve(t, handle, rearview.WithTimeout(5*time.Second))
 			var texts []string
 			var failure error
-			for ack, err := range client.WriteStream(t.Context(), numbered(5, nil)) {
+			writer := client.WriteStream(t.Context(), numbered(5, nil))
+			for ack, err := range writer.Acks() {
 				synctest.Wait()
 				if failure = err; err == nil {
 					texts = append(texts, ack.Results[0].Id)
@@ -220,6 +224,7 @@ func TestAFailedStreamReportsWhatIsUnacknowledged(t *testing.T) {
 			e := wantError(t, failure, want)
 			wantItems(t, "acknowledged", texts, "0", "1")
 			wantItems(t, "unacknowledged", unacknowledged(e), "2", "3", "4")
+			wantItems(t, "the writer's", writer.Unacknowledged(), e.Unacknowledged...)
 			wantEqual(t, "key", e.IdempotencyKey, e.Unacknowledged[0].IdempotencyKey)
 			wantEqual(t, "namespace", e.Unacknowledged[0].Namespace, "alice")
 		})
@@ -232,7 +237,7 @@ func TestABatchThatIsBeingDrawnAtAFailureIsReported(t *testing.T) {
 		_, err := collect(client.WriteStream(t.Context(), numbered(1, func(yield func(*rearviewpb.WriteRequest, error) bool) {
 			time.Sleep(100 * time.Millisecond)
 			yield(batchOf("late"), nil)
-		})))
+		})).Acks())
 		wantItems(t, "unacknowledged", unacknowledged(wantError(t, err, rearview.ErrInvalidArgument)), "0", "late")
 	})
 }
@@ -243,11 +248,11 @@ func TestTroubleInTheSourceComesAfterTheEarlierAcknowledgements(t *testing.T) {
 		errRead := errors.New("cannot read")
 		texts, err := acknowledged(client.WriteStream(t.Context(), numbered(2, func(yield func(*rearviewpb.WriteRequest, error) bool) {
 			yield(nil, errRead)
-		})))
+		})).Acks())
 		wantItems(t, "acknowledged", texts, "0", "1")
 		wantEqual(t, "error", err, errRead)
 
-		texts, err = acknowledged(client.WriteStream(t.Context(), numbered(2, rearview.Batches(batchOf("\xff"), batchOf("never")))))
+		texts, err = acknowledged(client.WriteStream(t.Context(), numbered(2, rearview.Batches(batchOf("\xff"), batchOf("never")))).Acks())
 		wantItems(t, "acknowledged", texts, "0", "1")
 		wantInvalid(t, err, "memories[0].text")
 		wantItems(t, "unacknowledged", unacknowledged(wantError(t, err, rearview.ErrInvalidArgument)), "\xff")
@@ -257,7 +262,7 @@ func TestTroubleInTheSourceComesAfterTheEarlierAcknowledgements(t *testing.T) {
 			wantEqual(t, "panic", recover(), "boom")
 			wantEqual(t, "acknowledged", count, 2)
 		}()
-		for range client.WriteStream(t.Context(), numbered(2, func(func(*rearviewpb.WriteRequest, error) bool) { panic("boom") })) {
+		for range client.WriteStream(t.Context(), numbered(2, func(func(*rearviewpb.WriteRequest, error) bool) { panic("boom") })).Acks() {
 			count++
 		}
 	})
@@ -281,7 +286,7 @@ func TestAStreamEndsThoughItsSourceIsBlocked(t *testing.T) {
 						panic("the stream asked for more after its end")
 					}
 				})
-				texts, err := acknowledged(client.WriteStream(ctx, blocked))
+				texts, err := acknowledged(client.WriteStream(ctx, blocked).Acks())
 				wantItems(t, "batches", append(texts, unacknowledged(wantError(t, err, want))...), "0")
 			})
 		}
@@ -296,10 +301,93 @@ func TestLeavingTheLoopEndsTheCall(t *testing.T) {
 			_ = acknowledge(1, nil)(call, stream)
 			return hang(call, stream)
 		})
-		for range client.WriteStream(t.Context(), numbered(100, nil)) {
+		for range client.WriteStream(t.Context(), numbered(100, nil)).Acks() {
 			break
 		}
 		synctest.Wait()
 		wantEqual(t, "ended", ended.Load(), true)
 	})
+}
+
+func TestLeavingTheLoopKeepsTheBatchesDrawnAheadUnderTheirKeys(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sentKeys := make(chan string, 100)
+		answerOne := func(_ int, stream grpc.ServerStream) error {
+			receive[rearviewpb.WriteRequest](stream)
+			err := stream.SendMsg(&rearviewpb.WriteResponse{})
+			for {
+				batch := receive[rearviewpb.WriteRequest](stream)
+				if batch == nil {
+					return err
+				}
+				sentKeys <- batch.IdempotencyKey
+			}
+		}
+		client, _ := serve(t, inTurn(answerOne, acknowledgeAll))
+		writer := client.WriteStream(t.Context(), numbered(100, nil))
+		wantItems(t, "before the loop", writer.Unacknowledged())
+		for range writer.Acks() {
+			synctest.Wait()
+			break
+		}
+		wantItems(t, "unacknowledged", textsOf(writer.Unacknowledged()), "1", "2", "3", "4", "5", "6", "7")
+
+		again := client.WriteStream(t.Context(), rearview.Batches(writer.Unacknowledged()...))
+		acks, err := collect(again.Acks())
+		must(t, err)
+		wantEqual(t, "acknowledged", len(acks), 7)
+		for _, ack := range acks {
+			wantEqual(t, "key", ack.Results[0].Reason, <-sentKeys)
+		}
+		wantItems(t, "after a whole stream", again.Unacknowledged())
+	})
+}
+
+func TestAPanicInTheLoopKeepsTheBatchesDrawnAhead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, _ := serve(t, acknowledgeAll)
+		writer := client.WriteStream(t.Context(), numbered(3, nil))
+		defer func() {
+			wantEqual(t, "panic", recover(), "boom")
+			wantItems(t, "unacknowledged", textsOf(writer.Unacknowledged()), "1", "2")
+		}()
+		for range writer.Acks() {
+			synctest.Wait()
+			panic("boom")
+		}
+	})
+}
+
+func TestOnlyTheFirstLoopWrites(t *testing.T) {
+	for take, left := range map[int][]string{1: {"1", "2"}, 100: nil} {
+		synctest.Test(t, func(t *testing.T) {
+			client, server := serve(t, acknowledgeAll)
+			var starts atomic.Int32
+			writer := client.WriteStream(t.Context(), func(yield func(*rearviewpb.WriteRequest, error) bool) {
+				starts.Add(1)
+				numbered(3, nil)(yield)
+			})
+			wantRefusal := func(acks iter.Seq2[*rearviewpb.WriteResponse, error]) {
+				texts, err := acknowledged(acks)
+				wantItems(t, "acknowledged", texts)
+				e := wantError(t, err, rearview.ErrFailedPrecondition)
+				wantEqual(t, "says why", strings.Contains(e.Message, "single-use"), true)
+			}
+			acks, count := writer.Acks(), 0
+			for _, err := range acks {
+				must(t, err)
+				wantRefusal(writer.Acks())
+				synctest.Wait()
+				if count++; count == take {
+					break
+				}
+			}
+			wantRefusal(acks)
+			wantRefusal(writer.Acks())
+			synctest.Wait()
+			wantEqual(t, "starts of the source", starts.Load(), 1)
+			wantEqual(t, "calls", len(server.seen()), 1)
+			wantItems(t, "unacknowledged", textsOf(writer.Unacknowledged()), left...)
+		})
+	}
 }

@@ -95,7 +95,7 @@ func (d *driver) run(ctx context.Context, c command) (answer object, err error) 
 		namespaces, err := take(d.client.ListNamespaces(ctx, req), nil)
 		return object{"names": each(namespaces, (*rearviewpb.Namespace).GetName)}, err
 	case "delete_namespace":
-		resp, err := d.client.DeleteNamespace(ctx, &rearviewpb.DeleteNamespaceRequest{})
+		resp, err := d.client.DeleteNamespace(ctx, &rearviewpb.DeleteNamespaceRequest{Namespace: c.namespace()})
 		return object{"deleted_count": resp.GetDeletedCount()}, err
 	case "write_stream":
 		return d.writeStream(ctx, c), nil
@@ -151,7 +151,8 @@ func (d *driver) writeStream(ctx context.Context, c command) object {
 		}
 	}
 	answer, acks := object{}, []object{}
-	for ack, err := range d.client.WriteStream(ctx, source) {
+	writer := d.client.WriteStream(ctx, source)
+	for ack, err := range writer.Acks() {
 		if err != nil {
 			answer["error"], answer["unacknowledged"] = showError(err), each(typed(err).Unacknowledged, showUnacknowledged)
 			break
@@ -161,6 +162,9 @@ func (d *driver) writeStream(ctx context.Context, c command) object {
 			time.Sleep(500 * time.Millisecond)
 			break
 		}
+	}
+	if c.Take != nil && answer["error"] == nil {
+		answer["unacknowledged"] = each(writer.Unacknowledged(), showUnacknowledged)
 	}
 	answer["acks"], answer["drawn"] = acks, drawn.Load()
 	return answer
