@@ -82,6 +82,13 @@ class Calls:
     def watch(self, **fields):
         return Watcher(self.Watch(**fields))
 
+    def has_forgotten(self, after_revision):
+        try:
+            self.watch(after_revision=after_revision).messages.cancel()
+        except grpc.RpcError as error:
+            return error.code() == grpc.StatusCode.OUT_OF_RANGE
+        return False
+
     def found(self, query=None, **fields):
         """The texts of a search's hits, best first."""
         return [hit.memory.text for hit in self.Search(query=query, **fields).hits]

@@ -62,14 +62,7 @@ def test_a_watcher_that_stalls_past_the_retention_is_told(own_server):
     with Calls(api.server, api.namespace, options=SMALL_WINDOW) as slow:
         stalled = slow.watch()
         ids = write_megabytes(api, 3)
-
-        def has_expired():
-            try:
-                api.watch(after_revision=2).messages.cancel()
-            except grpc.RpcError:
-                return True
-
-        eventually(has_expired)
+        eventually(lambda: api.has_forgotten(after_revision=2))
         seen = []
         with refused("OUT_OF_RANGE") as refusal:
             for message in stalled.messages:

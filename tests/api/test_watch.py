@@ -1,7 +1,6 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import pytest
 
 from rearview.v1.memory_pb2 import KIND_FACT, STATE_SUPERSEDED
@@ -157,14 +156,7 @@ def test_a_bad_field_is_named(api, fields, blamed):
 def test_expired_changes_are_refused_and_a_listing_gives_a_new_start(own_server):
     api = own_server("--embedder", "none", "--watch-retention-seconds", "1")
     api.write(note("a"))
-
-    def has_expired():
-        try:
-            api.watch(after_revision=0).messages.cancel()
-        except grpc.RpcError:
-            return True
-
-    eventually(has_expired)
+    eventually(lambda: api.has_forgotten(after_revision=0))
     with refused("OUT_OF_RANGE") as refusal:
         api.watch(after_revision=0)
     assert refusal.reason == "REVISION_TOO_OLD"
