@@ -40,6 +40,10 @@ record Address(String text) {
     return THIS_MACHINE.matcher(text).matches();
   }
 
+  boolean isUnixSocket() {
+    return text.startsWith("unix:/");
+  }
+
   private static boolean isPort(String digits) {
     int port = Integer.parseInt(digits);
     return port > 0 && port < 65536;

@@ -12,18 +12,19 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 
 /**
- * The wire's side of a {@link WriteStream}: it sends batches, and keeps each until it is
- * acknowledged. It never blocks. Its owner calls it under a lock, and runs its events under that
- * lock too.
+ * The wire's side of a {@link WriteStream}: it sends batches, and keeps each until its
+ * acknowledgement is taken. It never blocks. Its owner calls it under a lock, and runs its events
+ * under that lock too.
  */
 final class BatchSender {
   private final Connection connection;
   private final Executor events;
   private final Context context = Context.current();
   private final List<WriteRequest> unacknowledged = new ArrayList<>();
-  private final Deque<WriteResponse> acknowledgements = new ArrayDeque<>();
+  private final Deque<Acknowledged> acknowledgements = new ArrayDeque<>();
   private Attempt attempt;
   private RearviewException breakage;
   private boolean finished;
@@ -74,16 +75,18 @@ final class BatchSender {
   }
 
   WriteResponse takeAcknowledgement() {
-    return acknowledgements.remove();
+    return acknowledgements.remove().response();
   }
 
-  /** The number of batches whose acknowledgements have not been taken. */
-  int backlog() {
+  int backlogSize() {
     return unacknowledged.size() + acknowledgements.size();
   }
 
-  List<WriteRequest> unacknowledged() {
-    return List.copyOf(unacknowledged);
+  /** The batches whose acknowledgements have not been taken, whether or not they have come. */
+  List<WriteRequest> backlog() {
+    return Stream.concat(
+            acknowledgements.stream().map(Acknowledged::batch), unacknowledged.stream())
+        .toList();
   }
 
   private void flush() {
@@ -102,6 +105,8 @@ final class BatchSender {
       attempt = null;
     }
   }
+
+  private record Acknowledged(WriteRequest batch, WriteResponse response) {}
 
   /** One gRPC call. Once it is no longer the current one, it is not listened to. */
   private final class Attempt extends ClientCall.Listener<WriteResponse> {
@@ -150,8 +155,7 @@ final class BatchSender {
         return;
       }
       sent--;
-      unacknowledged.remove(0);
-      acknowledgements.add(acknowledgement);
+      acknowledgements.add(new Acknowledged(unacknowledged.remove(0), acknowledgement));
       call.request(1);
     }
 

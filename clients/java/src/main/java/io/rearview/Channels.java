@@ -14,19 +14,17 @@ import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.MethodDescriptor;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Opens gRPC channels, and keeps them quick to reconnect. */
 final class Channels {
-  private static final int CONNECT_TIMEOUT_MILLIS = 4000;
   private static final int MAX_TRAILER_BYTES = 1 << 20;
   private static final long RECONNECT_INTERVAL = MILLISECONDS.toNanos(20);
 
   private Channels() {}
 
   /** Connects on the first call. With null for {@code tls}, it speaks plain text. */
-  static ManagedChannel open(Address address, TlsOptions tls) {
+  static ManagedChannel open(Address address, TlsOptions tls, Sockets sockets) {
     ChannelCredentials credentials =
         tls == null ? InsecureChannelCredentials.create() : tls.credentials();
     try {
@@ -37,8 +35,8 @@ final class Channels {
               .maxInboundMetadataSize(MAX_TRAILER_BYTES)
               .keepAliveTime(30, SECONDS)
               .keepAliveTimeout(20, SECONDS);
-      if (builder instanceof NettyChannelBuilder netty) {
-        netty.withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS);
+      if (builder instanceof NettyChannelBuilder netty && !address.isUnixSocket()) {
+        sockets.installIn(netty);
       }
       if (address.isThisMachine()) {
         // A proxy's loopback is not ours.

@@ -31,6 +31,7 @@ final class Connection {
 
   private final String address;
   private final String apiKey;
+  private final Sockets sockets;
   private final ManagedChannel transport;
   private final Channel channel;
   private final Duration retryTimeout;
@@ -44,7 +45,13 @@ final class Connection {
     this.address = address.text();
     this.apiKey = apiKey;
     this.retryTimeout = retryTimeout;
-    this.transport = Channels.open(address, tls);
+    this.sockets = new Sockets();
+    try {
+      this.transport = Channels.open(address, tls, sockets);
+    } catch (RuntimeException refusal) {
+      sockets.close();
+      throw refusal;
+    }
     this.channel =
         ClientInterceptors.intercept(
             transport,
@@ -151,6 +158,8 @@ final class Connection {
       transport.awaitTermination(CLOSE_TIMEOUT_SECONDS, SECONDS);
     } catch (InterruptedException interrupt) {
       Thread.currentThread().interrupt();
+    } finally {
+      sockets.close();
     }
   }
 

@@ -86,6 +86,13 @@ final class Exceptions {
         cause);
   }
 
+  /** A watch has no deadline, so a server that does not resume it is one that is away. */
+  static RearviewException notResumed(String address) {
+    return of(
+        Status.Code.UNAVAILABLE,
+        "The Rearview server at " + address + " did not resume the watch before the timeout.");
+  }
+
   /** As {@link #fromStatus}, but explains a failure that is gRPC's own and not the server's. */
   static RearviewException fromCall(
       Status given, Metadata trailers, String address, String apiKey) {

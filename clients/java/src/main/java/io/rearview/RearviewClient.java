@@ -49,7 +49,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
 /**
  * A blocking client for a Rearview server. It is safe to share, so make one for each process.
@@ -61,10 +60,11 @@ import java.util.function.UnaryOperator;
  * }
  * }</pre>
  *
- * <p>A request that names no namespace gets the client's, and is refused if there is none. A change
- * gets a random idempotency key unless it has one, so every call is retried while the server is
- * away, and none applies twice. A failed call throws a {@link RearviewException}. An interrupt
- * cancels a call, as does the end of the current {@link io.grpc.Context}.
+ * <p>A request that names no namespace gets the client's, and is refused if there is none. Only
+ * {@link #deleteNamespace(DeleteNamespaceRequest)} never takes it. A change gets a random
+ * idempotency key unless it has one, so every call is retried while the server is away, and none
+ * applies twice. A failed call throws a {@link RearviewException}. An interrupt cancels a call, as
+ * does the end of the current {@link io.grpc.Context}.
  */
 public final class RearviewClient implements AutoCloseable {
   private final Connection connection;
@@ -73,7 +73,7 @@ public final class RearviewClient implements AutoCloseable {
   private final String namespace;
   private final Timeouts timeouts;
 
-  private RearviewClient(
+  RearviewClient(
       Connection connection, boolean ownsConnection, String namespace, Timeouts timeouts) {
     this.connection = connection;
     this.ownsConnection = ownsConnection;
@@ -82,8 +82,8 @@ public final class RearviewClient implements AutoCloseable {
   }
 
   /** {@return a builder, with every option at its default} */
-  public static Builder builder() {
-    return new Builder(System::getenv);
+  public static RearviewClientBuilder builder() {
+    return new RearviewClientBuilder(System::getenv);
   }
 
   /**
@@ -95,7 +95,7 @@ public final class RearviewClient implements AutoCloseable {
    *     lands in a shared namespace
    */
   public RearviewClient withNamespace(String namespace) {
-    return new RearviewClient(connection, false, requireNamespace(namespace), timeouts);
+    return new RearviewClient(connection, false, Requests.requireNamespace(namespace), timeouts);
   }
 
   /**
@@ -351,7 +351,8 @@ public final class RearviewClient implements AutoCloseable {
 
   /**
    * Follows a namespace's changes. It returns once the server has confirmed the start, so nothing
-   * that you write afterwards is missed. The timeout applies only until then.
+   * that you write afterwards is missed. The timeout applies only until then, and to each try to
+   * resume.
    *
    * @param request whose changes, and from where
    * @return the changes, to be closed
@@ -410,10 +411,16 @@ public final class RearviewClient implements AutoCloseable {
   /**
    * Removes a namespace with its memories, history, settings and jobs.
    *
-   * @param request which namespace
+   * @param request which namespace. It never takes the client's, so that a missing user id cannot
+   *     erase a shared one.
    * @return how many memories it held
+   * @throws InvalidArgumentException if the request names none
    */
   public DeleteNamespaceResponse deleteNamespace(DeleteNamespaceRequest request) {
+    if (request.getNamespace().isEmpty()) {
+      throw Exceptions.invalid(
+          "namespace", "is required: deleteNamespace never takes the client's");
+    }
     return call(AdminServiceGrpc.getDeleteNamespaceMethod(), request, timeouts.write());
   }
 
@@ -443,142 +450,5 @@ public final class RearviewClient implements AutoCloseable {
 
   private static boolean waitsOnModel(SearchRequest search) {
     return search.getRewrite() || search.getRerank();
-  }
-
-  private static String requireNamespace(String namespace) {
-    if (namespace == null || namespace.isEmpty()) {
-      throw Exceptions.invalid("namespace", "must not be null or empty");
-    }
-    Sendable.check(namespace, "namespace");
-    return namespace;
-  }
-
-  /** A client's options. A bad value is refused with an {@link InvalidArgumentException}. */
-  public static final class Builder {
-    private final UnaryOperator<String> environment;
-    private Address address;
-    private String namespace;
-    private String apiKey;
-    private TlsOptions tls;
-    private Duration timeout;
-    private Duration writeTimeout;
-    private Duration retryTimeout;
-
-    Builder(UnaryOperator<String> environment) {
-      this.environment = environment;
-    }
-
-    /**
-     * Sets where the server is. The default is {@code REARVIEW_ADDRESS}, or else 127.0.0.1:50051.
-     *
-     * @param address {@code HOST:PORT}, or a gRPC target such as {@code dns:///HOST:PORT}
-     * @return this builder
-     */
-    public Builder address(String address) {
-      this.address = new Address(Objects.requireNonNull(address, "address"));
-      return this;
-    }
-
-    /**
-     * Sets the namespace of requests that name none. The default is {@code REARVIEW_NAMESPACE}, or
-     * else none.
-     *
-     * @param namespace neither null nor empty
-     * @return this builder
-     */
-    public Builder namespace(String namespace) {
-      this.namespace = requireNamespace(namespace);
-      return this;
-    }
-
-    /**
-     * Sets the key for a proxy in front of the server. Without TLS it travels in the clear. The
-     * default is {@code REARVIEW_API_KEY}.
-     *
-     * @param apiKey printable ASCII, or empty to send none
-     * @return this builder
-     */
-    public Builder apiKey(String apiKey) {
-      this.apiKey = Objects.requireNonNull(apiKey, "apiKey");
-      return this;
-    }
-
-    /**
-     * Turns TLS on.
-     *
-     * @param tls as from {@link TlsOptions#defaults}
-     * @return this builder
-     */
-    public Builder tls(TlsOptions tls) {
-      this.tls = Objects.requireNonNull(tls, "tls");
-      return this;
-    }
-
-    /**
-     * Sets how long a call may take, retries included. The default is 30 seconds.
-     *
-     * @param timeout positive. More than a year counts as a year.
-     * @return this builder
-     */
-    public Builder timeout(Duration timeout) {
-      this.timeout = Timeouts.requirePositive(timeout, "timeout");
-      return this;
-    }
-
-    /**
-     * Sets the timeout for changes, and for calls that wait on a job or a model. The default is the
-     * {@link #timeout} if you set one, or else 300 seconds.
-     *
-     * @param writeTimeout positive. More than a year counts as a year.
-     * @return this builder
-     */
-    public Builder writeTimeout(Duration writeTimeout) {
-      this.writeTimeout = Timeouts.requirePositive(writeTimeout, "writeTimeout");
-      return this;
-    }
-
-    /**
-     * Sets how long to keep trying a server that is away. The default is 2 seconds until it has
-     * answered once, then 30, and no limit for a watch that has begun.
-     *
-     * @param retryTimeout zero never retries
-     * @return this builder
-     */
-    public Builder retryTimeout(Duration retryTimeout) {
-      if (retryTimeout.isNegative()) {
-        throw Exceptions.invalid("retryTimeout", "must not be negative");
-      }
-      this.retryTimeout = retryTimeout;
-      return this;
-    }
-
-    /**
-     * Makes the client, which connects on its first call.
-     *
-     * @return the client, to be closed
-     */
-    public RearviewClient build() {
-      Address server =
-          address != null ? address : new Address(variable("REARVIEW_ADDRESS", Address.DEFAULT));
-      String name = namespace != null ? namespace : variable("REARVIEW_NAMESPACE", "");
-      String key = apiKey != null ? apiKey : variable("REARVIEW_API_KEY", "");
-      return new RearviewClient(
-          new Connection(server, key, tls, retryTimeout),
-          true,
-          name,
-          Timeouts.of(timeout, writeTimeout));
-    }
-
-    private String variable(String name, String fallback) {
-      String value = environment.apply(name);
-      if (value == null || value.isEmpty()) {
-        return fallback;
-      }
-      // In a locale such as C, the JVM reads all Chinese names of one length as the same name.
-      if (value.indexOf('\uFFFD') >= 0) {
-        throw Exceptions.invalid(name, "cannot be decoded in this locale: try LC_ALL=C.UTF-8");
-      }
-      return value;
-    }
   }
 }

@@ -39,6 +39,14 @@ final class Requests {
     Sendable.check(request);
   }
 
+  static String requireNamespace(String namespace) {
+    if (namespace == null || namespace.isEmpty()) {
+      throw Exceptions.invalid("namespace", "must not be null or empty");
+    }
+    Sendable.check(namespace, "namespace");
+    return namespace;
+  }
+
   static String namespaceOf(Message request) {
     return text(request, NAMESPACE);
   }

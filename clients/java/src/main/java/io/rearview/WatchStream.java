@@ -26,7 +26,8 @@ import java.util.stream.StreamSupport;
 
 /**
  * A namespace's changes, each once and in order. It resumes by itself if the connection breaks, and
- * asks the server for more only as you read.
+ * asks the server for more only as you read. A try to resume that the server does not confirm
+ * within the client's timeout counts as another break.
  *
  * <p>One thread reads it, and any thread may close it, which ends the iteration. A {@link
  * RearviewException}, as for an interrupt, ends the watch, and every later read throws it again.
@@ -37,6 +38,7 @@ public final class WatchStream implements Iterator<Change>, Iterable<Change>, Au
 
   private final Connection connection;
   private final WatchRequest request;
+  private final long confirmationTimeout;
   private final Context context = Context.current();
   private final Runnable onClientClose = () -> end(Exceptions.clientClosed());
 
@@ -55,16 +57,17 @@ public final class WatchStream implements Iterator<Change>, Iterable<Change>, Au
   private boolean ended;
   private RearviewException failure;
 
-  private WatchStream(Connection connection, WatchRequest request) {
+  private WatchStream(Connection connection, WatchRequest request, long confirmationTimeout) {
     this.connection = connection;
     this.request = request;
+    this.confirmationTimeout = confirmationTimeout;
     this.retries = connection.newRetries();
   }
 
   /** Returns once the server has confirmed the start. The timeout is in nanoseconds. */
   static WatchStream open(Connection connection, WatchRequest request, long timeout) {
     connection.requireUsable();
-    WatchStream watch = new WatchStream(connection, request);
+    WatchStream watch = new WatchStream(connection, request, timeout);
     connection.addCloseListener(watch.onClientClose);
     if (!watch.await(() -> watch.begun, timeout)) {
       watch.close();
@@ -178,6 +181,10 @@ public final class WatchStream implements Iterator<Change>, Iterable<Change>, Au
   /** Takes the next step, and returns how long there is then nothing to do. */
   private long advance(long timeForRetries) {
     long now = System.nanoTime();
+    if (attempt != null && attempt.timeToConfirm(now) <= 0) {
+      dropAttempt();
+      breakage = Exceptions.notResumed(connection.address());
+    }
     if (breakage != null) {
       var pause = retries.pauseAfter(breakage, now, timeForRetries);
       if (pause.isEmpty()) {
@@ -196,7 +203,7 @@ public final class WatchStream implements Iterator<Change>, Iterable<Change>, Au
           begun ? request.toBuilder().setAfterRevision(receivedRevision).build() : request);
     }
     attempt.askForOne();
-    return Retries.FOREVER;
+    return attempt.timeToConfirm(now);
   }
 
   private void receive(WatchResponse response) {
@@ -226,13 +233,17 @@ public final class WatchStream implements Iterator<Change>, Iterable<Change>, Au
       ended = true;
       failure = error;
       unread.clear();
-      if (attempt != null) {
-        attempt.call.cancel("The watch has ended.", null);
-        attempt = null;
-      }
+      dropAttempt();
       changed.signalAll();
     } finally {
       lock.unlock();
+    }
+  }
+
+  private void dropAttempt() {
+    if (attempt != null) {
+      attempt.call.cancel("The watch has left this call.", null);
+      attempt = null;
     }
   }
 
@@ -240,12 +251,19 @@ public final class WatchStream implements Iterator<Change>, Iterable<Change>, Au
   private final class Attempt extends ClientCall.Listener<WatchResponse> {
     private final ClientCall<WatchRequest, WatchResponse> call =
         connection.newCall(MemoryServiceGrpc.getWatchMethod(), context);
+    private final long startTime = System.nanoTime();
     private boolean asked;
+    private boolean confirmed;
 
     void start(WatchRequest from) {
       call.start(this, Headers.forNamespace(from.getNamespace()));
       call.sendMessage(from);
       call.halfClose();
+    }
+
+    /** How much longer its first message may take. Before the watch has begun, open limits that. */
+    long timeToConfirm(long now) {
+      return confirmed || !begun ? Retries.FOREVER : confirmationTimeout - (now - startTime);
     }
 
     void askForOne() {
@@ -260,6 +278,7 @@ public final class WatchStream implements Iterator<Change>, Iterable<Change>, Au
       ifCurrent(
           () -> {
             asked = false;
+            confirmed = true;
             receive(response);
           });
     }

@@ -123,13 +123,14 @@ public final class WriteStream
   }
 
   /**
-   * {@return the batches that were drawn but are not acknowledged, in order and with their keys}
-   * After an early {@link #close}, they may or may not be stored, and are safe to send again.
+   * {@return the batches that were drawn, and whose acknowledgements you have not taken, in order
+   * and with their keys} After an early {@link #close}, they may or may not be stored, and are safe
+   * to send again.
    */
   public List<WriteRequest> unacknowledged() {
     lock.lock();
     try {
-      List<WriteRequest> batches = new ArrayList<>(sender.unacknowledged());
+      List<WriteRequest> batches = new ArrayList<>(sender.backlog());
       if (unsendable != null) {
         batches.add(unsendable);
       }
@@ -164,6 +165,16 @@ public final class WriteStream
     try {
       abandon(Exceptions.of(Status.Code.CANCELLED, "The stream was closed before its end."));
       stopDrawer();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Whether {@link #next} would return an acknowledgement at once. */
+  boolean hasAcknowledgement() {
+    lock.lock();
+    try {
+      return sender.hasAcknowledgement();
     } finally {
       lock.unlock();
     }
@@ -237,7 +248,7 @@ public final class WriteStream
   private boolean awaitRoom() {
     lock.lock();
     try {
-      while (!ended && (sender.backlog() >= WINDOW || sender.breakage() != null)) {
+      while (!ended && (sender.backlogSize() >= WINDOW || sender.breakage() != null)) {
         changed.awaitUninterruptibly();
       }
       return !ended;

@@ -13,6 +13,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.ServiceDescriptor;
 import io.grpc.Status;
 import io.rearview.v1.BatchSearchRequest;
+import io.rearview.v1.DeleteNamespaceRequest;
 import io.rearview.v1.ErrorReason;
 import io.rearview.v1.GetJobRequest;
 import io.rearview.v1.GetRequest;
@@ -35,8 +36,10 @@ class CallsTest extends WithServer {
       for (MethodDescriptor<?, ?> rpc : service.getMethods()) {
         String bare = rpc.getBareMethodName();
         Object request =
-            ((MethodDescriptor.PrototypeMarshaller<?>) rpc.getRequestMarshaller())
-                .getMessagePrototype();
+            bare.equals("DeleteNamespace")
+                ? DeleteNamespaceRequest.newBuilder().setNamespace("alice").build()
+                : ((MethodDescriptor.PrototypeMarshaller<?>) rpc.getRequestMarshaller())
+                    .getMessagePrototype();
         Object argument = rpc.getType().clientSendsOneMessage() ? request : List.of(request);
         var method =
             RearviewClient.class.getMethod(
@@ -187,6 +190,19 @@ class CallsTest extends WithServer {
       Background.run(() -> nameless.batchSearch(named));
       assertNull(server.nextCall().headers.get(Headers.NAMESPACE));
     }
+  }
+
+  @Test
+  void deleteNamespaceTakesOnlyTheNameInItsRequest() throws Exception {
+    var nameless = DeleteNamespaceRequest.getDefaultInstance();
+    for (RearviewClient named : List.of(client, client.withNamespace("bob"))) {
+      var error =
+          assertThrows(InvalidArgumentException.class, () -> named.deleteNamespace(nameless));
+      assertEquals(ErrorReason.ERROR_REASON_INVALID_FIELD, error.getReason());
+      assertEquals(Optional.of("namespace"), error.getField());
+    }
+    Background.run(() -> client.deleteNamespace(nameless.toBuilder().setNamespace("eve").build()));
+    assertEquals("eve", server.nextCall().receive(DeleteNamespaceRequest.class).getNamespace());
   }
 
   @Test

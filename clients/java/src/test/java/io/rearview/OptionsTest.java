@@ -22,11 +22,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** No client here makes a call, so none connects. */
 class OptionsTest {
-  private static RearviewClient.Builder builder(Map<String, String> environment) {
-    return new RearviewClient.Builder(environment::get);
+  private static RearviewClientBuilder builder(Map<String, String> environment) {
+    return new RearviewClientBuilder(environment::get);
   }
 
-  private static RearviewClient.Builder builder() {
+  private static RearviewClientBuilder builder() {
     return builder(Map.of());
   }
 

@@ -54,8 +54,8 @@ final class ScriptedServer implements AutoCloseable {
   }
 
   /** A builder for this server, blind to the real environment. */
-  RearviewClient.Builder client() {
-    return new RearviewClient.Builder(name -> null).address("127.0.0.1:" + port);
+  RearviewClientBuilder client() {
+    return new RearviewClientBuilder(name -> null).address("127.0.0.1:" + port);
   }
 
   Call nextCall() throws InterruptedException {

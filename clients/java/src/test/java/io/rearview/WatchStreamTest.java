@@ -51,6 +51,22 @@ class WatchStreamTest extends WithServer {
   }
 
   @Test
+  void triesAgainIfAResumptionIsNeverConfirmed() throws Exception {
+    WatchStream watch = open(client.withTimeout(Duration.ofSeconds(2)), 3);
+    var next = Background.run(watch::next);
+    call.finish();
+    server.nextCall().cancelled.await();
+    call = server.nextCall();
+    assertEquals(3, call.receive(WatchRequest.class).getAfterRevision());
+    call.send(response(4, change(4, 0, 4)));
+    assertEquals(change(4, 0, 4), next.result());
+
+    // Once confirmed, it may be quiet for longer than the timeout.
+    assertEquals(Optional.empty(), watch.poll(Duration.ofMillis(2200)));
+    assertFalse(server.hasCall());
+  }
+
+  @Test
   void takesNoMessageThatItsReaderHasNotAskedFor() throws Exception {
     WatchStream watch = open(client, 0);
     call.send(response(1, change(1, 0, 1)));

@@ -58,7 +58,22 @@ class WriteStreamTest extends WithServer {
     stream.close();
     call.cancelled.await();
     assertEquals(9, drawn.get());
-    assertTrue(stream.unacknowledged().contains(ninth));
+    assertEquals(8, stream.unacknowledged().size());
+    assertEquals(ninth, stream.unacknowledged().get(7));
+  }
+
+  @Test
+  void aBatchIsUnacknowledgedUntilItsAcknowledgementIsTaken() throws Exception {
+    WriteStream stream = client.writeStream(batches("a", "b"));
+    var call = server.nextCall();
+    WriteRequest first = call.receive(WriteRequest.class);
+    WriteRequest second = call.receive(WriteRequest.class);
+    call.send(ack(1));
+    assertTrue(stream.hasNext());
+    stream.close();
+    assertEquals(List.of(first, second), stream.unacknowledged());
+    assertEquals(ack(1), stream.next());
+    assertEquals(List.of(second), stream.unacknowledged());
   }
 
   @Test
@@ -150,7 +165,7 @@ class WriteStreamTest extends WithServer {
     var call = server.nextCall();
     call.receive(WriteRequest.class);
     call.send(ack(1));
-    while (!stream.unacknowledged().isEmpty()) {
+    while (!stream.hasAcknowledgement()) {
       Thread.sleep(5);
     }
     assertEquals(ack(1), stream.next());

@@ -58,7 +58,7 @@ final class Commands implements AutoCloseable {
       case "configure_namespace" -> configureNamespace(given);
       case "get_namespace" -> getNamespace();
       case "list_namespaces" -> listNamespaces(given);
-      case "delete_namespace" -> deleteNamespace();
+      case "delete_namespace" -> deleteNamespace(given);
       case "write_stream" -> writeStream(given);
       case "watch_open" -> watchOpen(given);
       case "watch_next" -> watchNext(given);
@@ -166,9 +166,10 @@ final class Commands implements AutoCloseable {
         "names", client.listNamespaces(request.build()).stream().map(Namespace::getName).toList());
   }
 
-  private Map<String, ?> deleteNamespace() {
-    var request = DeleteNamespaceRequest.getDefaultInstance();
-    return Map.of("deleted_count", client.deleteNamespace(request).getDeletedCount());
+  private Map<String, ?> deleteNamespace(Arguments given) {
+    var request = DeleteNamespaceRequest.newBuilder();
+    given.text("namespace").ifPresent(request::setNamespace);
+    return Map.of("deleted_count", client.deleteNamespace(request.build()).getDeletedCount());
   }
 
   private Map<String, ?> writeStream(Arguments given) throws InterruptedException {
@@ -189,7 +190,8 @@ final class Commands implements AutoCloseable {
     int take = given.count("take").orElse(Integer.MAX_VALUE);
     List<WriteResponse> acks = new ArrayList<>();
     Map<String, Object> answer = new HashMap<>();
-    try (WriteStream stream = client.writeStream(source)) {
+    WriteStream stream = client.writeStream(source);
+    try (stream) {
       while (acks.size() < take && stream.hasNext()) {
         acks.add(stream.next());
       }
@@ -199,6 +201,9 @@ final class Commands implements AutoCloseable {
     } catch (RearviewException error) {
       answer.put("error", Answers.error(error));
       answer.put("unacknowledged", each(error.getUnacknowledged(), Answers::unacknowledged));
+    }
+    if (acks.size() == take) {
+      answer.put("unacknowledged", each(stream.unacknowledged(), Answers::unacknowledged));
     }
     answer.put("acks", each(acks, Answers::written));
     answer.put("drawn", drawn.get());

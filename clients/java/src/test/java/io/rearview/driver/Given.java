@@ -3,6 +3,7 @@ package io.rearview.driver;
 import io.rearview.Filters;
 import io.rearview.MemoryMetadata;
 import io.rearview.RearviewClient;
+import io.rearview.RearviewClientBuilder;
 import io.rearview.SubQueries;
 import io.rearview.Times;
 import io.rearview.TlsOptions;
@@ -25,7 +26,7 @@ final class Given {
   private Given() {}
 
   static RearviewClient client(Arguments given) {
-    RearviewClient.Builder client = RearviewClient.builder();
+    RearviewClientBuilder client = RearviewClient.builder();
     given.text("address").ifPresent(client::address);
     given.text("namespace").ifPresent(client::namespace);
     given.text("api_key").ifPresent(client::apiKey);
