@@ -50,6 +50,8 @@ def serve(config: Path | None, **flags: str | None) -> None:
         logging.getLogger("rearview_server").setLevel(settings.log_level.upper())
         for variable in unknown_variables(os.environ):
             log.warning("%s is not a setting of this server, and has no effect", variable)
+        if os.environ.get("REARVIEW_API_KEY"):
+            log.warning("REARVIEW_API_KEY is for clients alone: this server checks no key")
         _tune_native_libraries()
         from rearview_server.api.server import run_server
 
@@ -63,4 +65,3 @@ def _tune_native_libraries() -> None:
     # Calls already run in parallel. A pool inside each would only spin.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
