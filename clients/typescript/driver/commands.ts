@@ -1,7 +1,14 @@
 // The commands of clients/scenarios/README.md, carried out through the public API.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { RearviewClient, RearviewError, unwrapSearch, type Watch } from "../src/index.js";
+import {
+  type Input,
+  RearviewClient,
+  RearviewError,
+  unwrapSearch,
+  type Watch,
+  type WriteRequest,
+} from "../src/index.js";
 import {
   type GivenBatch,
   type GivenFilter,
@@ -38,6 +45,10 @@ let watch: Watch;
 
 const milliseconds = (seconds?: number) => (seconds === undefined ? undefined : seconds * 1000);
 const contents = (file?: string) => (file === undefined ? undefined : readFileSync(file));
+const showUnacknowledged = (batch: Input<WriteRequest>) => ({
+  idempotency_key: batch.idempotencyKey,
+  texts: batch.memories?.map(({ text }) => text),
+});
 
 /** The answer for an error of the client. Any other is a fault, and ends the driver. */
 export function failed(error: unknown): object {
@@ -165,8 +176,10 @@ export const commands: Record<string, (args: never) => Promise<object>> = {
     return { names };
   },
 
-  async delete_namespace() {
-    return { deleted_count: (await client.deleteNamespace()).deletedCount };
+  async delete_namespace({ namespace }: { namespace?: string }) {
+    // The cast lets a missing name through, as from JavaScript.
+    const deleted = await client.deleteNamespace({ namespace: namespace as string });
+    return { deleted_count: deleted.deletedCount };
   },
 
   async write_stream({ batches, take }: { batches: GivenBatch[]; take?: number }) {
@@ -178,20 +191,19 @@ export const commands: Record<string, (args: never) => Promise<object>> = {
         yield readBatch(batch);
       }
     }
+    const stream = client.writeStream(source());
     try {
-      for await (const ack of client.writeStream(source())) {
+      for await (const ack of stream) {
         if (acks.push(showWritten(ack)) === take) {
           await sleep(500);
           break;
         }
       }
-      return { acks, drawn };
+      if (take === undefined) return { acks, drawn };
+      return { acks, drawn, unacknowledged: stream.unacknowledged.map(showUnacknowledged) };
     } catch (error) {
       if (!(error instanceof RearviewError)) throw error;
-      const unacknowledged = error.unacknowledged.map((batch) => ({
-        idempotency_key: batch.idempotencyKey,
-        texts: batch.memories?.map(({ text }) => text),
-      }));
+      const unacknowledged = error.unacknowledged.map(showUnacknowledged);
       return { acks, drawn, error: showError(error), unacknowledged };
     }
   },

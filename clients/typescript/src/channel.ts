@@ -1,17 +1,31 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import { Channel, type ChannelCredentials, credentials } from "@grpc/grpc-js";
+import {
+  Channel,
+  type ChannelCredentials,
+  type ChannelInterface,
+  credentials,
+} from "@grpc/grpc-js";
 import { isThisMachine } from "./address.js";
 import { invalid, wrongType } from "./errors.js";
 import type { ClientOptions, TlsOptions } from "./options.js";
+import { RedialingChannel } from "./redialing-channel.js";
 
 /** Nothing is connected until the first call. */
-export function openChannel(address: string, tls: ClientOptions["tls"] = false): Channel {
+export function openChannel(address: string, tls: ClientOptions["tls"] = false): ChannelInterface {
   if (typeof tls !== "boolean" && (typeof tls !== "object" || tls === null)) {
     throw wrongType("tls", "a boolean or an object", tls);
   }
   const tlsOptions = typeof tls === "object" ? tls : {};
   const { serverName } = tlsOptions;
   const security = tls ? tlsCredentials(tlsOptions) : credentials.createInsecure();
+  return new RedialingChannel(() => grpcChannel(address, security, serverName));
+}
+
+function grpcChannel(
+  address: string,
+  security: ChannelCredentials,
+  serverName: string | undefined,
+): Channel {
   try {
     return new Channel(address, security, {
       // The limits are the server's to set.

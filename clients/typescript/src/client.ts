@@ -9,7 +9,7 @@ import type { CallOptions, ClientOptions } from "./options.js";
 import { type Pager, pager } from "./paging.js";
 import { callUnary } from "./unary.js";
 import { openWatch, type Watch } from "./watch.js";
-import { writeBatches } from "./write-stream.js";
+import { openWriteStream, type WriteStream } from "./write-stream.js";
 
 /**
  * A client of a Rearview server. It connects on its first call, and one serves a whole process.
@@ -49,14 +49,15 @@ export class RearviewClient {
    * sent until you iterate, and at most 8 batches are drawn ahead of you.
    *
    * A `RearviewError` holds the batches that are `unacknowledged`. If `batches` throws, those drawn
-   * before are acknowledged, and then its error is thrown as it is. Leaving the loop abandons the
-   * batches in flight, which may or may not be stored. However it ends, `batches` is closed.
+   * before are acknowledged, and then its error is thrown as it is. If you leave the loop early,
+   * the stream's own `unacknowledged` holds the batches in flight, which may or may not be stored.
+   * However it ends, `batches` is closed.
    */
   writeStream(
     batches: Iterable<Input<api.WriteRequest>> | AsyncIterable<Input<api.WriteRequest>>,
     options?: CallOptions,
-  ): AsyncIterableIterator<api.WriteResponse> {
-    return writeBatches(this.#connection, batches, options);
+  ): WriteStream {
+    return openWriteStream(this.#connection, batches, options);
   }
 
   /** Finds the memories that best answer a `query`, or weighted `queries`. */
@@ -177,9 +178,9 @@ export class RearviewClient {
     );
   }
 
-  /** Removes a namespace with all that it holds. */
+  /** Removes a namespace with all that it holds. You must name it: the client's is never taken. */
   deleteNamespace(
-    request: Input<api.DeleteNamespaceRequest> = {},
+    request: Input<api.DeleteNamespaceRequest> & { readonly namespace: string },
     options?: CallOptions,
   ): Promise<api.DeleteNamespaceResponse> {
     return callUnary(this.#connection, admin.deleteNamespace, request, options);

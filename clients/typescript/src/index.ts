@@ -47,3 +47,4 @@ export {
 export { unwrapSearch } from "./search-results.js";
 export { toDate, toTimestamp } from "./time.js";
 export type { Watch } from "./watch.js";
+export type { WriteStream } from "./write-stream.js";

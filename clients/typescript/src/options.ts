@@ -3,8 +3,8 @@ export interface ClientOptions {
   /** `HOST:PORT`, or a gRPC target. Defaults to `REARVIEW_ADDRESS`, or else `127.0.0.1:50051`. */
   address?: string | undefined;
   /**
-   * For calls that name none. Defaults to `REARVIEW_NAMESPACE`. With neither, such calls are
-   * refused. So is an empty namespace.
+   * For calls that name none, other than `deleteNamespace`. Defaults to `REARVIEW_NAMESPACE`. With
+   * neither, such calls are refused. So is an empty namespace.
    */
   namespace?: string | undefined;
   /** Sent as a bearer token. Defaults to `REARVIEW_API_KEY`. An empty one sends none. */

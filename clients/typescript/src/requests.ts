@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { MethodOptions_IdempotencyLevel } from "@bufbuild/protobuf/wkt";
+import { invalid } from "./errors.js";
+import { AdminServiceService } from "./generated/index.rearview.v1.js";
 import type { Input } from "./input.js";
 import { completeMessage } from "./messages.js";
 import { methods } from "./schema.js";
@@ -39,7 +41,13 @@ export function prepare<Request>(
   if (!descriptor) throw new Error(`${method.path} has no descriptor: run \`make generate\`.`);
   const message = completeMessage(descriptor.input, input) as Request & SharedFields;
   // An empty namespace was refused above, so this one was left unset.
-  if (message.namespace === "") message.namespace = defaultNamespace ?? "";
+  if (message.namespace === "") {
+    // A missing user id must not erase the client's namespace.
+    if (method.path === AdminServiceService.deleteNamespace.path) {
+      throw invalid("namespace", "must be given: deleteNamespace never takes the client's");
+    }
+    message.namespace = defaultNamespace ?? "";
+  }
   if (message.idempotencyKey === "") message.idempotencyKey = randomUUID();
   const changes = descriptor.idempotency !== MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS;
   return {

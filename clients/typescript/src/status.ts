@@ -6,6 +6,7 @@ import {
   type StatusName,
   UnavailableError,
 } from "./errors.js";
+import { CONNECT_TIMEOUT_S } from "./redialing-channel.js";
 import type { Settings } from "./settings.js";
 import { readDetails } from "./status-details.js";
 
@@ -22,7 +23,7 @@ export function errorFromStatus(given: StatusObject, { address, apiKey }: Settin
   if (details.reason === undefined && isBrokenConnection(failure)) {
     return new UnavailableError(
       `Cannot reach a Rearview server at ${address}. Start one with \`rearview serve\`, or check ` +
-        `the address. ${failure.details}`.trimEnd(),
+        `the address. ${transportWords(failure)}`.trimEnd(),
       options,
     );
   }
@@ -38,6 +39,13 @@ export function timedOut(address: string, cause?: unknown): DeadlineExceededErro
     `The Rearview server at ${address} did not reply before the timeout.`,
     cause === undefined ? {} : { cause },
   );
+}
+
+/** The user did not close the channel: it was replaced, for want of an answer. */
+function transportWords({ details }: StatusObject): string {
+  return details === "Channel closed before call started"
+    ? `The attempt to connect got no answer in ${CONNECT_TIMEOUT_S} s.`
+    : details;
 }
 
 /** A proxy may quote the key that it refused. */

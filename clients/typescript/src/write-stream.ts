@@ -8,6 +8,7 @@ import {
   WriteRequest,
   type WriteResponse,
 } from "./generated/index.rearview.v1.js";
+import type { Input } from "./input.js";
 import type { Operation } from "./operation.js";
 import type { CallOptions } from "./options.js";
 import { Replies } from "./replies.js";
@@ -18,7 +19,7 @@ import { timedOut } from "./status.js";
 const WINDOW = 8;
 /** How long a finished call gets to end cleanly, so that proxies do not log it as cancelled. */
 const FAREWELL_MS = 1000;
-/** How long a failed stream waits for a source that is at work. A blocked one may never answer. */
+/** How long a stopped stream waits for a source that is at work. A blocked one may never answer. */
 const SOURCE_GRACE_MS = 250;
 
 interface Call {
@@ -28,25 +29,40 @@ interface Call {
   owed: number;
 }
 
-export async function* writeBatches(
+/** The acknowledgements of a bulk write, in order. Leaving a `for await` loop ends the write. */
+export interface WriteStream extends AsyncIterableIterator<WriteResponse> {
+  /**
+   * The batches that were drawn, but whose acknowledgements you have not taken, in order and with
+   * their keys. Some may be stored: sending them again as they are makes no copies.
+   */
+  readonly unacknowledged: readonly Input<WriteRequest>[];
+}
+
+export function openWriteStream(
   connection: Connection,
   batches: Batches,
   options: CallOptions = {},
-): AsyncGenerator<WriteResponse, void, undefined> {
-  const timeoutMs = connection.timeoutMs(options, true);
-  const source = new BatchSource(batches, connection.settings.namespace);
+): WriteStream {
   let writer: BatchWriter | undefined;
-  try {
-    writer = new BatchWriter(connection, connection.begin(options), source);
-    for (;;) {
-      const acknowledgement = await writer.next(timeoutMs);
-      if (!acknowledgement) return;
-      yield acknowledgement;
+  async function* acknowledgements(): AsyncGenerator<WriteResponse, void, undefined> {
+    const timeoutMs = connection.timeoutMs(options, true);
+    const source = new BatchSource(batches, connection.settings.namespace);
+    try {
+      writer = new BatchWriter(connection, connection.begin(options), source);
+      for (;;) {
+        const acknowledgement = await writer.next(timeoutMs);
+        if (!acknowledgement) return;
+        yield acknowledgement;
+      }
+    } finally {
+      await writer?.close();
+      await source.close();
     }
-  } finally {
-    writer?.stop();
-    await source.close();
   }
+  // Not enumerable, so that logging a stream does not log whole batches of memories.
+  return Object.defineProperty(acknowledgements(), "unacknowledged", {
+    get: () => writer?.untaken() ?? [],
+  }) as AsyncGenerator<WriteResponse> & WriteStream;
 }
 
 /** Keeps the window full and sent, whether or not the caller is waiting for an acknowledgement. */
@@ -55,7 +71,8 @@ class BatchWriter {
   readonly #operation: Operation;
   readonly #source: BatchSource;
   readonly #unacknowledged: PreparedRequest<WriteRequest>[] = [];
-  readonly #acknowledgements: WriteResponse[] = [];
+  /** Those that have arrived, and that the caller has yet to take. */
+  readonly #acknowledgements: { reply: WriteResponse; batch: PreparedRequest<WriteRequest> }[] = [];
   #call: Call | undefined;
   #backoff = new Backoff();
   #retry: { timer: NodeJS.Timeout; after: RearviewError } | undefined;
@@ -63,6 +80,7 @@ class BatchWriter {
   #suspects = 0;
   #failure: RearviewError | undefined;
   #stopped = false;
+  #graceEnds: number | undefined;
 
   constructor(connection: Connection, operation: Operation, source: BatchSource) {
     this.#connection = connection;
@@ -79,7 +97,7 @@ class BatchWriter {
       const acknowledgement = this.#acknowledgements.shift();
       if (acknowledgement) {
         this.#advance();
-        return acknowledgement;
+        return acknowledgement.reply;
       }
       if (this.#failure) {
         await this.#awaitLastDraw();
@@ -95,17 +113,33 @@ class BatchWriter {
     }
   }
 
-  stop(): void {
+  async close(): Promise<void> {
+    this.#stop();
+    await this.#awaitLastDraw();
+  }
+
+  /** The batches that were drawn, and whose acknowledgements the caller has not taken. */
+  untaken(): Input<WriteRequest>[] {
+    const { unsendable } = this.#source;
+    const prepared = [...this.#acknowledgements.map(({ batch }) => batch), ...this.#unacknowledged];
+    return [
+      // Read back from the bytes, as the source may since have refilled a vector.
+      ...prepared.map((batch) => WriteRequest.decode(batch.bytes)),
+      ...(unsendable ? [unsendable.batch] : []),
+    ];
+  }
+
+  #stop(): void {
     this.#stopped = true;
     clearTimeout(this.#retry?.timer);
     this.#operation.end();
   }
 
-  /** A batch that is on its way has left the caller's source, so the error must hold it. */
+  /** A batch that is on its way has left the caller's source, so it must be handed back. */
   async #awaitLastDraw(): Promise<void> {
-    const until = performance.now() + SOURCE_GRACE_MS;
-    while (this.#source.isDrawing && performance.now() < until) {
-      await this.#operation.nextEvent(until);
+    this.#graceEnds ??= performance.now() + SOURCE_GRACE_MS;
+    while (this.#source.isDrawing && performance.now() < this.#graceEnds) {
+      await this.#operation.nextEvent(this.#graceEnds);
     }
   }
 
@@ -135,13 +169,13 @@ class BatchWriter {
 
   #receive(call: Call): void {
     for (let reply = call.replies.take(); reply; reply = call.replies.take()) {
-      if (call.owed === 0) {
+      const batch = call.owed > 0 ? this.#unacknowledged.shift() : undefined;
+      if (!batch) {
         this.#fail(new InternalError("The server acknowledged a batch that was not sent."));
         return;
       }
       call.owed--;
-      this.#unacknowledged.shift();
-      this.#acknowledgements.push(reply);
+      this.#acknowledgements.push({ reply, batch });
       this.#suspects = Math.max(this.#suspects - 1, 0);
       this.#backoff = new Backoff();
     }
@@ -197,16 +231,11 @@ class BatchWriter {
 
   #fail(error: RearviewError): void {
     this.#failure ??= error;
-    this.stop();
+    this.#stop();
   }
 
   #withBatches(error: RearviewError): RearviewError {
-    const { unsendable } = this.#source;
-    const unacknowledged = [
-      // Read back from the bytes, as the source may since have refilled a vector.
-      ...this.#unacknowledged.map((batch) => WriteRequest.decode(batch.bytes)),
-      ...(unsendable ? [unsendable.batch] : []),
-    ];
+    const unacknowledged = this.untaken();
     return Object.assign(error, {
       unacknowledged,
       idempotencyKey: unacknowledged[0]?.idempotencyKey,

@@ -17,7 +17,7 @@ test("every RPC has a method", () => {
   }
 });
 
-test("every unary method calls its own RPC, and can encode an empty request", async (t) => {
+test("every unary method calls its own RPC, and can encode a bare request", async (t) => {
   const definitions = { ...stubs.MemoryServiceService, ...stubs.AdminServiceService };
   const unary = Object.entries(definitions).filter(([, method]) => !method.responseStream);
   const called: string[] = [];
@@ -30,13 +30,32 @@ test("every unary method calls its own RPC, and can encode an empty request", as
   ]);
   const client = await serve(t, Object.fromEntries(handlers));
   for (const [name] of unary) {
-    const result = await Reflect.get(client, name).call(client, {});
+    const request = name === "deleteNamespace" ? { namespace: "bob" } : {};
+    const result = await Reflect.get(client, name).call(client, request);
     if (Symbol.asyncIterator in result) await collect(result);
   }
   assert.deepEqual(
     called,
     unary.map(([name]) => name),
   );
+});
+
+test("deleteNamespace never takes the client's namespace", async (t) => {
+  const deleted: string[] = [];
+  const client = await serve(t, {
+    deleteNamespace({ request }, reply) {
+      deleted.push(request.namespace);
+      reply(null, stubs.DeleteNamespaceResponse.create());
+    },
+  });
+  const refusal = { status: "INVALID_ARGUMENT", reason: "INVALID_FIELD", field: "namespace" };
+  // @ts-expect-error The name is required.
+  await assert.rejects(client.deleteNamespace({}), refusal);
+  for (const namespace of [undefined, null, ""]) {
+    await assert.rejects(client.deleteNamespace({ namespace: namespace as string }), refusal);
+  }
+  await client.deleteNamespace({ namespace: "bob" });
+  assert.deepEqual(deleted, ["bob"]);
 });
 
 test("every enum that a message uses is exported", () => {

@@ -83,6 +83,53 @@ test("a slow consumer holds back the source, meets no timeout, and may stop earl
   await cancelled.opened;
 });
 
+test("a stream that is left early holds each batch whose acknowledgement was not taken", async (t) => {
+  const keys: string[] = [];
+  const client = await serve(
+    t,
+    writer((request) => void keys.push(request.idempotencyKey)),
+  );
+  for (const pauseMs of [0, 100]) {
+    let drawn = 0;
+    function* endless() {
+      for (;;) yield batch(++drawn);
+    }
+    const stream = client.writeStream(endless());
+    assert.equal(stream.unacknowledged.length, 0);
+    for await (const { revision } of stream) {
+      if (revision < 3) continue;
+      // With a pause, acknowledgements arrive and lie untaken. Without, a draw is under way.
+      if (pauseMs) await sleep(pauseMs);
+      break;
+    }
+    const left = stream.unacknowledged;
+    assert.deepEqual(left.map(numberOf), batches(drawn).slice(3).map(numberOf));
+    assert.doesNotMatch(inspect(stream), /memories/);
+
+    const again = client.writeStream(left);
+    assert.deepEqual(revisions(await collect(again)), left.map(numberOf));
+    assert.ok(left.every(({ idempotencyKey }) => keys.includes(idempotencyKey ?? "")));
+    assert.deepEqual(again.unacknowledged, []);
+  }
+});
+
+test("a stream that is left early holds the batch that was on its way", async (t) => {
+  const client = await serve(t, writer());
+  const leaving = gate();
+  async function* slow() {
+    yield batch(1);
+    await leaving.opened;
+    await sleep(20);
+    yield batch(2);
+  }
+  const stream = client.writeStream(slow());
+  for await (const _ of stream) {
+    leaving.open();
+    break;
+  }
+  assert.deepEqual(stream.unacknowledged.map(numberOf), [2]);
+});
+
 test("a source may wait for each acknowledgement, or outlast the timeout", async (t) => {
   const client = await serve(t, writer());
   let acknowledged = gate();
