@@ -19,13 +19,17 @@ export function checkedAddress(value: unknown): string {
   throw invalid("address", `must be HOST:PORT, such as ${DEFAULT_ADDRESS}, not "${address}"`);
 }
 
-export function isThisMachine(address: string): boolean {
-  if (address.startsWith("unix:")) return true;
-  const host = address
+export function hostOf(address: string): string {
+  return address
     .toLowerCase()
     .replace(/^(dns:\/+|ipv4:|ipv6:)/, "")
     .replace(/\.?(:\d+)?$/, "")
     .replace(/^\[(.*)\]$/, "$1");
+}
+
+export function isThisMachine(address: string): boolean {
+  if (address.startsWith("unix:")) return true;
+  const host = hostOf(address);
   const version = isIP(host);
   if (version === 0) return host === "localhost" || host.endsWith(".localhost");
   return THIS_MACHINE.check(host, version === 4 ? "ipv4" : "ipv6");

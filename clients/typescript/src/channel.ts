@@ -1,14 +1,22 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
+import { isIP } from "node:net";
+import { checkServerIdentity } from "node:tls";
 import {
   Channel,
   type ChannelCredentials,
   type ChannelInterface,
+  type ChannelOptions,
   credentials,
+  type VerifyOptions,
 } from "@grpc/grpc-js";
-import { isThisMachine } from "./address.js";
+import { hostOf, isThisMachine } from "./address.js";
 import { invalid, wrongType } from "./errors.js";
 import type { ClientOptions, TlsOptions } from "./options.js";
 import { RedialingChannel } from "./redialing-channel.js";
+
+// grpc-js always announces a name in the handshake, and newer Nodes refuse an IP address as one.
+// The certificate is still checked against the address.
+const NAME_FOR_AN_IP_ADDRESS = "ip-address.invalid";
 
 /** Nothing is connected until the first call. */
 export function openChannel(address: string, tls: ClientOptions["tls"] = false): ChannelInterface {
@@ -17,14 +25,20 @@ export function openChannel(address: string, tls: ClientOptions["tls"] = false):
   }
   const tlsOptions = typeof tls === "object" ? tls : {};
   const { serverName } = tlsOptions;
-  const security = tls ? tlsCredentials(tlsOptions) : credentials.createInsecure();
-  return new RedialingChannel(() => grpcChannel(address, security, serverName));
+  const expected = serverName || hostOf(address);
+  const security = tls ? tlsCredentials(tlsOptions, expected) : credentials.createInsecure();
+  const announced = tls && isIP(expected) ? NAME_FOR_AN_IP_ADDRESS : serverName;
+  const names: ChannelOptions = {
+    ...(announced && { "grpc.ssl_target_name_override": announced }),
+    ...(serverName && { "grpc.default_authority": serverName }),
+  };
+  return new RedialingChannel(() => grpcChannel(address, security, names));
 }
 
 function grpcChannel(
   address: string,
   security: ChannelCredentials,
-  serverName: string | undefined,
+  names: ChannelOptions,
 ): Channel {
   try {
     return new Channel(address, security, {
@@ -43,17 +57,14 @@ function grpcChannel(
       "grpc.enable_http_proxy": isThisMachine(address) ? 0 : 1,
       // Its global registry would keep a client that was dropped without being closed.
       "grpc.enable_channelz": 0,
-      ...(serverName && {
-        "grpc.ssl_target_name_override": serverName,
-        "grpc.default_authority": serverName,
-      }),
+      ...names,
     });
   } catch (cause) {
     throw invalid("address", `is no gRPC target: "${address}"`, cause);
   }
 }
 
-function tlsCredentials({ ca, cert, key }: TlsOptions): ChannelCredentials {
+function tlsCredentials({ ca, cert, key }: TlsOptions, expected: string): ChannelCredentials {
   if (cert !== undefined && key === undefined) throw invalid("tls.key", "is needed with tls.cert");
   if (key !== undefined && cert === undefined) throw invalid("tls.cert", "is needed with tls.key");
   const certificate = (pem: string) => new X509Certificate(pem);
@@ -61,7 +72,10 @@ function tlsCredentials({ ca, cert, key }: TlsOptions): ChannelCredentials {
   const chain = checkedPem(cert, "tls.cert", certificate);
   const privateKey = checkedPem(key, "tls.key", createPrivateKey);
   try {
-    return credentials.createSsl(roots, privateKey, chain);
+    const byAddress: VerifyOptions = {
+      checkServerIdentity: (_, presented) => checkServerIdentity(expected, presented),
+    };
+    return credentials.createSsl(roots, privateKey, chain, isIP(expected) ? byAddress : {});
   } catch (cause) {
     throw invalid("tls", `cannot be used: ${(cause as Error).message}`, cause);
   }

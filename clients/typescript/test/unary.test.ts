@@ -84,7 +84,8 @@ test("with no server, the error says what to do, and why", async () => {
   const server = createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");
   const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  await once(server.close(), "close");
+  server.close();
+  await once(server, "close");
   const client = new RearviewClient({ address, retryTimeoutMs: 0 });
   await assert.rejects(client.get({ id: "a" }), {
     name: "UnavailableError",
