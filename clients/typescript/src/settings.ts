@@ -6,8 +6,8 @@ import { checkedText } from "./values.js";
 
 const TIMEOUT_MS = 30_000;
 const WRITE_TIMEOUT_MS = 300_000;
-/** Nearly 25 days. A timer of Node's that is set for longer fires at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** 24 days. A timer of Node's, here or in a proxy, fires at once if it is set for 25. */
+export const LONGEST_TIMER_MS = 24 * 86_400_000;
 
 /** A client's options, checked, and completed from the environment. */
 export interface Settings {
