@@ -8,8 +8,7 @@ from clients.scenarios.proxy import Proxy
 from rearview_server.testing import LocalServer
 from tests.calls import Calls
 from tests.chat_endpoint import ChatEndpoint
-
-ONLY_WHEN_ASKED = ("--reflect-every-turns", "0", "--reflect-every-tokens", "0")
+from tests.conftest import ONLY_WHEN_ASKED
 
 
 def pytest_collection_modifyitems(items):

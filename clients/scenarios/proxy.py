@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 
 import grpc
 from google.protobuf.message_factory import GetMessageClass
-from google.rpc import error_details_pb2, status_pb2
-from grpc_status import rpc_status
 
 from tests.calls import METHODS
+from tests.client.scripted import refuse
 
 _ANY_SIZE = [("grpc.max_receive_message_length", -1)]
 
@@ -38,16 +37,8 @@ class Fault:
         if self.status == "HANG":
             seen.ended.wait()
         elif self.status != "OK":
-            code = grpc.StatusCode[self.status].value[0]
-            status = status_pb2.Status(code=code, message="the proxy says no")
-            if self.reason:
-                info = error_details_pb2.ErrorInfo(reason=self.reason, domain="rearview")
-                status.details.add().Pack(info)
-            if self.retry_seconds:
-                retry = error_details_pb2.RetryInfo()
-                retry.retry_delay.FromMilliseconds(int(self.retry_seconds * 1000))
-                status.details.add().Pack(retry)
-            context.abort_with_status(rpc_status.to_status(status))
+            words, delay = "the proxy says no", self.retry_seconds
+            refuse(context, self.status, self.reason, words=words, delay=delay)
 
 
 class Proxy(grpc.GenericRpcHandler):

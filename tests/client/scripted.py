@@ -61,7 +61,7 @@ def _noted(requests, notes):
 
 
 def refuse(context, status, reason=None, *, words="no", delay=None):
-    details = status_pb2.Status()
+    details = status_pb2.Status(code=grpc.StatusCode[status].value[0], message=words)
     if reason:
         details.details.add().Pack(error_details_pb2.ErrorInfo(domain="rearview", reason=reason))
     if delay:

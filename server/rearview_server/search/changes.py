@@ -54,7 +54,7 @@ def start_watch(database: Database, request: WatchRequest) -> tuple[Position, in
             "after_revision",
         )
     if record and after < head and NamespaceReader(database, record).log_part(after + 1, 0) is None:
-        _deletion_after(database, name, after)
+        _deletion_after(database, name, after)  # Refuses a start that is too old.
     return Position(after), head
 
 
@@ -62,15 +62,15 @@ def read_changes(
     database: Database, name: str, kinds: frozenset[int], start: Position
 ) -> tuple[WatchResponse, Position]:
     """The caller knows that there is a later revision."""
-    record = read_namespace(database, name)
-    page = None if record is None else _Page(NamespaceReader(database, record), kinds, start)
-    if page is not None:
+    reply, position = WatchResponse(), start
+    if (record := read_namespace(database, name)) is not None:
+        page = _Page(NamespaceReader(database, record), kinds, start)
         page.fill()
-    if page is not None and page.position != start:
         reply, position = page.reply, page.position
-    else:
+    if position == start:
         deletion = _deletion_after(database, name, start.revision)
-        reply, position = WatchResponse(changes=[deletion]), Position(deletion.revision)
+        reply.changes.append(deletion)
+        position = Position(deletion.revision)
     reply.revision = position.revision
     # A commit shows before it is synced, and a power cut could yet give its revision to another.
     database.sync()

@@ -59,7 +59,7 @@ class Transaction:
         self.changes = ChangeSet(NamespaceRecord(), now_micros())
         self.now = timestamp_of(self.changes.micros)
         record = self.changes.namespace
-        self.existed = self.changes.existed = namespace.record is not None
+        self.changes.existed = namespace.record is not None
         if namespace.record is not None:
             record.CopyFrom(namespace.record)
         else:
@@ -75,6 +75,10 @@ class Transaction:
         self._removed: set[int] = set()
         self._sequences_by_id: dict[str, int] = {}
         self._sequences_by_topic: defaultdict[Topic, set[int]] = defaultdict(set)
+
+    @property
+    def existed(self) -> bool:
+        return self.changes.existed
 
     @property
     def revision(self) -> int:
