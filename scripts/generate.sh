@@ -11,3 +11,6 @@ python -m grpc_tools.protoc -I protos --grpc_python_out="$client" --mypy_grpc_ou
   protos/rearview/v1/*_service.proto
 python -m grpc_tools.protoc -I protos -I server --python_out=server --mypy_out=quiet:server \
   server/rearview_server/storage/records.proto
+# The stubs lack the protos' comments, which the OpenAPI document quotes.
+python -m grpc_tools.protoc -I protos --include_source_info \
+  --descriptor_set_out=server/rearview_server/api/http/protos.binpb protos/rearview/v1/*.proto

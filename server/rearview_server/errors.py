@@ -52,6 +52,4 @@ def namespace_not_found(namespace: str) -> CallError:
 
 
 def server_stopping() -> CallError:
-    return CallError(
-        errors_pb2.ERROR_REASON_SERVER_STOPPING, "the server is stopping: open the stream again"
-    )
+    return CallError(errors_pb2.ERROR_REASON_SERVER_STOPPING, "the server is stopping: try again")

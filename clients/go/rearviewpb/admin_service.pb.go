@@ -971,11 +971,368 @@ func (x *DeleteNamespaceResponse) GetDeletedCount() int32 {
 	return 0
 }
 
+// Asks for a page of sessions.
+type ListSessionsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The namespace. One that does not exist gives an empty page.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// The most sessions on the page. 0 means 100, and more than 1,000 means 1,000.
+	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the page before. The namespace must be the same.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSessionsRequest) Reset() {
+	*x = ListSessionsRequest{}
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSessionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSessionsRequest) ProtoMessage() {}
+
+func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSessionsRequest.ProtoReflect.Descriptor instead.
+func (*ListSessionsRequest) Descriptor() ([]byte, []int) {
+	return file_rearview_v1_admin_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListSessionsRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *ListSessionsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListSessionsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// A page of sessions.
+type ListSessionsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The sessions.
+	Sessions []*Session `protobuf:"bytes,1,rep,name=sessions,proto3" json:"sessions,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// How many sessions there are, over all pages.
+	TotalSize     int32 `protobuf:"varint,3,opt,name=total_size,json=totalSize,proto3" json:"total_size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSessionsResponse) Reset() {
+	*x = ListSessionsResponse{}
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSessionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSessionsResponse) ProtoMessage() {}
+
+func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSessionsResponse.ProtoReflect.Descriptor instead.
+func (*ListSessionsResponse) Descriptor() ([]byte, []int) {
+	return file_rearview_v1_admin_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ListSessionsResponse) GetSessions() []*Session {
+	if x != nil {
+		return x.Sessions
+	}
+	return nil
+}
+
+func (x *ListSessionsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListSessionsResponse) GetTotalSize() int32 {
+	if x != nil {
+		return x.TotalSize
+	}
+	return 0
+}
+
+// A conversation or task.
+type Session struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session_id of its memories.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// How many memories it holds, in any state.
+	MemoryCount int32 `protobuf:"varint,2,opt,name=memory_count,json=memoryCount,proto3" json:"memory_count,omitempty"`
+	// How many of them are turns.
+	TurnCount int32 `protobuf:"varint,3,opt,name=turn_count,json=turnCount,proto3" json:"turn_count,omitempty"`
+	// The earliest event_time among them.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// The latest event_time among them.
+	EndTime       *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Session) Reset() {
+	*x = Session{}
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Session) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Session) ProtoMessage() {}
+
+func (x *Session) ProtoReflect() protoreflect.Message {
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Session.ProtoReflect.Descriptor instead.
+func (*Session) Descriptor() ([]byte, []int) {
+	return file_rearview_v1_admin_service_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Session) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Session) GetMemoryCount() int32 {
+	if x != nil {
+		return x.MemoryCount
+	}
+	return 0
+}
+
+func (x *Session) GetTurnCount() int32 {
+	if x != nil {
+		return x.TurnCount
+	}
+	return 0
+}
+
+func (x *Session) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *Session) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+// Asks for a page of jobs.
+type ListJobsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The namespace. One that does not exist gives an empty page.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// Only the jobs of this session.
+	SessionId string `protobuf:"bytes,2,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Only the jobs in this state.
+	State JobState `protobuf:"varint,3,opt,name=state,proto3,enum=rearview.v1.JobState" json:"state,omitempty"`
+	// The most jobs on the page. 0 means 100, and more than 1,000 means 1,000. A page ends early to
+	// stay under 4 MiB.
+	PageSize int32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The next_page_token of the page before. The namespace, session and state must be the same.
+	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListJobsRequest) Reset() {
+	*x = ListJobsRequest{}
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListJobsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListJobsRequest) ProtoMessage() {}
+
+func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListJobsRequest.ProtoReflect.Descriptor instead.
+func (*ListJobsRequest) Descriptor() ([]byte, []int) {
+	return file_rearview_v1_admin_service_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ListJobsRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *ListJobsRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ListJobsRequest) GetState() JobState {
+	if x != nil {
+		return x.State
+	}
+	return JobState_JOB_STATE_UNSPECIFIED
+}
+
+func (x *ListJobsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListJobsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// A page of jobs.
+type ListJobsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The jobs, without their memories: GetJob gives those.
+	Jobs []*Job `protobuf:"bytes,1,rep,name=jobs,proto3" json:"jobs,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// How many jobs there are, over all pages.
+	TotalSize     int32 `protobuf:"varint,3,opt,name=total_size,json=totalSize,proto3" json:"total_size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListJobsResponse) Reset() {
+	*x = ListJobsResponse{}
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListJobsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListJobsResponse) ProtoMessage() {}
+
+func (x *ListJobsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_rearview_v1_admin_service_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListJobsResponse.ProtoReflect.Descriptor instead.
+func (*ListJobsResponse) Descriptor() ([]byte, []int) {
+	return file_rearview_v1_admin_service_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ListJobsResponse) GetJobs() []*Job {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
+func (x *ListJobsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListJobsResponse) GetTotalSize() int32 {
+	if x != nil {
+		return x.TotalSize
+	}
+	return 0
+}
+
 var File_rearview_v1_admin_service_proto protoreflect.FileDescriptor
 
 const file_rearview_v1_admin_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1frearview/v1/admin_service.proto\x12\vrearview.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x03\n" +
+	"\x1frearview/v1/admin_service.proto\x12\vrearview.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15rearview/v1/job.proto\x1a\x17rearview/v1/trace.proto\"\xb4\x03\n" +
 	"\tNamespace\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12:\n" +
 	"\bsettings\x18\x02 \x01(\v2\x1e.rearview.v1.NamespaceSettingsR\bsettings\x12\x1a\n" +
@@ -1055,16 +1412,50 @@ const file_rearview_v1_admin_service_proto_rawDesc = "" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12'\n" +
 	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\">\n" +
 	"\x17DeleteNamespaceResponse\x12#\n" +
-	"\rdeleted_count\x18\x01 \x01(\x05R\fdeletedCount*a\n" +
+	"\rdeleted_count\x18\x01 \x01(\x05R\fdeletedCount\"o\n" +
+	"\x13ListSessionsRequest\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1b\n" +
+	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\x8f\x01\n" +
+	"\x14ListSessionsResponse\x120\n" +
+	"\bsessions\x18\x01 \x03(\v2\x14.rearview.v1.SessionR\bsessions\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1d\n" +
+	"\n" +
+	"total_size\x18\x03 \x01(\x05R\ttotalSize\"\xcd\x01\n" +
+	"\aSession\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12!\n" +
+	"\fmemory_count\x18\x02 \x01(\x05R\vmemoryCount\x12\x1d\n" +
+	"\n" +
+	"turn_count\x18\x03 \x01(\x05R\tturnCount\x129\n" +
+	"\n" +
+	"start_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"\xb7\x01\n" +
+	"\x0fListJobsRequest\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x02 \x01(\tR\tsessionId\x12+\n" +
+	"\x05state\x18\x03 \x01(\x0e2\x15.rearview.v1.JobStateR\x05state\x12\x1b\n" +
+	"\tpage_size\x18\x04 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\"\x7f\n" +
+	"\x10ListJobsResponse\x12$\n" +
+	"\x04jobs\x18\x01 \x03(\v2\x10.rearview.v1.JobR\x04jobs\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1d\n" +
+	"\n" +
+	"total_size\x18\x03 \x01(\x05R\ttotalSize*a\n" +
 	"\fVectorSource\x12\x1d\n" +
 	"\x19VECTOR_SOURCE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14VECTOR_SOURCE_SERVER\x10\x01\x12\x18\n" +
-	"\x14VECTOR_SOURCE_CALLER\x10\x022\x92\x03\n" +
+	"\x14VECTOR_SOURCE_CALLER\x10\x022\x8b\x05\n" +
 	"\fAdminService\x12j\n" +
 	"\x12ConfigureNamespace\x12&.rearview.v1.ConfigureNamespaceRequest\x1a'.rearview.v1.ConfigureNamespaceResponse\"\x03\x90\x02\x02\x12X\n" +
 	"\fGetNamespace\x12 .rearview.v1.GetNamespaceRequest\x1a!.rearview.v1.GetNamespaceResponse\"\x03\x90\x02\x01\x12^\n" +
 	"\x0eListNamespaces\x12\".rearview.v1.ListNamespacesRequest\x1a#.rearview.v1.ListNamespacesResponse\"\x03\x90\x02\x01\x12\\\n" +
-	"\x0fDeleteNamespace\x12#.rearview.v1.DeleteNamespaceRequest\x1a$.rearview.v1.DeleteNamespaceResponseB6\n" +
+	"\x0fDeleteNamespace\x12#.rearview.v1.DeleteNamespaceRequest\x1a$.rearview.v1.DeleteNamespaceResponse\x12X\n" +
+	"\fListSessions\x12 .rearview.v1.ListSessionsRequest\x1a!.rearview.v1.ListSessionsResponse\"\x03\x90\x02\x01\x12L\n" +
+	"\bListJobs\x12\x1c.rearview.v1.ListJobsRequest\x1a\x1d.rearview.v1.ListJobsResponse\"\x03\x90\x02\x01\x12O\n" +
+	"\tListTrace\x12\x1d.rearview.v1.ListTraceRequest\x1a\x1e.rearview.v1.ListTraceResponse\"\x03\x90\x02\x01B6\n" +
 	"\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3"
 
 var (
@@ -1080,7 +1471,7 @@ func file_rearview_v1_admin_service_proto_rawDescGZIP() []byte {
 }
 
 var file_rearview_v1_admin_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_rearview_v1_admin_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_rearview_v1_admin_service_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_rearview_v1_admin_service_proto_goTypes = []any{
 	(VectorSource)(0),                  // 0: rearview.v1.VectorSource
 	(*Namespace)(nil),                  // 1: rearview.v1.Namespace
@@ -1096,35 +1487,55 @@ var file_rearview_v1_admin_service_proto_goTypes = []any{
 	(*ListNamespacesResponse)(nil),     // 11: rearview.v1.ListNamespacesResponse
 	(*DeleteNamespaceRequest)(nil),     // 12: rearview.v1.DeleteNamespaceRequest
 	(*DeleteNamespaceResponse)(nil),    // 13: rearview.v1.DeleteNamespaceResponse
-	(*timestamppb.Timestamp)(nil),      // 14: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil),      // 15: google.protobuf.FieldMask
+	(*ListSessionsRequest)(nil),        // 14: rearview.v1.ListSessionsRequest
+	(*ListSessionsResponse)(nil),       // 15: rearview.v1.ListSessionsResponse
+	(*Session)(nil),                    // 16: rearview.v1.Session
+	(*ListJobsRequest)(nil),            // 17: rearview.v1.ListJobsRequest
+	(*ListJobsResponse)(nil),           // 18: rearview.v1.ListJobsResponse
+	(*timestamppb.Timestamp)(nil),      // 19: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil),      // 20: google.protobuf.FieldMask
+	(JobState)(0),                      // 21: rearview.v1.JobState
+	(*Job)(nil),                        // 22: rearview.v1.Job
+	(*ListTraceRequest)(nil),           // 23: rearview.v1.ListTraceRequest
+	(*ListTraceResponse)(nil),          // 24: rearview.v1.ListTraceResponse
 }
 var file_rearview_v1_admin_service_proto_depIdxs = []int32{
 	3,  // 0: rearview.v1.Namespace.settings:type_name -> rearview.v1.NamespaceSettings
-	14, // 1: rearview.v1.Namespace.create_time:type_name -> google.protobuf.Timestamp
-	14, // 2: rearview.v1.Namespace.update_time:type_name -> google.protobuf.Timestamp
+	19, // 1: rearview.v1.Namespace.create_time:type_name -> google.protobuf.Timestamp
+	19, // 2: rearview.v1.Namespace.update_time:type_name -> google.protobuf.Timestamp
 	2,  // 3: rearview.v1.Namespace.llm_usage:type_name -> rearview.v1.LlmUsage
 	0,  // 4: rearview.v1.NamespaceSettings.vector_source:type_name -> rearview.v1.VectorSource
 	4,  // 5: rearview.v1.NamespaceSettings.worth_weights:type_name -> rearview.v1.WorthWeights
 	5,  // 6: rearview.v1.NamespaceSettings.tag_vocabulary:type_name -> rearview.v1.TagDefinition
 	3,  // 7: rearview.v1.ConfigureNamespaceRequest.settings:type_name -> rearview.v1.NamespaceSettings
-	15, // 8: rearview.v1.ConfigureNamespaceRequest.update_mask:type_name -> google.protobuf.FieldMask
+	20, // 8: rearview.v1.ConfigureNamespaceRequest.update_mask:type_name -> google.protobuf.FieldMask
 	1,  // 9: rearview.v1.ConfigureNamespaceResponse.namespace:type_name -> rearview.v1.Namespace
 	1,  // 10: rearview.v1.GetNamespaceResponse.namespace:type_name -> rearview.v1.Namespace
 	1,  // 11: rearview.v1.ListNamespacesResponse.namespaces:type_name -> rearview.v1.Namespace
-	6,  // 12: rearview.v1.AdminService.ConfigureNamespace:input_type -> rearview.v1.ConfigureNamespaceRequest
-	8,  // 13: rearview.v1.AdminService.GetNamespace:input_type -> rearview.v1.GetNamespaceRequest
-	10, // 14: rearview.v1.AdminService.ListNamespaces:input_type -> rearview.v1.ListNamespacesRequest
-	12, // 15: rearview.v1.AdminService.DeleteNamespace:input_type -> rearview.v1.DeleteNamespaceRequest
-	7,  // 16: rearview.v1.AdminService.ConfigureNamespace:output_type -> rearview.v1.ConfigureNamespaceResponse
-	9,  // 17: rearview.v1.AdminService.GetNamespace:output_type -> rearview.v1.GetNamespaceResponse
-	11, // 18: rearview.v1.AdminService.ListNamespaces:output_type -> rearview.v1.ListNamespacesResponse
-	13, // 19: rearview.v1.AdminService.DeleteNamespace:output_type -> rearview.v1.DeleteNamespaceResponse
-	16, // [16:20] is the sub-list for method output_type
-	12, // [12:16] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	16, // 12: rearview.v1.ListSessionsResponse.sessions:type_name -> rearview.v1.Session
+	19, // 13: rearview.v1.Session.start_time:type_name -> google.protobuf.Timestamp
+	19, // 14: rearview.v1.Session.end_time:type_name -> google.protobuf.Timestamp
+	21, // 15: rearview.v1.ListJobsRequest.state:type_name -> rearview.v1.JobState
+	22, // 16: rearview.v1.ListJobsResponse.jobs:type_name -> rearview.v1.Job
+	6,  // 17: rearview.v1.AdminService.ConfigureNamespace:input_type -> rearview.v1.ConfigureNamespaceRequest
+	8,  // 18: rearview.v1.AdminService.GetNamespace:input_type -> rearview.v1.GetNamespaceRequest
+	10, // 19: rearview.v1.AdminService.ListNamespaces:input_type -> rearview.v1.ListNamespacesRequest
+	12, // 20: rearview.v1.AdminService.DeleteNamespace:input_type -> rearview.v1.DeleteNamespaceRequest
+	14, // 21: rearview.v1.AdminService.ListSessions:input_type -> rearview.v1.ListSessionsRequest
+	17, // 22: rearview.v1.AdminService.ListJobs:input_type -> rearview.v1.ListJobsRequest
+	23, // 23: rearview.v1.AdminService.ListTrace:input_type -> rearview.v1.ListTraceRequest
+	7,  // 24: rearview.v1.AdminService.ConfigureNamespace:output_type -> rearview.v1.ConfigureNamespaceResponse
+	9,  // 25: rearview.v1.AdminService.GetNamespace:output_type -> rearview.v1.GetNamespaceResponse
+	11, // 26: rearview.v1.AdminService.ListNamespaces:output_type -> rearview.v1.ListNamespacesResponse
+	13, // 27: rearview.v1.AdminService.DeleteNamespace:output_type -> rearview.v1.DeleteNamespaceResponse
+	15, // 28: rearview.v1.AdminService.ListSessions:output_type -> rearview.v1.ListSessionsResponse
+	18, // 29: rearview.v1.AdminService.ListJobs:output_type -> rearview.v1.ListJobsResponse
+	24, // 30: rearview.v1.AdminService.ListTrace:output_type -> rearview.v1.ListTraceResponse
+	24, // [24:31] is the sub-list for method output_type
+	17, // [17:24] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_rearview_v1_admin_service_proto_init() }
@@ -1132,6 +1543,8 @@ func file_rearview_v1_admin_service_proto_init() {
 	if File_rearview_v1_admin_service_proto != nil {
 		return
 	}
+	file_rearview_v1_job_proto_init()
+	file_rearview_v1_trace_proto_init()
 	file_rearview_v1_admin_service_proto_msgTypes[2].OneofWrappers = []any{}
 	file_rearview_v1_admin_service_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
@@ -1140,7 +1553,7 @@ func file_rearview_v1_admin_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_rearview_v1_admin_service_proto_rawDesc), len(file_rearview_v1_admin_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   13,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -107,7 +107,9 @@ type BuildContextRequest struct {
 	// As in SearchRequest.
 	ReferenceTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=reference_time,json=referenceTime,proto3" json:"reference_time,omitempty"`
 	// As in SearchRequest. The text gives its dates in this zone too.
-	TimeZone      string `protobuf:"bytes,7,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	TimeZone string `protobuf:"bytes,7,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	// As in SearchRequest.
+	Peek          bool `protobuf:"varint,8,opt,name=peek,proto3" json:"peek,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -189,6 +191,13 @@ func (x *BuildContextRequest) GetTimeZone() string {
 		return x.TimeZone
 	}
 	return ""
+}
+
+func (x *BuildContextRequest) GetPeek() bool {
+	if x != nil {
+		return x.Peek
+	}
+	return false
 }
 
 // The context.
@@ -715,7 +724,7 @@ var File_rearview_v1_context_proto protoreflect.FileDescriptor
 
 const file_rearview_v1_context_proto_rawDesc = "" +
 	"\n" +
-	"\x19rearview/v1/context.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\x1a\x18rearview/v1/search.proto\"\x94\x02\n" +
+	"\x19rearview/v1/context.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\x1a\x18rearview/v1/search.proto\"\xa8\x02\n" +
 	"\x13BuildContextRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1d\n" +
 	"\n" +
@@ -725,7 +734,8 @@ const file_rearview_v1_context_proto_rawDesc = "" +
 	"max_tokens\x18\x04 \x01(\x05R\tmaxTokens\x12+\n" +
 	"\x11shared_namespaces\x18\x05 \x03(\tR\x10sharedNamespaces\x12A\n" +
 	"\x0ereference_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\rreferenceTime\x12\x1b\n" +
-	"\ttime_zone\x18\a \x01(\tR\btimeZone\"\xc1\x02\n" +
+	"\ttime_zone\x18\a \x01(\tR\btimeZone\x12\x12\n" +
+	"\x04peek\x18\b \x01(\bR\x04peek\"\xc1\x02\n" +
 	"\x14BuildContextResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\x12\x1d\n" +

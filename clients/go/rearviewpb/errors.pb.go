@@ -77,8 +77,14 @@ const (
 	// RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
 	// in the google.rpc.RetryInfo.
 	ErrorReason_ERROR_REASON_OVERLOADED ErrorReason = 19
-	// UNAVAILABLE: the server is stopping, and has ended the stream. Open it again.
+	// UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again.
 	ErrorReason_ERROR_REASON_SERVER_STOPPING ErrorReason = 20
+	// PERMISSION_DENIED, over HTTP alone: the Host header is not one of the server's allowed_hosts.
+	ErrorReason_ERROR_REASON_FOREIGN_HOST ErrorReason = 21
+	// PERMISSION_DENIED, over HTTP alone: the Origin header is not one of its allowed_origins.
+	ErrorReason_ERROR_REASON_FOREIGN_ORIGIN ErrorReason = 22
+	// NOT_FOUND, over HTTP alone: nothing is served at that path, or by that method.
+	ErrorReason_ERROR_REASON_ROUTE_NOT_FOUND ErrorReason = 23
 )
 
 // Enum value maps for ErrorReason.
@@ -105,6 +111,9 @@ var (
 		18: "ERROR_REASON_REVISION_NOT_REACHED",
 		19: "ERROR_REASON_OVERLOADED",
 		20: "ERROR_REASON_SERVER_STOPPING",
+		21: "ERROR_REASON_FOREIGN_HOST",
+		22: "ERROR_REASON_FOREIGN_ORIGIN",
+		23: "ERROR_REASON_ROUTE_NOT_FOUND",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":            0,
@@ -128,6 +137,9 @@ var (
 		"ERROR_REASON_REVISION_NOT_REACHED":   18,
 		"ERROR_REASON_OVERLOADED":             19,
 		"ERROR_REASON_SERVER_STOPPING":        20,
+		"ERROR_REASON_FOREIGN_HOST":           21,
+		"ERROR_REASON_FOREIGN_ORIGIN":         22,
+		"ERROR_REASON_ROUTE_NOT_FOUND":        23,
 	}
 )
 
@@ -158,7 +170,7 @@ func (ErrorReason) EnumDescriptor() ([]byte, []int) {
 	return file_rearview_v1_errors_proto_rawDescGZIP(), []int{0}
 }
 
-// The error of one part of a call, in the terms in which a whole call fails.
+// The error of a call over HTTP, or of one part of a call.
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The number of the gRPC status, such as 3 for INVALID_ARGUMENT.
@@ -240,7 +252,7 @@ const file_rearview_v1_errors_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12\x14\n" +
-	"\x05field\x18\x04 \x01(\tR\x05field*\xeb\x05\n" +
+	"\x05field\x18\x04 \x01(\tR\x05field*\xcd\x06\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n" +
 	"\x1aERROR_REASON_INVALID_FIELD\x10\x01\x12\x1f\n" +
@@ -263,7 +275,10 @@ const file_rearview_v1_errors_proto_rawDesc = "" +
 	"\x1dERROR_REASON_REVISION_TOO_OLD\x10\x11\x12%\n" +
 	"!ERROR_REASON_REVISION_NOT_REACHED\x10\x12\x12\x1b\n" +
 	"\x17ERROR_REASON_OVERLOADED\x10\x13\x12 \n" +
-	"\x1cERROR_REASON_SERVER_STOPPING\x10\x14B6\n" +
+	"\x1cERROR_REASON_SERVER_STOPPING\x10\x14\x12\x1d\n" +
+	"\x19ERROR_REASON_FOREIGN_HOST\x10\x15\x12\x1f\n" +
+	"\x1bERROR_REASON_FOREIGN_ORIGIN\x10\x16\x12 \n" +
+	"\x1cERROR_REASON_ROUTE_NOT_FOUND\x10\x17B6\n" +
 	"\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3"
 
 var (

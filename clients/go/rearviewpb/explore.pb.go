@@ -51,8 +51,10 @@ type ExploreRequest struct {
 	TimeZone string `protobuf:"bytes,11,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	// Also use the claims of archived memories.
 	IncludeArchived bool `protobuf:"varint,12,opt,name=include_archived,json=includeArchived,proto3" json:"include_archived,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// As in SearchRequest.
+	Peek          bool `protobuf:"varint,13,opt,name=peek,proto3" json:"peek,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ExploreRequest) Reset() {
@@ -165,6 +167,13 @@ func (x *ExploreRequest) GetTimeZone() string {
 func (x *ExploreRequest) GetIncludeArchived() bool {
 	if x != nil {
 		return x.IncludeArchived
+	}
+	return false
+}
+
+func (x *ExploreRequest) GetPeek() bool {
+	if x != nil {
+		return x.Peek
 	}
 	return false
 }
@@ -501,7 +510,7 @@ var File_rearview_v1_explore_proto protoreflect.FileDescriptor
 
 const file_rearview_v1_explore_proto_rawDesc = "" +
 	"\n" +
-	"\x19rearview/v1/explore.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\"\xde\x03\n" +
+	"\x19rearview/v1/explore.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\"\xf2\x03\n" +
 	"\x0eExploreRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
 	"\bentities\x18\x02 \x03(\tR\bentities\x12\x17\n" +
@@ -519,7 +528,8 @@ const file_rearview_v1_explore_proto_rawDesc = "" +
 	"\x0ereference_time\x18\n" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\rreferenceTime\x12\x1b\n" +
 	"\ttime_zone\x18\v \x01(\tR\btimeZone\x12)\n" +
-	"\x10include_archived\x18\f \x01(\bR\x0fincludeArchivedB\a\n" +
+	"\x10include_archived\x18\f \x01(\bR\x0fincludeArchived\x12\x12\n" +
+	"\x04peek\x18\r \x01(\bR\x04peekB\a\n" +
 	"\x05_hops\"\xe2\x01\n" +
 	"\x0eClaimCondition\x12\x1c\n" +
 	"\tattribute\x18\x01 \x01(\tR\tattribute\x12\x14\n" +

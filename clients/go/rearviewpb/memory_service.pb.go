@@ -38,7 +38,8 @@ const (
 	// gains evidence. One with an id can repeat only the memory of that id, exactly. A turn with no id
 	// is never a duplicate.
 	Outcome_OUTCOME_DUPLICATE Outcome = 3
-	// Not stored, since its importance is below the namespace's write_threshold.
+	// Not stored, since its importance is below the namespace's write_threshold, or with
+	// judge_experiences, its experience_threshold.
 	Outcome_OUTCOME_BELOW_THRESHOLD Outcome = 4
 )
 
@@ -102,14 +103,17 @@ type WriteRequest struct {
 	// The zone in which dates in the text, such as "yesterday", are read: an IANA name such as
 	// "Asia/Shanghai", or an offset such as "+08:00". Empty means the namespace's setting, or else UTC.
 	TimeZone string `protobuf:"bytes,4,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
-	// Keep each memory, even below the namespace's write_threshold.
+	// Keep each memory, even below the namespace's thresholds.
 	Force bool `protobuf:"varint,5,opt,name=force,proto3" json:"force,omitempty"`
 	// The sessions of these memories are over: start a Reflect job for each.
 	EndSession bool `protobuf:"varint,6,opt,name=end_session,json=endSession,proto3" json:"end_session,omitempty"`
 	// The session of each memory that names none. With end_session, this session ends too.
-	SessionId     string `protobuf:"bytes,7,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SessionId string `protobuf:"bytes,7,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Keep a new experience only if it reaches the namespace's experience_threshold, as Reflect does.
+	// For an agent that offers every task that it ends.
+	JudgeExperiences bool `protobuf:"varint,8,opt,name=judge_experiences,json=judgeExperiences,proto3" json:"judge_experiences,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *WriteRequest) Reset() {
@@ -189,6 +193,13 @@ func (x *WriteRequest) GetSessionId() string {
 		return x.SessionId
 	}
 	return ""
+}
+
+func (x *WriteRequest) GetJudgeExperiences() bool {
+	if x != nil {
+		return x.JudgeExperiences
+	}
+	return false
 }
 
 // What was stored.
@@ -954,12 +965,14 @@ type ListRequest struct {
 	// The most memories on the page. 0 means 100, and more than 1,000 means 1,000. A page ends early
 	// to stay under 4 MiB.
 	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	// The next_page_token of the page before. The namespace, filter and order must be the same.
+	// The next_page_token of the page before. The namespace, conditions and order must be the same.
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// List the last written first.
 	NewestFirst bool `protobuf:"varint,5,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
 	// Return each memory's vector.
 	IncludeVectors bool `protobuf:"varint,6,opt,name=include_vectors,json=includeVectors,proto3" json:"include_vectors,omitempty"`
+	// Only memories that have never been retrieved: those whose Usage.use_count is 0.
+	NeverRetrieved bool `protobuf:"varint,7,opt,name=never_retrieved,json=neverRetrieved,proto3" json:"never_retrieved,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -1032,6 +1045,13 @@ func (x *ListRequest) GetNewestFirst() bool {
 func (x *ListRequest) GetIncludeVectors() bool {
 	if x != nil {
 		return x.IncludeVectors
+	}
+	return false
+}
+
+func (x *ListRequest) GetNeverRetrieved() bool {
+	if x != nil {
+		return x.NeverRetrieved
 	}
 	return false
 }
@@ -1549,7 +1569,7 @@ var File_rearview_v1_memory_service_proto protoreflect.FileDescriptor
 
 const file_rearview_v1_memory_service_proto_rawDesc = "" +
 	"\n" +
-	" rearview/v1/memory_service.proto\x12\vrearview.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19rearview/v1/context.proto\x1a\x19rearview/v1/explore.proto\x1a\x18rearview/v1/filter.proto\x1a\x15rearview/v1/job.proto\x1a\x18rearview/v1/memory.proto\x1a\x18rearview/v1/search.proto\x1a\x17rearview/v1/watch.proto\"\xf9\x01\n" +
+	" rearview/v1/memory_service.proto\x12\vrearview.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19rearview/v1/context.proto\x1a\x19rearview/v1/explore.proto\x1a\x18rearview/v1/filter.proto\x1a\x15rearview/v1/job.proto\x1a\x18rearview/v1/memory.proto\x1a\x18rearview/v1/search.proto\x1a\x17rearview/v1/watch.proto\"\xa6\x02\n" +
 	"\fWriteRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12/\n" +
 	"\bmemories\x18\x02 \x03(\v2\x13.rearview.v1.MemoryR\bmemories\x12'\n" +
@@ -1559,7 +1579,8 @@ const file_rearview_v1_memory_service_proto_rawDesc = "" +
 	"\vend_session\x18\x06 \x01(\bR\n" +
 	"endSession\x12\x1d\n" +
 	"\n" +
-	"session_id\x18\a \x01(\tR\tsessionId\"\x94\x01\n" +
+	"session_id\x18\a \x01(\tR\tsessionId\x12+\n" +
+	"\x11judge_experiences\x18\b \x01(\bR\x10judgeExperiences\"\x94\x01\n" +
 	"\rWriteResponse\x122\n" +
 	"\aresults\x18\x01 \x03(\v2\x18.rearview.v1.WriteResultR\aresults\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x03R\brevision\x12\x1a\n" +
@@ -1613,7 +1634,7 @@ const file_rearview_v1_memory_service_proto_rawDesc = "" +
 	"\tuse_count\x18\x01 \x01(\x03R\buseCount\x12>\n" +
 	"\rlast_use_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vlastUseTime\x12\x16\n" +
 	"\x06weight\x18\x03 \x01(\x01R\x06weight\x12=\n" +
-	"\farchive_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\varchiveTime\"\xe0\x01\n" +
+	"\farchive_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\varchiveTime\"\x89\x02\n" +
 	"\vListRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12+\n" +
 	"\x06filter\x18\x02 \x01(\v2\x13.rearview.v1.FilterR\x06filter\x12\x1b\n" +
@@ -1621,7 +1642,8 @@ const file_rearview_v1_memory_service_proto_rawDesc = "" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12!\n" +
 	"\fnewest_first\x18\x05 \x01(\bR\vnewestFirst\x12'\n" +
-	"\x0finclude_vectors\x18\x06 \x01(\bR\x0eincludeVectors\"\xa2\x01\n" +
+	"\x0finclude_vectors\x18\x06 \x01(\bR\x0eincludeVectors\x12'\n" +
+	"\x0fnever_retrieved\x18\a \x01(\bR\x0eneverRetrieved\"\xa2\x01\n" +
 	"\fListResponse\x12/\n" +
 	"\bmemories\x18\x01 \x03(\v2\x13.rearview.v1.MemoryR\bmemories\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1d\n" +

@@ -118,10 +118,11 @@ type SearchRequest struct {
 	Explain bool `protobuf:"varint,13,opt,name=explain,proto3" json:"explain,omitempty"`
 	// Return each memory's vector.
 	IncludeVectors bool `protobuf:"varint,14,opt,name=include_vectors,json=includeVectors,proto3" json:"include_vectors,omitempty"`
-	// The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-	// else the session of the namespace's last turn.
+	// The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+	// Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
 	SessionId string `protobuf:"bytes,15,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Look without counting the hits as used, so that they go on fading. For audits and tools.
+	// Look without counting the hits as used, so that they go on fading, and leave no trace. For
+	// audits and tools.
 	Peek          bool `protobuf:"varint,16,opt,name=peek,proto3" json:"peek,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -6,6 +6,8 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
 
+from google.protobuf.message import Message
+
 from rearview.v1.job_pb2 import Job
 from rearview.v1.memory_service_pb2 import (
     GetJobRequest,
@@ -22,6 +24,8 @@ from rearview.v1.search_pb2 import (
     SearchResponse,
 )
 from rearview_server.api.batch_search import batch_search
+from rearview_server.api.errors import for_caller
+from rearview_server.api.parsing import check_request_size
 from rearview_server.api.places import Places
 from rearview_server.api.pools import Pool
 from rearview_server.api.watches import Watches
@@ -88,6 +92,21 @@ class Operations:
             "WriteStream": self._write_stream,
             "Watch": self._watches.watch,
         }
+
+    async def call(self, rpc: str, request: Message, seconds_left: float | None = None) -> Any:
+        """Makes a unary call for a front door that builds its own requests. Raises CallError."""
+        try:
+            if self.is_draining:
+                raise server_stopping()
+            with self.calls.taking_one():
+                check_request_size(request.ByteSize(), self._engine.resources.limits)
+                return await self.by_rpc[rpc](request, seconds_left)
+        except Exception as error:
+            raise for_caller(error, rpc) from None
+
+    @property
+    def is_draining(self) -> bool:
+        return self._draining.is_set()
 
     @property
     def is_at_work(self) -> bool:

@@ -12,8 +12,12 @@ _MOST_SINGLE_FIELDS = 64
 _VARINT, _LENGTH_DELIMITED = 0, 2
 
 
+def check_request_size(size: int, limits: Limits) -> None:
+    check_at_most("request", size, limits.max_request_bytes, "bytes")
+
+
 def parse_request(request_type: type[Message], data: bytes, limits: Limits) -> Message:
-    check_at_most("request", len(data), limits.max_request_bytes, "bytes")
+    check_request_size(len(data), limits)
     # Two bytes on the wire can be an empty memory of hundreds, so items are counted first. The
     # bound is loose, so that a request just past a limit gets the error that names its field.
     most_items = 10 * limits.max_memories + limits.max_sub_queries + limits.max_shared_namespaces

@@ -16,6 +16,7 @@ from rearview_server.cli.output import safe_line
 COMMANDS = {
     "serve": "Run the server.",
     "demo": "Take a short tour, on a temporary server.",
+    "mcp": "Serve MCP over stdio, as a client of one running server.",
     "write": "Store memories.",
     "search": "Find the memories that answer a query.",
     "reflect": "Learn from a session: its summary, facts, habits and lessons.",

@@ -14,6 +14,7 @@ import google.protobuf.message
 import rearview.v1.admin_service_pb2
 import rearview.v1.job_pb2
 import rearview.v1.memory_pb2
+import rearview.v1.trace_pb2
 import rearview.v1.watch_pb2
 import sys
 import typing
@@ -53,6 +54,8 @@ class NamespaceRecord(google.protobuf.message.Message):
     LAST_SEQUENCE_FIELD_NUMBER: builtins.int
     LLM_USAGE_DAY_FIELD_NUMBER: builtins.int
     ARCHIVE_DUE_MICROS_FIELD_NUMBER: builtins.int
+    TRACE_START_FIELD_NUMBER: builtins.int
+    TRACE_END_FIELD_NUMBER: builtins.int
     incarnation: builtins.bytes
     """Random. It tells this namespace from a deleted one of the same name."""
     last_sequence: builtins.int
@@ -61,6 +64,9 @@ class NamespaceRecord(google.protobuf.message.Message):
     """The day, counted from 1970 in UTC, that info.llm_usage.tokens_today counts."""
     archive_due_micros: builtins.int
     """No memory is due for the archive before this. 0 means that it is not known."""
+    trace_start: builtins.int
+    """Events of the trace are numbered from 0. Those from trace_start up to trace_end are kept."""
+    trace_end: builtins.int
     @property
     def info(self) -> rearview.v1.admin_service_pb2.Namespace:
         """Settings are stored as given, without defaults."""
@@ -73,9 +79,11 @@ class NamespaceRecord(google.protobuf.message.Message):
         last_sequence: builtins.int = ...,
         llm_usage_day: builtins.int = ...,
         archive_due_micros: builtins.int = ...,
+        trace_start: builtins.int = ...,
+        trace_end: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["info", b"info"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["archive_due_micros", b"archive_due_micros", "incarnation", b"incarnation", "info", b"info", "last_sequence", b"last_sequence", "llm_usage_day", b"llm_usage_day"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["archive_due_micros", b"archive_due_micros", "incarnation", b"incarnation", "info", b"info", "last_sequence", b"last_sequence", "llm_usage_day", b"llm_usage_day", "trace_end", b"trace_end", "trace_start", b"trace_start"]) -> None: ...
 
 global___NamespaceRecord = NamespaceRecord
 
@@ -366,6 +374,96 @@ class LoggedChange(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["earlier_kind", b"earlier_kind", "id", b"id", "kind", b"kind", "sequence", b"sequence", "type", b"type", "version", b"version"]) -> None: ...
 
 global___LoggedChange = LoggedChange
+
+@typing.final
+class TraceRecord(google.protobuf.message.Message):
+    """One event of the trace. It names memories by sequence, so a deleted one leaves nothing of itself."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MICROS_FIELD_NUMBER: builtins.int
+    ACTION_FIELD_NUMBER: builtins.int
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    QUERY_FIELD_NUMBER: builtins.int
+    JOB_ID_FIELD_NUMBER: builtins.int
+    ITEMS_FIELD_NUMBER: builtins.int
+    OMITTED_COUNT_FIELD_NUMBER: builtins.int
+    micros: builtins.int
+    action: rearview.v1.trace_pb2.Action.ValueType
+    session_id: builtins.str
+    query: builtins.str
+    job_id: builtins.str
+    omitted_count: builtins.int
+    @property
+    def items(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TracedItem]: ...
+    def __init__(
+        self,
+        *,
+        micros: builtins.int = ...,
+        action: rearview.v1.trace_pb2.Action.ValueType = ...,
+        session_id: builtins.str = ...,
+        query: builtins.str = ...,
+        job_id: builtins.str = ...,
+        items: collections.abc.Iterable[global___TracedItem] | None = ...,
+        omitted_count: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "items", b"items", "job_id", b"job_id", "micros", b"micros", "omitted_count", b"omitted_count", "query", b"query", "session_id", b"session_id"]) -> None: ...
+
+global___TraceRecord = TraceRecord
+
+@typing.final
+class TracedItem(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EFFECT_FIELD_NUMBER: builtins.int
+    SEQUENCE_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    SCORE_FIELD_NUMBER: builtins.int
+    IMPORTANCE_FIELD_NUMBER: builtins.int
+    RELATED_SEQUENCES_FIELD_NUMBER: builtins.int
+    EXCERPT_FIELD_NUMBER: builtins.int
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    MEMORY_ID_FIELD_NUMBER: builtins.int
+    effect: rearview.v1.trace_pb2.Effect.ValueType
+    sequence: builtins.int
+    """0 for what was passed over, or is in a shared namespace."""
+    version: builtins.int
+    kind: rearview.v1.memory_pb2.Kind.ValueType
+    reason: builtins.str
+    score: builtins.float
+    importance: builtins.float
+    excerpt: builtins.str
+    """Only for what was passed over, of which there is no other record."""
+    namespace: builtins.str
+    """Only for a memory of a shared namespace."""
+    memory_id: builtins.str
+    @property
+    def related_sequences(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        effect: rearview.v1.trace_pb2.Effect.ValueType = ...,
+        sequence: builtins.int = ...,
+        version: builtins.int = ...,
+        kind: rearview.v1.memory_pb2.Kind.ValueType = ...,
+        reason: builtins.str = ...,
+        score: builtins.float | None = ...,
+        importance: builtins.float | None = ...,
+        related_sequences: collections.abc.Iterable[builtins.int] | None = ...,
+        excerpt: builtins.str = ...,
+        namespace: builtins.str = ...,
+        memory_id: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_importance", b"_importance", "_score", b"_score", "importance", b"importance", "score", b"score"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_importance", b"_importance", "_score", b"_score", "effect", b"effect", "excerpt", b"excerpt", "importance", b"importance", "kind", b"kind", "memory_id", b"memory_id", "namespace", b"namespace", "reason", b"reason", "related_sequences", b"related_sequences", "score", b"score", "sequence", b"sequence", "version", b"version"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_importance", b"_importance"]) -> typing.Literal["importance"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_score", b"_score"]) -> typing.Literal["score"] | None: ...
+
+global___TracedItem = TracedItem
 
 @typing.final
 class Erasure(google.protobuf.message.Message):

@@ -11,6 +11,7 @@ import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
+import rearview.v1.job_pb2
 import sys
 import typing
 
@@ -476,3 +477,160 @@ class DeleteNamespaceResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["deleted_count", b"deleted_count"]) -> None: ...
 
 global___DeleteNamespaceResponse = DeleteNamespaceResponse
+
+@typing.final
+class ListSessionsRequest(google.protobuf.message.Message):
+    """Asks for a page of sessions."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The namespace. One that does not exist gives an empty page."""
+    page_size: builtins.int
+    """The most sessions on the page. 0 means 100, and more than 1,000 means 1,000."""
+    page_token: builtins.str
+    """The next_page_token of the page before. The namespace must be the same."""
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["namespace", b"namespace", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+
+global___ListSessionsRequest = ListSessionsRequest
+
+@typing.final
+class ListSessionsResponse(google.protobuf.message.Message):
+    """A page of sessions."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSIONS_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    TOTAL_SIZE_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    total_size: builtins.int
+    """How many sessions there are, over all pages."""
+    @property
+    def sessions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Session]:
+        """The sessions."""
+
+    def __init__(
+        self,
+        *,
+        sessions: collections.abc.Iterable[global___Session] | None = ...,
+        next_page_token: builtins.str = ...,
+        total_size: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["next_page_token", b"next_page_token", "sessions", b"sessions", "total_size", b"total_size"]) -> None: ...
+
+global___ListSessionsResponse = ListSessionsResponse
+
+@typing.final
+class Session(google.protobuf.message.Message):
+    """A conversation or task."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    MEMORY_COUNT_FIELD_NUMBER: builtins.int
+    TURN_COUNT_FIELD_NUMBER: builtins.int
+    START_TIME_FIELD_NUMBER: builtins.int
+    END_TIME_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    """The session_id of its memories."""
+    memory_count: builtins.int
+    """How many memories it holds, in any state."""
+    turn_count: builtins.int
+    """How many of them are turns."""
+    @property
+    def start_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The earliest event_time among them."""
+
+    @property
+    def end_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The latest event_time among them."""
+
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        memory_count: builtins.int = ...,
+        turn_count: builtins.int = ...,
+        start_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        end_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["end_time", b"end_time", "start_time", b"start_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["end_time", b"end_time", "id", b"id", "memory_count", b"memory_count", "start_time", b"start_time", "turn_count", b"turn_count"]) -> None: ...
+
+global___Session = Session
+
+@typing.final
+class ListJobsRequest(google.protobuf.message.Message):
+    """Asks for a page of jobs."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    SESSION_ID_FIELD_NUMBER: builtins.int
+    STATE_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The namespace. One that does not exist gives an empty page."""
+    session_id: builtins.str
+    """Only the jobs of this session."""
+    state: rearview.v1.job_pb2.JobState.ValueType
+    """Only the jobs in this state."""
+    page_size: builtins.int
+    """The most jobs on the page. 0 means 100, and more than 1,000 means 1,000. A page ends early to
+    stay under 4 MiB.
+    """
+    page_token: builtins.str
+    """The next_page_token of the page before. The namespace, session and state must be the same."""
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        session_id: builtins.str = ...,
+        state: rearview.v1.job_pb2.JobState.ValueType = ...,
+        page_size: builtins.int = ...,
+        page_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["namespace", b"namespace", "page_size", b"page_size", "page_token", b"page_token", "session_id", b"session_id", "state", b"state"]) -> None: ...
+
+global___ListJobsRequest = ListJobsRequest
+
+@typing.final
+class ListJobsResponse(google.protobuf.message.Message):
+    """A page of jobs."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    JOBS_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    TOTAL_SIZE_FIELD_NUMBER: builtins.int
+    next_page_token: builtins.str
+    """Empty on the last page."""
+    total_size: builtins.int
+    """How many jobs there are, over all pages."""
+    @property
+    def jobs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[rearview.v1.job_pb2.Job]:
+        """The jobs, without their memories: GetJob gives those."""
+
+    def __init__(
+        self,
+        *,
+        jobs: collections.abc.Iterable[rearview.v1.job_pb2.Job] | None = ...,
+        next_page_token: builtins.str = ...,
+        total_size: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["jobs", b"jobs", "next_page_token", b"next_page_token", "total_size", b"total_size"]) -> None: ...
+
+global___ListJobsResponse = ListJobsResponse

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from rearview.v1 import admin_service_pb2 as rearview_dot_v1_dot_admin__service__pb2
+from rearview.v1 import trace_pb2 as rearview_dot_v1_dot_trace__pb2
 
 GRPC_GENERATED_VERSION = '1.71.2'
 GRPC_VERSION = grpc.__version__
@@ -26,7 +27,7 @@ if _version_not_supported:
 
 
 class AdminServiceStub(object):
-    """Manages namespaces.
+    """Manages namespaces, and shows what goes on in them.
     """
 
     def __init__(self, channel):
@@ -55,10 +56,25 @@ class AdminServiceStub(object):
                 request_serializer=rearview_dot_v1_dot_admin__service__pb2.DeleteNamespaceRequest.SerializeToString,
                 response_deserializer=rearview_dot_v1_dot_admin__service__pb2.DeleteNamespaceResponse.FromString,
                 _registered_method=True)
+        self.ListSessions = channel.unary_unary(
+                '/rearview.v1.AdminService/ListSessions',
+                request_serializer=rearview_dot_v1_dot_admin__service__pb2.ListSessionsRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_admin__service__pb2.ListSessionsResponse.FromString,
+                _registered_method=True)
+        self.ListJobs = channel.unary_unary(
+                '/rearview.v1.AdminService/ListJobs',
+                request_serializer=rearview_dot_v1_dot_admin__service__pb2.ListJobsRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_admin__service__pb2.ListJobsResponse.FromString,
+                _registered_method=True)
+        self.ListTrace = channel.unary_unary(
+                '/rearview.v1.AdminService/ListTrace',
+                request_serializer=rearview_dot_v1_dot_trace__pb2.ListTraceRequest.SerializeToString,
+                response_deserializer=rearview_dot_v1_dot_trace__pb2.ListTraceResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer(object):
-    """Manages namespaces.
+    """Manages namespaces, and shows what goes on in them.
     """
 
     def ConfigureNamespace(self, request, context):
@@ -83,7 +99,29 @@ class AdminServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def DeleteNamespace(self, request, context):
-        """Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+        """Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSessions(self, request, context):
+        """Pages through the sessions that a namespace's memories name, the last begun first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListJobs(self, request, context):
+        """Pages through a namespace's jobs, the latest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTrace(self, request, context):
+        """Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+        its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -112,6 +150,21 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=rearview_dot_v1_dot_admin__service__pb2.DeleteNamespaceRequest.FromString,
                     response_serializer=rearview_dot_v1_dot_admin__service__pb2.DeleteNamespaceResponse.SerializeToString,
             ),
+            'ListSessions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSessions,
+                    request_deserializer=rearview_dot_v1_dot_admin__service__pb2.ListSessionsRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_admin__service__pb2.ListSessionsResponse.SerializeToString,
+            ),
+            'ListJobs': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListJobs,
+                    request_deserializer=rearview_dot_v1_dot_admin__service__pb2.ListJobsRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_admin__service__pb2.ListJobsResponse.SerializeToString,
+            ),
+            'ListTrace': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTrace,
+                    request_deserializer=rearview_dot_v1_dot_trace__pb2.ListTraceRequest.FromString,
+                    response_serializer=rearview_dot_v1_dot_trace__pb2.ListTraceResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'rearview.v1.AdminService', rpc_method_handlers)
@@ -121,7 +174,7 @@ def add_AdminServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AdminService(object):
-    """Manages namespaces.
+    """Manages namespaces, and shows what goes on in them.
     """
 
     @staticmethod
@@ -222,6 +275,87 @@ class AdminService(object):
             '/rearview.v1.AdminService/DeleteNamespace',
             rearview_dot_v1_dot_admin__service__pb2.DeleteNamespaceRequest.SerializeToString,
             rearview_dot_v1_dot_admin__service__pb2.DeleteNamespaceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSessions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rearview.v1.AdminService/ListSessions',
+            rearview_dot_v1_dot_admin__service__pb2.ListSessionsRequest.SerializeToString,
+            rearview_dot_v1_dot_admin__service__pb2.ListSessionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListJobs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rearview.v1.AdminService/ListJobs',
+            rearview_dot_v1_dot_admin__service__pb2.ListJobsRequest.SerializeToString,
+            rearview_dot_v1_dot_admin__service__pb2.ListJobsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTrace(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rearview.v1.AdminService/ListTrace',
+            rearview_dot_v1_dot_trace__pb2.ListTraceRequest.SerializeToString,
+            rearview_dot_v1_dot_trace__pb2.ListTraceResponse.FromString,
             options,
             channel_credentials,
             insecure,

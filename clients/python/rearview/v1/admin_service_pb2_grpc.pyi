@@ -8,6 +8,7 @@ import collections.abc
 import grpc
 import grpc.aio
 import rearview.v1.admin_service_pb2
+import rearview.v1.trace_pb2
 import typing
 
 _T = typing.TypeVar("_T")
@@ -18,7 +19,7 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class AdminServiceStub:
-    """Manages namespaces."""
+    """Manages namespaces, and shows what goes on in them."""
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     ConfigureNamespace: grpc.UnaryUnaryMultiCallable[
@@ -43,10 +44,30 @@ class AdminServiceStub:
         rearview.v1.admin_service_pb2.DeleteNamespaceRequest,
         rearview.v1.admin_service_pb2.DeleteNamespaceResponse,
     ]
-    """Removes a namespace with its memories, history, settings, jobs and idempotency keys."""
+    """Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys."""
+
+    ListSessions: grpc.UnaryUnaryMultiCallable[
+        rearview.v1.admin_service_pb2.ListSessionsRequest,
+        rearview.v1.admin_service_pb2.ListSessionsResponse,
+    ]
+    """Pages through the sessions that a namespace's memories name, the last begun first."""
+
+    ListJobs: grpc.UnaryUnaryMultiCallable[
+        rearview.v1.admin_service_pb2.ListJobsRequest,
+        rearview.v1.admin_service_pb2.ListJobsResponse,
+    ]
+    """Pages through a namespace's jobs, the latest first."""
+
+    ListTrace: grpc.UnaryUnaryMultiCallable[
+        rearview.v1.trace_pb2.ListTraceRequest,
+        rearview.v1.trace_pb2.ListTraceResponse,
+    ]
+    """Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+    its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
+    """
 
 class AdminServiceAsyncStub:
-    """Manages namespaces."""
+    """Manages namespaces, and shows what goes on in them."""
 
     ConfigureNamespace: grpc.aio.UnaryUnaryMultiCallable[
         rearview.v1.admin_service_pb2.ConfigureNamespaceRequest,
@@ -70,10 +91,30 @@ class AdminServiceAsyncStub:
         rearview.v1.admin_service_pb2.DeleteNamespaceRequest,
         rearview.v1.admin_service_pb2.DeleteNamespaceResponse,
     ]
-    """Removes a namespace with its memories, history, settings, jobs and idempotency keys."""
+    """Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys."""
+
+    ListSessions: grpc.aio.UnaryUnaryMultiCallable[
+        rearview.v1.admin_service_pb2.ListSessionsRequest,
+        rearview.v1.admin_service_pb2.ListSessionsResponse,
+    ]
+    """Pages through the sessions that a namespace's memories name, the last begun first."""
+
+    ListJobs: grpc.aio.UnaryUnaryMultiCallable[
+        rearview.v1.admin_service_pb2.ListJobsRequest,
+        rearview.v1.admin_service_pb2.ListJobsResponse,
+    ]
+    """Pages through a namespace's jobs, the latest first."""
+
+    ListTrace: grpc.aio.UnaryUnaryMultiCallable[
+        rearview.v1.trace_pb2.ListTraceRequest,
+        rearview.v1.trace_pb2.ListTraceResponse,
+    ]
+    """Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+    its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
+    """
 
 class AdminServiceServicer(metaclass=abc.ABCMeta):
-    """Manages namespaces."""
+    """Manages namespaces, and shows what goes on in them."""
 
     @abc.abstractmethod
     def ConfigureNamespace(
@@ -105,6 +146,32 @@ class AdminServiceServicer(metaclass=abc.ABCMeta):
         request: rearview.v1.admin_service_pb2.DeleteNamespaceRequest,
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.admin_service_pb2.DeleteNamespaceResponse, collections.abc.Awaitable[rearview.v1.admin_service_pb2.DeleteNamespaceResponse]]:
-        """Removes a namespace with its memories, history, settings, jobs and idempotency keys."""
+        """Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys."""
+
+    @abc.abstractmethod
+    def ListSessions(
+        self,
+        request: rearview.v1.admin_service_pb2.ListSessionsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[rearview.v1.admin_service_pb2.ListSessionsResponse, collections.abc.Awaitable[rearview.v1.admin_service_pb2.ListSessionsResponse]]:
+        """Pages through the sessions that a namespace's memories name, the last begun first."""
+
+    @abc.abstractmethod
+    def ListJobs(
+        self,
+        request: rearview.v1.admin_service_pb2.ListJobsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[rearview.v1.admin_service_pb2.ListJobsResponse, collections.abc.Awaitable[rearview.v1.admin_service_pb2.ListJobsResponse]]:
+        """Pages through a namespace's jobs, the latest first."""
+
+    @abc.abstractmethod
+    def ListTrace(
+        self,
+        request: rearview.v1.trace_pb2.ListTraceRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[rearview.v1.trace_pb2.ListTraceResponse, collections.abc.Awaitable[rearview.v1.trace_pb2.ListTraceResponse]]:
+        """Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+        its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
+        """
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

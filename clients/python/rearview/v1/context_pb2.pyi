@@ -75,6 +75,7 @@ class BuildContextRequest(google.protobuf.message.Message):
     SHARED_NAMESPACES_FIELD_NUMBER: builtins.int
     REFERENCE_TIME_FIELD_NUMBER: builtins.int
     TIME_ZONE_FIELD_NUMBER: builtins.int
+    PEEK_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace. One that does not exist gives an empty context."""
     session_id: builtins.str
@@ -85,6 +86,8 @@ class BuildContextRequest(google.protobuf.message.Message):
     """The budget for text, in estimated tokens. 0 means 4,000. Up to 500,000."""
     time_zone: builtins.str
     """As in SearchRequest. The text gives its dates in this zone too."""
+    peek: builtins.bool
+    """As in SearchRequest."""
     @property
     def shared_namespaces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Further namespaces to take core memory, relevant memories and experiences from."""
@@ -103,9 +106,10 @@ class BuildContextRequest(google.protobuf.message.Message):
         shared_namespaces: collections.abc.Iterable[builtins.str] | None = ...,
         reference_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         time_zone: builtins.str = ...,
+        peek: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["reference_time", b"reference_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["max_tokens", b"max_tokens", "namespace", b"namespace", "query", b"query", "reference_time", b"reference_time", "session_id", b"session_id", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["max_tokens", b"max_tokens", "namespace", b"namespace", "peek", b"peek", "query", b"query", "reference_time", b"reference_time", "session_id", b"session_id", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
 
 global___BuildContextRequest = BuildContextRequest
 

@@ -78,7 +78,13 @@ class _ErrorReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._En
     in the google.rpc.RetryInfo.
     """
     ERROR_REASON_SERVER_STOPPING: _ErrorReason.ValueType  # 20
-    """UNAVAILABLE: the server is stopping, and has ended the stream. Open it again."""
+    """UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again."""
+    ERROR_REASON_FOREIGN_HOST: _ErrorReason.ValueType  # 21
+    """PERMISSION_DENIED, over HTTP alone: the Host header is not one of the server's allowed_hosts."""
+    ERROR_REASON_FOREIGN_ORIGIN: _ErrorReason.ValueType  # 22
+    """PERMISSION_DENIED, over HTTP alone: the Origin header is not one of its allowed_origins."""
+    ERROR_REASON_ROUTE_NOT_FOUND: _ErrorReason.ValueType  # 23
+    """NOT_FOUND, over HTTP alone: nothing is served at that path, or by that method."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed.
@@ -144,12 +150,18 @@ ERROR_REASON_OVERLOADED: ErrorReason.ValueType  # 19
 in the google.rpc.RetryInfo.
 """
 ERROR_REASON_SERVER_STOPPING: ErrorReason.ValueType  # 20
-"""UNAVAILABLE: the server is stopping, and has ended the stream. Open it again."""
+"""UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again."""
+ERROR_REASON_FOREIGN_HOST: ErrorReason.ValueType  # 21
+"""PERMISSION_DENIED, over HTTP alone: the Host header is not one of the server's allowed_hosts."""
+ERROR_REASON_FOREIGN_ORIGIN: ErrorReason.ValueType  # 22
+"""PERMISSION_DENIED, over HTTP alone: the Origin header is not one of its allowed_origins."""
+ERROR_REASON_ROUTE_NOT_FOUND: ErrorReason.ValueType  # 23
+"""NOT_FOUND, over HTTP alone: nothing is served at that path, or by that method."""
 global___ErrorReason = ErrorReason
 
 @typing.final
 class Failure(google.protobuf.message.Message):
-    """The error of one part of a call, in the terms in which a whole call fails."""
+    """The error of a call over HTTP, or of one part of a call."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

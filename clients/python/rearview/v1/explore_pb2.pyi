@@ -34,6 +34,7 @@ class ExploreRequest(google.protobuf.message.Message):
     REFERENCE_TIME_FIELD_NUMBER: builtins.int
     TIME_ZONE_FIELD_NUMBER: builtins.int
     INCLUDE_ARCHIVED_FIELD_NUMBER: builtins.int
+    PEEK_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace. One that does not exist gives nothing."""
     hops: builtins.int
@@ -48,6 +49,8 @@ class ExploreRequest(google.protobuf.message.Message):
     """As in SearchRequest."""
     include_archived: builtins.bool
     """Also use the claims of archived memories."""
+    peek: builtins.bool
+    """As in SearchRequest."""
     @property
     def entities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Names or aliases to start from, up to 256. With none, conditions are put to every subject."""
@@ -87,9 +90,10 @@ class ExploreRequest(google.protobuf.message.Message):
         reference_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         time_zone: builtins.str = ...,
         include_archived: builtins.bool = ...,
+        peek: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_hops", b"_hops", "as_of", b"as_of", "hops", b"hops", "reference_time", b"reference_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_hops", b"_hops", "as_of", b"as_of", "attributes", b"attributes", "conditions", b"conditions", "entities", b"entities", "hops", b"hops", "include_archived", b"include_archived", "limit", b"limit", "namespace", b"namespace", "query", b"query", "reference_time", b"reference_time", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_hops", b"_hops", "as_of", b"as_of", "attributes", b"attributes", "conditions", b"conditions", "entities", b"entities", "hops", b"hops", "include_archived", b"include_archived", "limit", b"limit", "namespace", b"namespace", "peek", b"peek", "query", b"query", "reference_time", b"reference_time", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_hops", b"_hops"]) -> typing.Literal["hops"] | None: ...
 
 global___ExploreRequest = ExploreRequest

@@ -43,7 +43,9 @@ class _OutcomeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     is never a duplicate.
     """
     OUTCOME_BELOW_THRESHOLD: _Outcome.ValueType  # 4
-    """Not stored, since its importance is below the namespace's write_threshold."""
+    """Not stored, since its importance is below the namespace's write_threshold, or with
+    judge_experiences, its experience_threshold.
+    """
 
 class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
     """What a Write can do with a memory."""
@@ -61,7 +63,9 @@ gains evidence. One with an id can repeat only the memory of that id, exactly. A
 is never a duplicate.
 """
 OUTCOME_BELOW_THRESHOLD: Outcome.ValueType  # 4
-"""Not stored, since its importance is below the namespace's write_threshold."""
+"""Not stored, since its importance is below the namespace's write_threshold, or with
+judge_experiences, its experience_threshold.
+"""
 global___Outcome = Outcome
 
 @typing.final
@@ -77,6 +81,7 @@ class WriteRequest(google.protobuf.message.Message):
     FORCE_FIELD_NUMBER: builtins.int
     END_SESSION_FIELD_NUMBER: builtins.int
     SESSION_ID_FIELD_NUMBER: builtins.int
+    JUDGE_EXPERIENCES_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """Where to store them."""
     idempotency_key: builtins.str
@@ -89,11 +94,15 @@ class WriteRequest(google.protobuf.message.Message):
     "Asia/Shanghai", or an offset such as "+08:00". Empty means the namespace's setting, or else UTC.
     """
     force: builtins.bool
-    """Keep each memory, even below the namespace's write_threshold."""
+    """Keep each memory, even below the namespace's thresholds."""
     end_session: builtins.bool
     """The sessions of these memories are over: start a Reflect job for each."""
     session_id: builtins.str
     """The session of each memory that names none. With end_session, this session ends too."""
+    judge_experiences: builtins.bool
+    """Keep a new experience only if it reaches the namespace's experience_threshold, as Reflect does.
+    For an agent that offers every task that it ends.
+    """
     @property
     def memories(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[rearview.v1.memory_pb2.Memory]:
         """Up to 1,000 memories and 16 MiB by default, with no id twice. It may be empty only to end a
@@ -110,8 +119,9 @@ class WriteRequest(google.protobuf.message.Message):
         force: builtins.bool = ...,
         end_session: builtins.bool = ...,
         session_id: builtins.str = ...,
+        judge_experiences: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["end_session", b"end_session", "force", b"force", "idempotency_key", b"idempotency_key", "memories", b"memories", "namespace", b"namespace", "session_id", b"session_id", "time_zone", b"time_zone"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["end_session", b"end_session", "force", b"force", "idempotency_key", b"idempotency_key", "judge_experiences", b"judge_experiences", "memories", b"memories", "namespace", b"namespace", "session_id", b"session_id", "time_zone", b"time_zone"]) -> None: ...
 
 global___WriteRequest = WriteRequest
 
@@ -478,6 +488,7 @@ class ListRequest(google.protobuf.message.Message):
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     NEWEST_FIRST_FIELD_NUMBER: builtins.int
     INCLUDE_VECTORS_FIELD_NUMBER: builtins.int
+    NEVER_RETRIEVED_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace. One that does not exist gives an empty page."""
     page_size: builtins.int
@@ -485,11 +496,13 @@ class ListRequest(google.protobuf.message.Message):
     to stay under 4 MiB.
     """
     page_token: builtins.str
-    """The next_page_token of the page before. The namespace, filter and order must be the same."""
+    """The next_page_token of the page before. The namespace, conditions and order must be the same."""
     newest_first: builtins.bool
     """List the last written first."""
     include_vectors: builtins.bool
     """Return each memory's vector."""
+    never_retrieved: builtins.bool
+    """Only memories that have never been retrieved: those whose Usage.use_count is 0."""
     @property
     def filter(self) -> rearview.v1.filter_pb2.Filter:
         """Which memories to list."""
@@ -503,9 +516,10 @@ class ListRequest(google.protobuf.message.Message):
         page_token: builtins.str = ...,
         newest_first: builtins.bool = ...,
         include_vectors: builtins.bool = ...,
+        never_retrieved: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["filter", b"filter"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["filter", b"filter", "include_vectors", b"include_vectors", "namespace", b"namespace", "newest_first", b"newest_first", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["filter", b"filter", "include_vectors", b"include_vectors", "namespace", b"namespace", "never_retrieved", b"never_retrieved", "newest_first", b"newest_first", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
 
 global___ListRequest = ListRequest
 

@@ -102,11 +102,13 @@ class SearchRequest(google.protobuf.message.Message):
     include_vectors: builtins.bool
     """Return each memory's vector."""
     session_id: builtins.str
-    """The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-    else the session of the namespace's last turn.
+    """The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+    Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
     """
     peek: builtins.bool
-    """Look without counting the hits as used, so that they go on fading. For audits and tools."""
+    """Look without counting the hits as used, so that they go on fading, and leave no trace. For
+    audits and tools.
+    """
     @property
     def queries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SubQuery]:
         """Weighted sub-queries, up to 16 by default. Each scores a memory from 0 to 1, and a hit's score

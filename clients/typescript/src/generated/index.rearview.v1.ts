@@ -5,13 +5,14 @@
 
 /* eslint-disable */
 
-export * from "./rearview/v1/admin_service.js";
 export * from "./rearview/v1/memory.js";
+export * from "./rearview/v1/job.js";
+export * from "./rearview/v1/trace.js";
+export * from "./rearview/v1/admin_service.js";
 export * from "./rearview/v1/errors.js";
 export * from "./rearview/v1/filter.js";
 export * from "./rearview/v1/search.js";
 export * from "./rearview/v1/context.js";
 export * from "./rearview/v1/explore.js";
-export * from "./rearview/v1/job.js";
 export * from "./rearview/v1/watch.js";
 export * from "./rearview/v1/memory_service.js";

@@ -46,6 +46,8 @@ export interface BuildContextRequest {
     | undefined;
   /** As in SearchRequest. The text gives its dates in this zone too. */
   timeZone: string;
+  /** As in SearchRequest. */
+  peek: boolean;
 }
 
 /** The context. */
@@ -159,6 +161,7 @@ function createBaseBuildContextRequest(): BuildContextRequest {
     sharedNamespaces: [],
     referenceTime: undefined,
     timeZone: "",
+    peek: false,
   };
 }
 
@@ -184,6 +187,9 @@ export const BuildContextRequest: MessageFns<BuildContextRequest> = {
     }
     if (message.timeZone !== "") {
       writer.uint32(58).string(message.timeZone);
+    }
+    if (message.peek !== false) {
+      writer.uint32(64).bool(message.peek);
     }
     return writer;
   },
@@ -257,6 +263,14 @@ export const BuildContextRequest: MessageFns<BuildContextRequest> = {
             message.timeZone = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.peek = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -283,6 +297,7 @@ export const BuildContextRequest: MessageFns<BuildContextRequest> = {
       ? Timestamp.fromPartial(object.referenceTime)
       : undefined;
     message.timeZone = object.timeZone ?? "";
+    message.peek = object.peek ?? false;
     return message;
   },
 };

@@ -77,11 +77,17 @@ export enum ErrorReason {
    * in the google.rpc.RetryInfo.
    */
   OVERLOADED = 19,
-  /** SERVER_STOPPING - UNAVAILABLE: the server is stopping, and has ended the stream. Open it again. */
+  /** SERVER_STOPPING - UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again. */
   SERVER_STOPPING = 20,
+  /** FOREIGN_HOST - PERMISSION_DENIED, over HTTP alone: the Host header is not one of the server's allowed_hosts. */
+  FOREIGN_HOST = 21,
+  /** FOREIGN_ORIGIN - PERMISSION_DENIED, over HTTP alone: the Origin header is not one of its allowed_origins. */
+  FOREIGN_ORIGIN = 22,
+  /** ROUTE_NOT_FOUND - NOT_FOUND, over HTTP alone: nothing is served at that path, or by that method. */
+  ROUTE_NOT_FOUND = 23,
 }
 
-/** The error of one part of a call, in the terms in which a whole call fails. */
+/** The error of a call over HTTP, or of one part of a call. */
 export interface Failure {
   /** The number of the gRPC status, such as 3 for INVALID_ARGUMENT. */
   code: number;

@@ -47,6 +47,8 @@ export interface ExploreRequest {
   timeZone: string;
   /** Also use the claims of archived memories. */
   includeArchived: boolean;
+  /** As in SearchRequest. */
+  peek: boolean;
 }
 
 /** Holds for an entity that is the subject of a claim like this. Unset fields match anything. */
@@ -125,6 +127,7 @@ function createBaseExploreRequest(): ExploreRequest {
     referenceTime: undefined,
     timeZone: "",
     includeArchived: false,
+    peek: false,
   };
 }
 
@@ -165,6 +168,9 @@ export const ExploreRequest: MessageFns<ExploreRequest> = {
     }
     if (message.includeArchived !== false) {
       writer.uint32(96).bool(message.includeArchived);
+    }
+    if (message.peek !== false) {
+      writer.uint32(104).bool(message.peek);
     }
     return writer;
   },
@@ -278,6 +284,14 @@ export const ExploreRequest: MessageFns<ExploreRequest> = {
             message.includeArchived = reader.bool();
             continue;
           }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.peek = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -309,6 +323,7 @@ export const ExploreRequest: MessageFns<ExploreRequest> = {
       : undefined;
     message.timeZone = object.timeZone ?? "";
     message.includeArchived = object.includeArchived ?? false;
+    message.peek = object.peek ?? false;
     return message;
   },
 };

@@ -47,7 +47,10 @@ export enum Outcome {
    * is never a duplicate.
    */
   DUPLICATE = 3,
-  /** BELOW_THRESHOLD - Not stored, since its importance is below the namespace's write_threshold. */
+  /**
+   * BELOW_THRESHOLD - Not stored, since its importance is below the namespace's write_threshold, or with
+   * judge_experiences, its experience_threshold.
+   */
   BELOW_THRESHOLD = 4,
 }
 
@@ -71,12 +74,17 @@ export interface WriteRequest {
    * "Asia/Shanghai", or an offset such as "+08:00". Empty means the namespace's setting, or else UTC.
    */
   timeZone: string;
-  /** Keep each memory, even below the namespace's write_threshold. */
+  /** Keep each memory, even below the namespace's thresholds. */
   force: boolean;
   /** The sessions of these memories are over: start a Reflect job for each. */
   endSession: boolean;
   /** The session of each memory that names none. With end_session, this session ends too. */
   sessionId: string;
+  /**
+   * Keep a new experience only if it reaches the namespace's experience_threshold, as Reflect does.
+   * For an agent that offers every task that it ends.
+   */
+  judgeExperiences: boolean;
 }
 
 /** What was stored. */
@@ -239,12 +247,14 @@ export interface ListRequest {
    * to stay under 4 MiB.
    */
   pageSize: number;
-  /** The next_page_token of the page before. The namespace, filter and order must be the same. */
+  /** The next_page_token of the page before. The namespace, conditions and order must be the same. */
   pageToken: string;
   /** List the last written first. */
   newestFirst: boolean;
   /** Return each memory's vector. */
   includeVectors: boolean;
+  /** Only memories that have never been retrieved: those whose Usage.use_count is 0. */
+  neverRetrieved: boolean;
 }
 
 /** A page of memories. */
@@ -361,6 +371,7 @@ function createBaseWriteRequest(): WriteRequest {
     force: false,
     endSession: false,
     sessionId: "",
+    judgeExperiences: false,
   };
 }
 
@@ -386,6 +397,9 @@ export const WriteRequest: MessageFns<WriteRequest> = {
     }
     if (message.sessionId !== "") {
       writer.uint32(58).string(message.sessionId);
+    }
+    if (message.judgeExperiences !== false) {
+      writer.uint32(64).bool(message.judgeExperiences);
     }
     return writer;
   },
@@ -459,6 +473,14 @@ export const WriteRequest: MessageFns<WriteRequest> = {
             message.sessionId = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.judgeExperiences = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -483,6 +505,7 @@ export const WriteRequest: MessageFns<WriteRequest> = {
     message.force = object.force ?? false;
     message.endSession = object.endSession ?? false;
     message.sessionId = object.sessionId ?? "";
+    message.judgeExperiences = object.judgeExperiences ?? false;
     return message;
   },
 };
@@ -1435,7 +1458,15 @@ export const Usage: MessageFns<Usage> = {
 };
 
 function createBaseListRequest(): ListRequest {
-  return { namespace: "", filter: undefined, pageSize: 0, pageToken: "", newestFirst: false, includeVectors: false };
+  return {
+    namespace: "",
+    filter: undefined,
+    pageSize: 0,
+    pageToken: "",
+    newestFirst: false,
+    includeVectors: false,
+    neverRetrieved: false,
+  };
 }
 
 export const ListRequest: MessageFns<ListRequest> = {
@@ -1457,6 +1488,9 @@ export const ListRequest: MessageFns<ListRequest> = {
     }
     if (message.includeVectors !== false) {
       writer.uint32(48).bool(message.includeVectors);
+    }
+    if (message.neverRetrieved !== false) {
+      writer.uint32(56).bool(message.neverRetrieved);
     }
     return writer;
   },
@@ -1522,6 +1556,14 @@ export const ListRequest: MessageFns<ListRequest> = {
             message.includeVectors = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.neverRetrieved = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1547,6 +1589,7 @@ export const ListRequest: MessageFns<ListRequest> = {
     message.pageToken = object.pageToken ?? "";
     message.newestFirst = object.newestFirst ?? false;
     message.includeVectors = object.includeVectors ?? false;
+    message.neverRetrieved = object.neverRetrieved ?? false;
     return message;
   },
 };

@@ -84,11 +84,14 @@ export interface SearchRequest {
   /** Return each memory's vector. */
   includeVectors: boolean;
   /**
-   * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-   * else the session of the namespace's last turn.
+   * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+   * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
    */
   sessionId: string;
-  /** Look without counting the hits as used, so that they go on fading. For audits and tools. */
+  /**
+   * Look without counting the hits as used, so that they go on fading, and leave no trace. For
+   * audits and tools.
+   */
   peek: boolean;
 }
 

@@ -4,7 +4,7 @@ import static io.grpc.MethodDescriptor.generateFullMethodName;
 
 /**
  * <pre>
- * Manages namespaces.
+ * Manages namespaces, and shows what goes on in them.
  * </pre>
  */
 @io.grpc.stub.annotations.GrpcGenerated
@@ -142,6 +142,102 @@ public final class AdminServiceGrpc {
     return getDeleteNamespaceMethod;
   }
 
+  private static volatile io.grpc.MethodDescriptor<io.rearview.v1.ListSessionsRequest,
+      io.rearview.v1.ListSessionsResponse> getListSessionsMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "ListSessions",
+      requestType = io.rearview.v1.ListSessionsRequest.class,
+      responseType = io.rearview.v1.ListSessionsResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<io.rearview.v1.ListSessionsRequest,
+      io.rearview.v1.ListSessionsResponse> getListSessionsMethod() {
+    io.grpc.MethodDescriptor<io.rearview.v1.ListSessionsRequest, io.rearview.v1.ListSessionsResponse> getListSessionsMethod;
+    if ((getListSessionsMethod = AdminServiceGrpc.getListSessionsMethod) == null) {
+      synchronized (AdminServiceGrpc.class) {
+        if ((getListSessionsMethod = AdminServiceGrpc.getListSessionsMethod) == null) {
+          AdminServiceGrpc.getListSessionsMethod = getListSessionsMethod =
+              io.grpc.MethodDescriptor.<io.rearview.v1.ListSessionsRequest, io.rearview.v1.ListSessionsResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "ListSessions"))
+              .setSafe(true)
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ListSessionsRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ListSessionsResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AdminServiceMethodDescriptorSupplier("ListSessions"))
+              .build();
+        }
+      }
+    }
+    return getListSessionsMethod;
+  }
+
+  private static volatile io.grpc.MethodDescriptor<io.rearview.v1.ListJobsRequest,
+      io.rearview.v1.ListJobsResponse> getListJobsMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "ListJobs",
+      requestType = io.rearview.v1.ListJobsRequest.class,
+      responseType = io.rearview.v1.ListJobsResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<io.rearview.v1.ListJobsRequest,
+      io.rearview.v1.ListJobsResponse> getListJobsMethod() {
+    io.grpc.MethodDescriptor<io.rearview.v1.ListJobsRequest, io.rearview.v1.ListJobsResponse> getListJobsMethod;
+    if ((getListJobsMethod = AdminServiceGrpc.getListJobsMethod) == null) {
+      synchronized (AdminServiceGrpc.class) {
+        if ((getListJobsMethod = AdminServiceGrpc.getListJobsMethod) == null) {
+          AdminServiceGrpc.getListJobsMethod = getListJobsMethod =
+              io.grpc.MethodDescriptor.<io.rearview.v1.ListJobsRequest, io.rearview.v1.ListJobsResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "ListJobs"))
+              .setSafe(true)
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ListJobsRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ListJobsResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AdminServiceMethodDescriptorSupplier("ListJobs"))
+              .build();
+        }
+      }
+    }
+    return getListJobsMethod;
+  }
+
+  private static volatile io.grpc.MethodDescriptor<io.rearview.v1.ListTraceRequest,
+      io.rearview.v1.ListTraceResponse> getListTraceMethod;
+
+  @io.grpc.stub.annotations.RpcMethod(
+      fullMethodName = SERVICE_NAME + '/' + "ListTrace",
+      requestType = io.rearview.v1.ListTraceRequest.class,
+      responseType = io.rearview.v1.ListTraceResponse.class,
+      methodType = io.grpc.MethodDescriptor.MethodType.UNARY)
+  public static io.grpc.MethodDescriptor<io.rearview.v1.ListTraceRequest,
+      io.rearview.v1.ListTraceResponse> getListTraceMethod() {
+    io.grpc.MethodDescriptor<io.rearview.v1.ListTraceRequest, io.rearview.v1.ListTraceResponse> getListTraceMethod;
+    if ((getListTraceMethod = AdminServiceGrpc.getListTraceMethod) == null) {
+      synchronized (AdminServiceGrpc.class) {
+        if ((getListTraceMethod = AdminServiceGrpc.getListTraceMethod) == null) {
+          AdminServiceGrpc.getListTraceMethod = getListTraceMethod =
+              io.grpc.MethodDescriptor.<io.rearview.v1.ListTraceRequest, io.rearview.v1.ListTraceResponse>newBuilder()
+              .setType(io.grpc.MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(generateFullMethodName(SERVICE_NAME, "ListTrace"))
+              .setSafe(true)
+              .setSampledToLocalTracing(true)
+              .setRequestMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ListTraceRequest.getDefaultInstance()))
+              .setResponseMarshaller(io.grpc.protobuf.ProtoUtils.marshaller(
+                  io.rearview.v1.ListTraceResponse.getDefaultInstance()))
+              .setSchemaDescriptor(new AdminServiceMethodDescriptorSupplier("ListTrace"))
+              .build();
+        }
+      }
+    }
+    return getListTraceMethod;
+  }
+
   /**
    * Creates a new async stub that supports all call types for the service
    */
@@ -203,7 +299,7 @@ public final class AdminServiceGrpc {
 
   /**
    * <pre>
-   * Manages namespaces.
+   * Manages namespaces, and shows what goes on in them.
    * </pre>
    */
   public interface AsyncService {
@@ -240,19 +336,50 @@ public final class AdminServiceGrpc {
 
     /**
      * <pre>
-     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys.
      * </pre>
      */
     default void deleteNamespace(io.rearview.v1.DeleteNamespaceRequest request,
         io.grpc.stub.StreamObserver<io.rearview.v1.DeleteNamespaceResponse> responseObserver) {
       io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getDeleteNamespaceMethod(), responseObserver);
     }
+
+    /**
+     * <pre>
+     * Pages through the sessions that a namespace's memories name, the last begun first.
+     * </pre>
+     */
+    default void listSessions(io.rearview.v1.ListSessionsRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ListSessionsResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getListSessionsMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Pages through a namespace's jobs, the latest first.
+     * </pre>
+     */
+    default void listJobs(io.rearview.v1.ListJobsRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ListJobsResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getListJobsMethod(), responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+     * its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
+     * </pre>
+     */
+    default void listTrace(io.rearview.v1.ListTraceRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ListTraceResponse> responseObserver) {
+      io.grpc.stub.ServerCalls.asyncUnimplementedUnaryCall(getListTraceMethod(), responseObserver);
+    }
   }
 
   /**
    * Base class for the server implementation of the service AdminService.
    * <pre>
-   * Manages namespaces.
+   * Manages namespaces, and shows what goes on in them.
    * </pre>
    */
   public static abstract class AdminServiceImplBase
@@ -266,7 +393,7 @@ public final class AdminServiceGrpc {
   /**
    * A stub to allow clients to do asynchronous rpc calls to service AdminService.
    * <pre>
-   * Manages namespaces.
+   * Manages namespaces, and shows what goes on in them.
    * </pre>
    */
   public static final class AdminServiceStub
@@ -317,7 +444,7 @@ public final class AdminServiceGrpc {
 
     /**
      * <pre>
-     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys.
      * </pre>
      */
     public void deleteNamespace(io.rearview.v1.DeleteNamespaceRequest request,
@@ -325,12 +452,46 @@ public final class AdminServiceGrpc {
       io.grpc.stub.ClientCalls.asyncUnaryCall(
           getChannel().newCall(getDeleteNamespaceMethod(), getCallOptions()), request, responseObserver);
     }
+
+    /**
+     * <pre>
+     * Pages through the sessions that a namespace's memories name, the last begun first.
+     * </pre>
+     */
+    public void listSessions(io.rearview.v1.ListSessionsRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ListSessionsResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getListSessionsMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Pages through a namespace's jobs, the latest first.
+     * </pre>
+     */
+    public void listJobs(io.rearview.v1.ListJobsRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ListJobsResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getListJobsMethod(), getCallOptions()), request, responseObserver);
+    }
+
+    /**
+     * <pre>
+     * Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+     * its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
+     * </pre>
+     */
+    public void listTrace(io.rearview.v1.ListTraceRequest request,
+        io.grpc.stub.StreamObserver<io.rearview.v1.ListTraceResponse> responseObserver) {
+      io.grpc.stub.ClientCalls.asyncUnaryCall(
+          getChannel().newCall(getListTraceMethod(), getCallOptions()), request, responseObserver);
+    }
   }
 
   /**
    * A stub to allow clients to do synchronous rpc calls to service AdminService.
    * <pre>
-   * Manages namespaces.
+   * Manages namespaces, and shows what goes on in them.
    * </pre>
    */
   public static final class AdminServiceBlockingV2Stub
@@ -378,19 +539,50 @@ public final class AdminServiceGrpc {
 
     /**
      * <pre>
-     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys.
      * </pre>
      */
     public io.rearview.v1.DeleteNamespaceResponse deleteNamespace(io.rearview.v1.DeleteNamespaceRequest request) throws io.grpc.StatusException {
       return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
           getChannel(), getDeleteNamespaceMethod(), getCallOptions(), request);
     }
+
+    /**
+     * <pre>
+     * Pages through the sessions that a namespace's memories name, the last begun first.
+     * </pre>
+     */
+    public io.rearview.v1.ListSessionsResponse listSessions(io.rearview.v1.ListSessionsRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getListSessionsMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through a namespace's jobs, the latest first.
+     * </pre>
+     */
+    public io.rearview.v1.ListJobsResponse listJobs(io.rearview.v1.ListJobsRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getListJobsMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+     * its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
+     * </pre>
+     */
+    public io.rearview.v1.ListTraceResponse listTrace(io.rearview.v1.ListTraceRequest request) throws io.grpc.StatusException {
+      return io.grpc.stub.ClientCalls.blockingV2UnaryCall(
+          getChannel(), getListTraceMethod(), getCallOptions(), request);
+    }
   }
 
   /**
    * A stub to allow clients to do limited synchronous rpc calls to service AdminService.
    * <pre>
-   * Manages namespaces.
+   * Manages namespaces, and shows what goes on in them.
    * </pre>
    */
   public static final class AdminServiceBlockingStub
@@ -438,19 +630,50 @@ public final class AdminServiceGrpc {
 
     /**
      * <pre>
-     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys.
      * </pre>
      */
     public io.rearview.v1.DeleteNamespaceResponse deleteNamespace(io.rearview.v1.DeleteNamespaceRequest request) {
       return io.grpc.stub.ClientCalls.blockingUnaryCall(
           getChannel(), getDeleteNamespaceMethod(), getCallOptions(), request);
     }
+
+    /**
+     * <pre>
+     * Pages through the sessions that a namespace's memories name, the last begun first.
+     * </pre>
+     */
+    public io.rearview.v1.ListSessionsResponse listSessions(io.rearview.v1.ListSessionsRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getListSessionsMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through a namespace's jobs, the latest first.
+     * </pre>
+     */
+    public io.rearview.v1.ListJobsResponse listJobs(io.rearview.v1.ListJobsRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getListJobsMethod(), getCallOptions(), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+     * its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
+     * </pre>
+     */
+    public io.rearview.v1.ListTraceResponse listTrace(io.rearview.v1.ListTraceRequest request) {
+      return io.grpc.stub.ClientCalls.blockingUnaryCall(
+          getChannel(), getListTraceMethod(), getCallOptions(), request);
+    }
   }
 
   /**
    * A stub to allow clients to do ListenableFuture-style rpc calls to service AdminService.
    * <pre>
-   * Manages namespaces.
+   * Manages namespaces, and shows what goes on in them.
    * </pre>
    */
   public static final class AdminServiceFutureStub
@@ -501,7 +724,7 @@ public final class AdminServiceGrpc {
 
     /**
      * <pre>
-     * Removes a namespace with its memories, history, settings, jobs and idempotency keys.
+     * Removes a namespace with its memories, history, settings, jobs, trace and idempotency keys.
      * </pre>
      */
     public com.google.common.util.concurrent.ListenableFuture<io.rearview.v1.DeleteNamespaceResponse> deleteNamespace(
@@ -509,12 +732,49 @@ public final class AdminServiceGrpc {
       return io.grpc.stub.ClientCalls.futureUnaryCall(
           getChannel().newCall(getDeleteNamespaceMethod(), getCallOptions()), request);
     }
+
+    /**
+     * <pre>
+     * Pages through the sessions that a namespace's memories name, the last begun first.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<io.rearview.v1.ListSessionsResponse> listSessions(
+        io.rearview.v1.ListSessionsRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getListSessionsMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through a namespace's jobs, the latest first.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<io.rearview.v1.ListJobsResponse> listJobs(
+        io.rearview.v1.ListJobsRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getListJobsMethod(), getCallOptions()), request);
+    }
+
+    /**
+     * <pre>
+     * Pages through what was stored, merged, passed over and retrieved in a namespace. The trace holds
+     * its latest 2,000 events by default. A crash may lose the last few seconds of retrievals.
+     * </pre>
+     */
+    public com.google.common.util.concurrent.ListenableFuture<io.rearview.v1.ListTraceResponse> listTrace(
+        io.rearview.v1.ListTraceRequest request) {
+      return io.grpc.stub.ClientCalls.futureUnaryCall(
+          getChannel().newCall(getListTraceMethod(), getCallOptions()), request);
+    }
   }
 
   private static final int METHODID_CONFIGURE_NAMESPACE = 0;
   private static final int METHODID_GET_NAMESPACE = 1;
   private static final int METHODID_LIST_NAMESPACES = 2;
   private static final int METHODID_DELETE_NAMESPACE = 3;
+  private static final int METHODID_LIST_SESSIONS = 4;
+  private static final int METHODID_LIST_JOBS = 5;
+  private static final int METHODID_LIST_TRACE = 6;
 
   private static final class MethodHandlers<Req, Resp> implements
       io.grpc.stub.ServerCalls.UnaryMethod<Req, Resp>,
@@ -548,6 +808,18 @@ public final class AdminServiceGrpc {
         case METHODID_DELETE_NAMESPACE:
           serviceImpl.deleteNamespace((io.rearview.v1.DeleteNamespaceRequest) request,
               (io.grpc.stub.StreamObserver<io.rearview.v1.DeleteNamespaceResponse>) responseObserver);
+          break;
+        case METHODID_LIST_SESSIONS:
+          serviceImpl.listSessions((io.rearview.v1.ListSessionsRequest) request,
+              (io.grpc.stub.StreamObserver<io.rearview.v1.ListSessionsResponse>) responseObserver);
+          break;
+        case METHODID_LIST_JOBS:
+          serviceImpl.listJobs((io.rearview.v1.ListJobsRequest) request,
+              (io.grpc.stub.StreamObserver<io.rearview.v1.ListJobsResponse>) responseObserver);
+          break;
+        case METHODID_LIST_TRACE:
+          serviceImpl.listTrace((io.rearview.v1.ListTraceRequest) request,
+              (io.grpc.stub.StreamObserver<io.rearview.v1.ListTraceResponse>) responseObserver);
           break;
         default:
           throw new AssertionError();
@@ -595,6 +867,27 @@ public final class AdminServiceGrpc {
               io.rearview.v1.DeleteNamespaceRequest,
               io.rearview.v1.DeleteNamespaceResponse>(
                 service, METHODID_DELETE_NAMESPACE)))
+        .addMethod(
+          getListSessionsMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              io.rearview.v1.ListSessionsRequest,
+              io.rearview.v1.ListSessionsResponse>(
+                service, METHODID_LIST_SESSIONS)))
+        .addMethod(
+          getListJobsMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              io.rearview.v1.ListJobsRequest,
+              io.rearview.v1.ListJobsResponse>(
+                service, METHODID_LIST_JOBS)))
+        .addMethod(
+          getListTraceMethod(),
+          io.grpc.stub.ServerCalls.asyncUnaryCall(
+            new MethodHandlers<
+              io.rearview.v1.ListTraceRequest,
+              io.rearview.v1.ListTraceResponse>(
+                service, METHODID_LIST_TRACE)))
         .build();
   }
 
@@ -647,6 +940,9 @@ public final class AdminServiceGrpc {
               .addMethod(getGetNamespaceMethod())
               .addMethod(getListNamespacesMethod())
               .addMethod(getDeleteNamespaceMethod())
+              .addMethod(getListSessionsMethod())
+              .addMethod(getListJobsMethod())
+              .addMethod(getListTraceMethod())
               .build();
         }
       }

@@ -91,6 +91,31 @@ public final class AdminServiceOuterClass extends com.google.protobuf.GeneratedF
   static final 
     com.google.protobuf.GeneratedMessage.FieldAccessorTable
       internal_static_rearview_v1_DeleteNamespaceResponse_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_rearview_v1_ListSessionsRequest_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_rearview_v1_ListSessionsRequest_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_rearview_v1_ListSessionsResponse_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_rearview_v1_ListSessionsResponse_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_rearview_v1_Session_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_rearview_v1_Session_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_rearview_v1_ListJobsRequest_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_rearview_v1_ListJobsRequest_fieldAccessorTable;
+  static final com.google.protobuf.Descriptors.Descriptor
+    internal_static_rearview_v1_ListJobsResponse_descriptor;
+  static final 
+    com.google.protobuf.GeneratedMessage.FieldAccessorTable
+      internal_static_rearview_v1_ListJobsResponse_fieldAccessorTable;
 
   public static com.google.protobuf.Descriptors.FileDescriptor
       getDescriptor() {
@@ -102,66 +127,88 @@ public final class AdminServiceOuterClass extends com.google.protobuf.GeneratedF
     java.lang.String[] descriptorData = {
       "\n\037rearview/v1/admin_service.proto\022\013rearv" +
       "iew.v1\032 google/protobuf/field_mask.proto" +
-      "\032\037google/protobuf/timestamp.proto\"\302\002\n\tNa" +
-      "mespace\022\014\n\004name\030\001 \001(\t\0220\n\010settings\030\002 \001(\0132" +
-      "\036.rearview.v1.NamespaceSettings\022\020\n\010embed" +
-      "der\030\003 \001(\t\022\021\n\tdimension\030\004 \001(\005\022\024\n\014memory_c" +
-      "ount\030\005 \001(\005\022\034\n\024pending_vector_count\030\006 \001(\005" +
-      "\022\020\n\010revision\030\007 \001(\003\022/\n\013create_time\030\010 \001(\0132" +
-      "\032.google.protobuf.Timestamp\022/\n\013update_ti" +
-      "me\030\t \001(\0132\032.google.protobuf.Timestamp\022(\n\t" +
-      "llm_usage\030\n \001(\0132\025.rearview.v1.LlmUsage\"6" +
-      "\n\010LlmUsage\022\024\n\014total_tokens\030\001 \001(\003\022\024\n\014toke" +
-      "ns_today\030\002 \001(\003\"\371\004\n\021NamespaceSettings\022\021\n\t" +
-      "time_zone\030\001 \001(\t\022\032\n\022summary_max_tokens\030\002 " +
-      "\001(\005\0220\n\rvector_source\030\003 \001(\0162\031.rearview.v1" +
-      ".VectorSource\022 \n\023reflect_every_turns\030\004 \001" +
-      "(\005H\000\210\001\001\022!\n\024reflect_every_tokens\030\005 \001(\005H\001\210" +
-      "\001\001\022!\n\024experience_threshold\030\006 \001(\001H\002\210\001\001\0220\n" +
-      "\rworth_weights\030\007 \001(\0132\031.rearview.v1.Worth" +
-      "Weights\022\027\n\017write_threshold\030\010 \001(\001\0222\n\016tag_" +
-      "vocabulary\030\t \003(\0132\032.rearview.v1.TagDefini" +
-      "tion\022\037\n\022archive_after_days\030\n \001(\001H\003\210\001\001\022\033\n" +
-      "\016half_life_days\030\013 \001(\001H\004\210\001\001\022\037\n\022lasting_im" +
-      "portance\030\014 \001(\001H\005\210\001\001\022\035\n\020llm_daily_tokens\030" +
-      "\r \001(\003H\006\210\001\001B\026\n\024_reflect_every_turnsB\027\n\025_r" +
-      "eflect_every_tokensB\027\n\025_experience_thres" +
-      "holdB\025\n\023_archive_after_daysB\021\n\017_half_lif" +
-      "e_daysB\025\n\023_lasting_importanceB\023\n\021_llm_da" +
-      "ily_tokens\"\224\001\n\014WorthWeights\022\024\n\007novelty\030\001" +
-      " \001(\001H\000\210\001\001\022\023\n\006impact\030\002 \001(\001H\001\210\001\001\022\024\n\007emotio" +
-      "n\030\003 \001(\001H\002\210\001\001\022\024\n\007recency\030\004 \001(\001H\003\210\001\001B\n\n\010_n" +
-      "oveltyB\t\n\007_impactB\n\n\010_emotionB\n\n\010_recenc" +
-      "y\".\n\rTagDefinition\022\013\n\003tag\030\001 \001(\t\022\020\n\010synon" +
-      "yms\030\002 \003(\t\"\221\001\n\031ConfigureNamespaceRequest\022" +
-      "\021\n\tnamespace\030\001 \001(\t\0220\n\010settings\030\002 \001(\0132\036.r" +
-      "earview.v1.NamespaceSettings\022/\n\013update_m" +
-      "ask\030\003 \001(\0132\032.google.protobuf.FieldMask\"G\n" +
-      "\032ConfigureNamespaceResponse\022)\n\tnamespace" +
-      "\030\001 \001(\0132\026.rearview.v1.Namespace\"(\n\023GetNam" +
-      "espaceRequest\022\021\n\tnamespace\030\001 \001(\t\"A\n\024GetN" +
-      "amespaceResponse\022)\n\tnamespace\030\001 \001(\0132\026.re" +
-      "arview.v1.Namespace\"N\n\025ListNamespacesReq" +
-      "uest\022\016\n\006prefix\030\001 \001(\t\022\021\n\tpage_size\030\002 \001(\005\022" +
-      "\022\n\npage_token\030\003 \001(\t\"]\n\026ListNamespacesRes" +
-      "ponse\022*\n\nnamespaces\030\001 \003(\0132\026.rearview.v1." +
-      "Namespace\022\027\n\017next_page_token\030\002 \001(\t\"D\n\026De" +
-      "leteNamespaceRequest\022\021\n\tnamespace\030\001 \001(\t\022" +
-      "\027\n\017idempotency_key\030\002 \001(\t\"0\n\027DeleteNamesp" +
-      "aceResponse\022\025\n\rdeleted_count\030\001 \001(\005*a\n\014Ve" +
-      "ctorSource\022\035\n\031VECTOR_SOURCE_UNSPECIFIED\020" +
-      "\000\022\030\n\024VECTOR_SOURCE_SERVER\020\001\022\030\n\024VECTOR_SO" +
-      "URCE_CALLER\020\0022\222\003\n\014AdminService\022j\n\022Config" +
-      "ureNamespace\022&.rearview.v1.ConfigureName" +
-      "spaceRequest\032\'.rearview.v1.ConfigureName" +
-      "spaceResponse\"\003\220\002\002\022X\n\014GetNamespace\022 .rea" +
-      "rview.v1.GetNamespaceRequest\032!.rearview." +
-      "v1.GetNamespaceResponse\"\003\220\002\001\022^\n\016ListName" +
-      "spaces\022\".rearview.v1.ListNamespacesReque" +
-      "st\032#.rearview.v1.ListNamespacesResponse\"" +
-      "\003\220\002\001\022\\\n\017DeleteNamespace\022#.rearview.v1.De" +
-      "leteNamespaceRequest\032$.rearview.v1.Delet" +
-      "eNamespaceResponseB6\n\016io.rearview.v1P\001Z\"" +
+      "\032\037google/protobuf/timestamp.proto\032\025rearv" +
+      "iew/v1/job.proto\032\027rearview/v1/trace.prot" +
+      "o\"\302\002\n\tNamespace\022\014\n\004name\030\001 \001(\t\0220\n\010setting" +
+      "s\030\002 \001(\0132\036.rearview.v1.NamespaceSettings\022" +
+      "\020\n\010embedder\030\003 \001(\t\022\021\n\tdimension\030\004 \001(\005\022\024\n\014" +
+      "memory_count\030\005 \001(\005\022\034\n\024pending_vector_cou" +
+      "nt\030\006 \001(\005\022\020\n\010revision\030\007 \001(\003\022/\n\013create_tim" +
+      "e\030\010 \001(\0132\032.google.protobuf.Timestamp\022/\n\013u" +
+      "pdate_time\030\t \001(\0132\032.google.protobuf.Times" +
+      "tamp\022(\n\tllm_usage\030\n \001(\0132\025.rearview.v1.Ll" +
+      "mUsage\"6\n\010LlmUsage\022\024\n\014total_tokens\030\001 \001(\003" +
+      "\022\024\n\014tokens_today\030\002 \001(\003\"\371\004\n\021NamespaceSett" +
+      "ings\022\021\n\ttime_zone\030\001 \001(\t\022\032\n\022summary_max_t" +
+      "okens\030\002 \001(\005\0220\n\rvector_source\030\003 \001(\0162\031.rea" +
+      "rview.v1.VectorSource\022 \n\023reflect_every_t" +
+      "urns\030\004 \001(\005H\000\210\001\001\022!\n\024reflect_every_tokens\030" +
+      "\005 \001(\005H\001\210\001\001\022!\n\024experience_threshold\030\006 \001(\001" +
+      "H\002\210\001\001\0220\n\rworth_weights\030\007 \001(\0132\031.rearview." +
+      "v1.WorthWeights\022\027\n\017write_threshold\030\010 \001(\001" +
+      "\0222\n\016tag_vocabulary\030\t \003(\0132\032.rearview.v1.T" +
+      "agDefinition\022\037\n\022archive_after_days\030\n \001(\001" +
+      "H\003\210\001\001\022\033\n\016half_life_days\030\013 \001(\001H\004\210\001\001\022\037\n\022la" +
+      "sting_importance\030\014 \001(\001H\005\210\001\001\022\035\n\020llm_daily" +
+      "_tokens\030\r \001(\003H\006\210\001\001B\026\n\024_reflect_every_tur" +
+      "nsB\027\n\025_reflect_every_tokensB\027\n\025_experien" +
+      "ce_thresholdB\025\n\023_archive_after_daysB\021\n\017_" +
+      "half_life_daysB\025\n\023_lasting_importanceB\023\n" +
+      "\021_llm_daily_tokens\"\224\001\n\014WorthWeights\022\024\n\007n" +
+      "ovelty\030\001 \001(\001H\000\210\001\001\022\023\n\006impact\030\002 \001(\001H\001\210\001\001\022\024" +
+      "\n\007emotion\030\003 \001(\001H\002\210\001\001\022\024\n\007recency\030\004 \001(\001H\003\210" +
+      "\001\001B\n\n\010_noveltyB\t\n\007_impactB\n\n\010_emotionB\n\n" +
+      "\010_recency\".\n\rTagDefinition\022\013\n\003tag\030\001 \001(\t\022" +
+      "\020\n\010synonyms\030\002 \003(\t\"\221\001\n\031ConfigureNamespace" +
+      "Request\022\021\n\tnamespace\030\001 \001(\t\0220\n\010settings\030\002" +
+      " \001(\0132\036.rearview.v1.NamespaceSettings\022/\n\013" +
+      "update_mask\030\003 \001(\0132\032.google.protobuf.Fiel" +
+      "dMask\"G\n\032ConfigureNamespaceResponse\022)\n\tn" +
+      "amespace\030\001 \001(\0132\026.rearview.v1.Namespace\"(" +
+      "\n\023GetNamespaceRequest\022\021\n\tnamespace\030\001 \001(\t" +
+      "\"A\n\024GetNamespaceResponse\022)\n\tnamespace\030\001 " +
+      "\001(\0132\026.rearview.v1.Namespace\"N\n\025ListNames" +
+      "pacesRequest\022\016\n\006prefix\030\001 \001(\t\022\021\n\tpage_siz" +
+      "e\030\002 \001(\005\022\022\n\npage_token\030\003 \001(\t\"]\n\026ListNames" +
+      "pacesResponse\022*\n\nnamespaces\030\001 \003(\0132\026.rear" +
+      "view.v1.Namespace\022\027\n\017next_page_token\030\002 \001" +
+      "(\t\"D\n\026DeleteNamespaceRequest\022\021\n\tnamespac" +
+      "e\030\001 \001(\t\022\027\n\017idempotency_key\030\002 \001(\t\"0\n\027Dele" +
+      "teNamespaceResponse\022\025\n\rdeleted_count\030\001 \001" +
+      "(\005\"O\n\023ListSessionsRequest\022\021\n\tnamespace\030\001" +
+      " \001(\t\022\021\n\tpage_size\030\002 \001(\005\022\022\n\npage_token\030\003 " +
+      "\001(\t\"k\n\024ListSessionsResponse\022&\n\010sessions\030" +
+      "\001 \003(\0132\024.rearview.v1.Session\022\027\n\017next_page" +
+      "_token\030\002 \001(\t\022\022\n\ntotal_size\030\003 \001(\005\"\235\001\n\007Ses" +
+      "sion\022\n\n\002id\030\001 \001(\t\022\024\n\014memory_count\030\002 \001(\005\022\022" +
+      "\n\nturn_count\030\003 \001(\005\022.\n\nstart_time\030\004 \001(\0132\032" +
+      ".google.protobuf.Timestamp\022,\n\010end_time\030\005" +
+      " \001(\0132\032.google.protobuf.Timestamp\"\205\001\n\017Lis" +
+      "tJobsRequest\022\021\n\tnamespace\030\001 \001(\t\022\022\n\nsessi" +
+      "on_id\030\002 \001(\t\022$\n\005state\030\003 \001(\0162\025.rearview.v1" +
+      ".JobState\022\021\n\tpage_size\030\004 \001(\005\022\022\n\npage_tok" +
+      "en\030\005 \001(\t\"_\n\020ListJobsResponse\022\036\n\004jobs\030\001 \003" +
+      "(\0132\020.rearview.v1.Job\022\027\n\017next_page_token\030" +
+      "\002 \001(\t\022\022\n\ntotal_size\030\003 \001(\005*a\n\014VectorSourc" +
+      "e\022\035\n\031VECTOR_SOURCE_UNSPECIFIED\020\000\022\030\n\024VECT" +
+      "OR_SOURCE_SERVER\020\001\022\030\n\024VECTOR_SOURCE_CALL" +
+      "ER\020\0022\213\005\n\014AdminService\022j\n\022ConfigureNamesp" +
+      "ace\022&.rearview.v1.ConfigureNamespaceRequ" +
+      "est\032\'.rearview.v1.ConfigureNamespaceResp" +
+      "onse\"\003\220\002\002\022X\n\014GetNamespace\022 .rearview.v1." +
+      "GetNamespaceRequest\032!.rearview.v1.GetNam" +
+      "espaceResponse\"\003\220\002\001\022^\n\016ListNamespaces\022\"." +
+      "rearview.v1.ListNamespacesRequest\032#.rear" +
+      "view.v1.ListNamespacesResponse\"\003\220\002\001\022\\\n\017D" +
+      "eleteNamespace\022#.rearview.v1.DeleteNames" +
+      "paceRequest\032$.rearview.v1.DeleteNamespac" +
+      "eResponse\022X\n\014ListSessions\022 .rearview.v1." +
+      "ListSessionsRequest\032!.rearview.v1.ListSe" +
+      "ssionsResponse\"\003\220\002\001\022L\n\010ListJobs\022\034.rearvi" +
+      "ew.v1.ListJobsRequest\032\035.rearview.v1.List" +
+      "JobsResponse\"\003\220\002\001\022O\n\tListTrace\022\035.rearvie" +
+      "w.v1.ListTraceRequest\032\036.rearview.v1.List" +
+      "TraceResponse\"\003\220\002\001B6\n\016io.rearview.v1P\001Z\"" +
       "rearview.local/rearview/rearviewpbb\006prot" +
       "o3"
     };
@@ -170,6 +217,8 @@ public final class AdminServiceOuterClass extends com.google.protobuf.GeneratedF
         new com.google.protobuf.Descriptors.FileDescriptor[] {
           com.google.protobuf.FieldMaskProto.getDescriptor(),
           com.google.protobuf.TimestampProto.getDescriptor(),
+          io.rearview.v1.JobOuterClass.getDescriptor(),
+          io.rearview.v1.Trace.getDescriptor(),
         });
     internal_static_rearview_v1_Namespace_descriptor =
       getDescriptor().getMessageType(0);
@@ -249,9 +298,41 @@ public final class AdminServiceOuterClass extends com.google.protobuf.GeneratedF
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_DeleteNamespaceResponse_descriptor,
         new java.lang.String[] { "DeletedCount", });
+    internal_static_rearview_v1_ListSessionsRequest_descriptor =
+      getDescriptor().getMessageType(13);
+    internal_static_rearview_v1_ListSessionsRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_rearview_v1_ListSessionsRequest_descriptor,
+        new java.lang.String[] { "Namespace", "PageSize", "PageToken", });
+    internal_static_rearview_v1_ListSessionsResponse_descriptor =
+      getDescriptor().getMessageType(14);
+    internal_static_rearview_v1_ListSessionsResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_rearview_v1_ListSessionsResponse_descriptor,
+        new java.lang.String[] { "Sessions", "NextPageToken", "TotalSize", });
+    internal_static_rearview_v1_Session_descriptor =
+      getDescriptor().getMessageType(15);
+    internal_static_rearview_v1_Session_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_rearview_v1_Session_descriptor,
+        new java.lang.String[] { "Id", "MemoryCount", "TurnCount", "StartTime", "EndTime", });
+    internal_static_rearview_v1_ListJobsRequest_descriptor =
+      getDescriptor().getMessageType(16);
+    internal_static_rearview_v1_ListJobsRequest_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_rearview_v1_ListJobsRequest_descriptor,
+        new java.lang.String[] { "Namespace", "SessionId", "State", "PageSize", "PageToken", });
+    internal_static_rearview_v1_ListJobsResponse_descriptor =
+      getDescriptor().getMessageType(17);
+    internal_static_rearview_v1_ListJobsResponse_fieldAccessorTable = new
+      com.google.protobuf.GeneratedMessage.FieldAccessorTable(
+        internal_static_rearview_v1_ListJobsResponse_descriptor,
+        new java.lang.String[] { "Jobs", "NextPageToken", "TotalSize", });
     descriptor.resolveAllFeaturesImmutable();
     com.google.protobuf.FieldMaskProto.getDescriptor();
     com.google.protobuf.TimestampProto.getDescriptor();
+    io.rearview.v1.JobOuterClass.getDescriptor();
+    io.rearview.v1.Trace.getDescriptor();
   }
 
   // @@protoc_insertion_point(outer_class_scope)

@@ -353,6 +353,21 @@ private static final long serialVersionUID = 0L;
     }
   }
 
+  public static final int PEEK_FIELD_NUMBER = 8;
+  private boolean peek_ = false;
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool peek = 8;</code>
+   * @return The peek.
+   */
+  @java.lang.Override
+  public boolean getPeek() {
+    return peek_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -388,6 +403,9 @@ private static final long serialVersionUID = 0L;
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(timeZone_)) {
       com.google.protobuf.GeneratedMessage.writeString(output, 7, timeZone_);
     }
+    if (peek_ != false) {
+      output.writeBool(8, peek_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -419,6 +437,10 @@ private static final long serialVersionUID = 0L;
     }
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(timeZone_)) {
       size += com.google.protobuf.GeneratedMessage.computeStringSize(7, timeZone_);
+    }
+    if (peek_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(8, peek_);
     }
     return size;
   }
@@ -461,6 +483,8 @@ private static final long serialVersionUID = 0L;
     }
     if (!getTimeZone()
         .equals(other.getTimeZone())) return false;
+    if (getPeek()
+        != other.getPeek()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -490,6 +514,9 @@ private static final long serialVersionUID = 0L;
     }
     hash = (37 * hash) + TIME_ZONE_FIELD_NUMBER;
     hash = (53 * hash) + getTimeZone().hashCode();
+    hash = (37 * hash) + PEEK_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getPeek());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -643,6 +670,7 @@ private static final long serialVersionUID = 0L;
         referenceTimeBuilder_ = null;
       }
       timeZone_ = "";
+      peek_ = false;
       return this;
     }
 
@@ -702,6 +730,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000040) != 0)) {
         result.timeZone_ = timeZone_;
       }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.peek_ = peek_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -752,6 +783,9 @@ private static final long serialVersionUID = 0L;
         timeZone_ = other.timeZone_;
         bitField0_ |= 0x00000040;
         onChanged();
+      }
+      if (other.getPeek() != false) {
+        setPeek(other.getPeek());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -814,6 +848,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000040;
               break;
             } // case 58
+            case 64: {
+              peek_ = input.readBool();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 64
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1541,6 +1580,50 @@ private static final long serialVersionUID = 0L;
       checkByteStringIsUtf8(value);
       timeZone_ = value;
       bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+
+    private boolean peek_ ;
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool peek = 8;</code>
+     * @return The peek.
+     */
+    @java.lang.Override
+    public boolean getPeek() {
+      return peek_;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool peek = 8;</code>
+     * @param value The peek to set.
+     * @return This builder for chaining.
+     */
+    public Builder setPeek(boolean value) {
+
+      peek_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool peek = 8;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearPeek() {
+      bitField0_ = (bitField0_ & ~0x00000080);
+      peek_ = false;
       onChanged();
       return this;
     }

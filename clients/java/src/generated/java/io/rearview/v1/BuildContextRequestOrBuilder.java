@@ -167,4 +167,14 @@ public interface BuildContextRequestOrBuilder extends
    */
   com.google.protobuf.ByteString
       getTimeZoneBytes();
+
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool peek = 8;</code>
+   * @return The peek.
+   */
+  boolean getPeek();
 }

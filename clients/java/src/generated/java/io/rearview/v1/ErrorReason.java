@@ -189,12 +189,36 @@ public enum ErrorReason
   ERROR_REASON_OVERLOADED(19),
   /**
    * <pre>
-   * UNAVAILABLE: the server is stopping, and has ended the stream. Open it again.
+   * UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again.
    * </pre>
    *
    * <code>ERROR_REASON_SERVER_STOPPING = 20;</code>
    */
   ERROR_REASON_SERVER_STOPPING(20),
+  /**
+   * <pre>
+   * PERMISSION_DENIED, over HTTP alone: the Host header is not one of the server's allowed_hosts.
+   * </pre>
+   *
+   * <code>ERROR_REASON_FOREIGN_HOST = 21;</code>
+   */
+  ERROR_REASON_FOREIGN_HOST(21),
+  /**
+   * <pre>
+   * PERMISSION_DENIED, over HTTP alone: the Origin header is not one of its allowed_origins.
+   * </pre>
+   *
+   * <code>ERROR_REASON_FOREIGN_ORIGIN = 22;</code>
+   */
+  ERROR_REASON_FOREIGN_ORIGIN(22),
+  /**
+   * <pre>
+   * NOT_FOUND, over HTTP alone: nothing is served at that path, or by that method.
+   * </pre>
+   *
+   * <code>ERROR_REASON_ROUTE_NOT_FOUND = 23;</code>
+   */
+  ERROR_REASON_ROUTE_NOT_FOUND(23),
   UNRECOGNIZED(-1),
   ;
 
@@ -376,12 +400,36 @@ public enum ErrorReason
   public static final int ERROR_REASON_OVERLOADED_VALUE = 19;
   /**
    * <pre>
-   * UNAVAILABLE: the server is stopping, and has ended the stream. Open it again.
+   * UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again.
    * </pre>
    *
    * <code>ERROR_REASON_SERVER_STOPPING = 20;</code>
    */
   public static final int ERROR_REASON_SERVER_STOPPING_VALUE = 20;
+  /**
+   * <pre>
+   * PERMISSION_DENIED, over HTTP alone: the Host header is not one of the server's allowed_hosts.
+   * </pre>
+   *
+   * <code>ERROR_REASON_FOREIGN_HOST = 21;</code>
+   */
+  public static final int ERROR_REASON_FOREIGN_HOST_VALUE = 21;
+  /**
+   * <pre>
+   * PERMISSION_DENIED, over HTTP alone: the Origin header is not one of its allowed_origins.
+   * </pre>
+   *
+   * <code>ERROR_REASON_FOREIGN_ORIGIN = 22;</code>
+   */
+  public static final int ERROR_REASON_FOREIGN_ORIGIN_VALUE = 22;
+  /**
+   * <pre>
+   * NOT_FOUND, over HTTP alone: nothing is served at that path, or by that method.
+   * </pre>
+   *
+   * <code>ERROR_REASON_ROUTE_NOT_FOUND = 23;</code>
+   */
+  public static final int ERROR_REASON_ROUTE_NOT_FOUND_VALUE = 23;
 
 
   public final int getNumber() {
@@ -429,6 +477,9 @@ public enum ErrorReason
       case 18: return ERROR_REASON_REVISION_NOT_REACHED;
       case 19: return ERROR_REASON_OVERLOADED;
       case 20: return ERROR_REASON_SERVER_STOPPING;
+      case 21: return ERROR_REASON_FOREIGN_HOST;
+      case 22: return ERROR_REASON_FOREIGN_ORIGIN;
+      case 23: return ERROR_REASON_ROUTE_NOT_FOUND;
       default: return null;
     }
   }

@@ -42,7 +42,7 @@ public final class Errors extends com.google.protobuf.GeneratedFile {
     java.lang.String[] descriptorData = {
       "\n\030rearview/v1/errors.proto\022\013rearview.v1\"" +
       "G\n\007Failure\022\014\n\004code\030\001 \001(\005\022\016\n\006reason\030\002 \001(\t" +
-      "\022\017\n\007message\030\003 \001(\t\022\r\n\005field\030\004 \001(\t*\353\005\n\013Err" +
+      "\022\017\n\007message\030\003 \001(\t\022\r\n\005field\030\004 \001(\t*\315\006\n\013Err" +
       "orReason\022\034\n\030ERROR_REASON_UNSPECIFIED\020\000\022\036" +
       "\n\032ERROR_REASON_INVALID_FIELD\020\001\022\037\n\033ERROR_" +
       "REASON_LIMIT_EXCEEDED\020\002\022#\n\037ERROR_REASON_" +
@@ -61,9 +61,11 @@ public final class Errors extends com.google.protobuf.GeneratedFile {
       "ENT\020\020\022!\n\035ERROR_REASON_REVISION_TOO_OLD\020\021" +
       "\022%\n!ERROR_REASON_REVISION_NOT_REACHED\020\022\022" +
       "\033\n\027ERROR_REASON_OVERLOADED\020\023\022 \n\034ERROR_RE" +
-      "ASON_SERVER_STOPPING\020\024B6\n\016io.rearview.v1" +
-      "P\001Z\"rearview.local/rearview/rearviewpbb\006" +
-      "proto3"
+      "ASON_SERVER_STOPPING\020\024\022\035\n\031ERROR_REASON_F" +
+      "OREIGN_HOST\020\025\022\037\n\033ERROR_REASON_FOREIGN_OR" +
+      "IGIN\020\026\022 \n\034ERROR_REASON_ROUTE_NOT_FOUND\020\027" +
+      "B6\n\016io.rearview.v1P\001Z\"rearview.local/rea" +
+      "rview/rearviewpbb\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,

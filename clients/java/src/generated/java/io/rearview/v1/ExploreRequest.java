@@ -560,6 +560,21 @@ private static final long serialVersionUID = 0L;
     return includeArchived_;
   }
 
+  public static final int PEEK_FIELD_NUMBER = 13;
+  private boolean peek_ = false;
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool peek = 13;</code>
+   * @return The peek.
+   */
+  @java.lang.Override
+  public boolean getPeek() {
+    return peek_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -609,6 +624,9 @@ private static final long serialVersionUID = 0L;
     }
     if (includeArchived_ != false) {
       output.writeBool(12, includeArchived_);
+    }
+    if (peek_ != false) {
+      output.writeBool(13, peek_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -676,6 +694,10 @@ private static final long serialVersionUID = 0L;
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(12, includeArchived_);
     }
+    if (peek_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(13, peek_);
+    }
     return size;
   }
   @java.lang.Override
@@ -733,6 +755,8 @@ private static final long serialVersionUID = 0L;
         .equals(other.getTimeZone())) return false;
     if (getIncludeArchived()
         != other.getIncludeArchived()) return false;
+    if (getPeek()
+        != other.getPeek()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -783,6 +807,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + INCLUDE_ARCHIVED_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getIncludeArchived());
+    hash = (37 * hash) + PEEK_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getPeek());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -956,6 +983,7 @@ private static final long serialVersionUID = 0L;
       }
       timeZone_ = "";
       includeArchived_ = false;
+      peek_ = false;
       return this;
     }
 
@@ -1045,6 +1073,9 @@ private static final long serialVersionUID = 0L;
       }
       if (((from_bitField0_ & 0x00000800) != 0)) {
         result.includeArchived_ = includeArchived_;
+      }
+      if (((from_bitField0_ & 0x00001000) != 0)) {
+        result.peek_ = peek_;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -1147,6 +1178,9 @@ private static final long serialVersionUID = 0L;
       if (other.getIncludeArchived() != false) {
         setIncludeArchived(other.getIncludeArchived());
       }
+      if (other.getPeek() != false) {
+        setPeek(other.getPeek());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -1243,6 +1277,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000800;
               break;
             } // case 96
+            case 104: {
+              peek_ = input.readBool();
+              bitField0_ |= 0x00001000;
+              break;
+            } // case 104
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -2738,6 +2777,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearIncludeArchived() {
       bitField0_ = (bitField0_ & ~0x00000800);
       includeArchived_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean peek_ ;
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool peek = 13;</code>
+     * @return The peek.
+     */
+    @java.lang.Override
+    public boolean getPeek() {
+      return peek_;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool peek = 13;</code>
+     * @param value The peek to set.
+     * @return This builder for chaining.
+     */
+    public Builder setPeek(boolean value) {
+
+      peek_ = value;
+      bitField0_ |= 0x00001000;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool peek = 13;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearPeek() {
+      bitField0_ = (bitField0_ & ~0x00001000);
+      peek_ = false;
       onChanged();
       return this;
     }

@@ -331,4 +331,14 @@ public interface ExploreRequestOrBuilder extends
    * @return The includeArchived.
    */
   boolean getIncludeArchived();
+
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool peek = 13;</code>
+   * @return The peek.
+   */
+  boolean getPeek();
 }

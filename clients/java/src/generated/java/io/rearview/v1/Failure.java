@@ -7,7 +7,7 @@ package io.rearview.v1;
 
 /**
  * <pre>
- * The error of one part of a call, in the terms in which a whole call fails.
+ * The error of a call over HTTP, or of one part of a call.
  * </pre>
  *
  * Protobuf type {@code rearview.v1.Failure}
@@ -404,7 +404,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The error of one part of a call, in the terms in which a whole call fails.
+   * The error of a call over HTTP, or of one part of a call.
    * </pre>
    *
    * Protobuf type {@code rearview.v1.Failure}

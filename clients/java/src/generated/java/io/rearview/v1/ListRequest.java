@@ -161,7 +161,7 @@ private static final long serialVersionUID = 0L;
   private volatile java.lang.Object pageToken_ = "";
   /**
    * <pre>
-   * The next_page_token of the page before. The namespace, filter and order must be the same.
+   * The next_page_token of the page before. The namespace, conditions and order must be the same.
    * </pre>
    *
    * <code>string page_token = 4;</code>
@@ -182,7 +182,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The next_page_token of the page before. The namespace, filter and order must be the same.
+   * The next_page_token of the page before. The namespace, conditions and order must be the same.
    * </pre>
    *
    * <code>string page_token = 4;</code>
@@ -233,6 +233,21 @@ private static final long serialVersionUID = 0L;
     return includeVectors_;
   }
 
+  public static final int NEVER_RETRIEVED_FIELD_NUMBER = 7;
+  private boolean neverRetrieved_ = false;
+  /**
+   * <pre>
+   * Only memories that have never been retrieved: those whose Usage.use_count is 0.
+   * </pre>
+   *
+   * <code>bool never_retrieved = 7;</code>
+   * @return The neverRetrieved.
+   */
+  @java.lang.Override
+  public boolean getNeverRetrieved() {
+    return neverRetrieved_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -265,6 +280,9 @@ private static final long serialVersionUID = 0L;
     if (includeVectors_ != false) {
       output.writeBool(6, includeVectors_);
     }
+    if (neverRetrieved_ != false) {
+      output.writeBool(7, neverRetrieved_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -290,6 +308,10 @@ private static final long serialVersionUID = 0L;
     if (includeVectors_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(6, includeVectors_);
+    }
+    if (neverRetrieved_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(7, neverRetrieved_);
     }
     return size;
   }
@@ -330,6 +352,8 @@ private static final long serialVersionUID = 0L;
         != other.getNewestFirst()) return false;
     if (getIncludeVectors()
         != other.getIncludeVectors()) return false;
+    if (getNeverRetrieved()
+        != other.getNeverRetrieved()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -357,6 +381,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + INCLUDE_VECTORS_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getIncludeVectors());
+    hash = (37 * hash) + NEVER_RETRIEVED_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getNeverRetrieved());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -508,6 +535,7 @@ private static final long serialVersionUID = 0L;
       pageToken_ = "";
       newestFirst_ = false;
       includeVectors_ = false;
+      neverRetrieved_ = false;
       return this;
     }
 
@@ -563,6 +591,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000020) != 0)) {
         result.includeVectors_ = includeVectors_;
       }
+      if (((from_bitField0_ & 0x00000040) != 0)) {
+        result.neverRetrieved_ = neverRetrieved_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -599,6 +630,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getIncludeVectors() != false) {
         setIncludeVectors(other.getIncludeVectors());
+      }
+      if (other.getNeverRetrieved() != false) {
+        setNeverRetrieved(other.getNeverRetrieved());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -656,6 +690,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000020;
               break;
             } // case 48
+            case 56: {
+              neverRetrieved_ = input.readBool();
+              bitField0_ |= 0x00000040;
+              break;
+            } // case 56
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -970,7 +1009,7 @@ private static final long serialVersionUID = 0L;
     private java.lang.Object pageToken_ = "";
     /**
      * <pre>
-     * The next_page_token of the page before. The namespace, filter and order must be the same.
+     * The next_page_token of the page before. The namespace, conditions and order must be the same.
      * </pre>
      *
      * <code>string page_token = 4;</code>
@@ -990,7 +1029,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The next_page_token of the page before. The namespace, filter and order must be the same.
+     * The next_page_token of the page before. The namespace, conditions and order must be the same.
      * </pre>
      *
      * <code>string page_token = 4;</code>
@@ -1011,7 +1050,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The next_page_token of the page before. The namespace, filter and order must be the same.
+     * The next_page_token of the page before. The namespace, conditions and order must be the same.
      * </pre>
      *
      * <code>string page_token = 4;</code>
@@ -1028,7 +1067,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The next_page_token of the page before. The namespace, filter and order must be the same.
+     * The next_page_token of the page before. The namespace, conditions and order must be the same.
      * </pre>
      *
      * <code>string page_token = 4;</code>
@@ -1042,7 +1081,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The next_page_token of the page before. The namespace, filter and order must be the same.
+     * The next_page_token of the page before. The namespace, conditions and order must be the same.
      * </pre>
      *
      * <code>string page_token = 4;</code>
@@ -1143,6 +1182,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearIncludeVectors() {
       bitField0_ = (bitField0_ & ~0x00000020);
       includeVectors_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean neverRetrieved_ ;
+    /**
+     * <pre>
+     * Only memories that have never been retrieved: those whose Usage.use_count is 0.
+     * </pre>
+     *
+     * <code>bool never_retrieved = 7;</code>
+     * @return The neverRetrieved.
+     */
+    @java.lang.Override
+    public boolean getNeverRetrieved() {
+      return neverRetrieved_;
+    }
+    /**
+     * <pre>
+     * Only memories that have never been retrieved: those whose Usage.use_count is 0.
+     * </pre>
+     *
+     * <code>bool never_retrieved = 7;</code>
+     * @param value The neverRetrieved to set.
+     * @return This builder for chaining.
+     */
+    public Builder setNeverRetrieved(boolean value) {
+
+      neverRetrieved_ = value;
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Only memories that have never been retrieved: those whose Usage.use_count is 0.
+     * </pre>
+     *
+     * <code>bool never_retrieved = 7;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearNeverRetrieved() {
+      bitField0_ = (bitField0_ & ~0x00000040);
+      neverRetrieved_ = false;
       onChanged();
       return this;
     }

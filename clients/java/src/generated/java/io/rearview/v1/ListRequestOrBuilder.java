@@ -70,7 +70,7 @@ public interface ListRequestOrBuilder extends
 
   /**
    * <pre>
-   * The next_page_token of the page before. The namespace, filter and order must be the same.
+   * The next_page_token of the page before. The namespace, conditions and order must be the same.
    * </pre>
    *
    * <code>string page_token = 4;</code>
@@ -79,7 +79,7 @@ public interface ListRequestOrBuilder extends
   java.lang.String getPageToken();
   /**
    * <pre>
-   * The next_page_token of the page before. The namespace, filter and order must be the same.
+   * The next_page_token of the page before. The namespace, conditions and order must be the same.
    * </pre>
    *
    * <code>string page_token = 4;</code>
@@ -107,4 +107,14 @@ public interface ListRequestOrBuilder extends
    * @return The includeVectors.
    */
   boolean getIncludeVectors();
+
+  /**
+   * <pre>
+   * Only memories that have never been retrieved: those whose Usage.use_count is 0.
+   * </pre>
+   *
+   * <code>bool never_retrieved = 7;</code>
+   * @return The neverRetrieved.
+   */
+  boolean getNeverRetrieved();
 }

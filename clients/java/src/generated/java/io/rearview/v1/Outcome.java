@@ -52,7 +52,8 @@ public enum Outcome
   OUTCOME_DUPLICATE(3),
   /**
    * <pre>
-   * Not stored, since its importance is below the namespace's write_threshold.
+   * Not stored, since its importance is below the namespace's write_threshold, or with
+   * judge_experiences, its experience_threshold.
    * </pre>
    *
    * <code>OUTCOME_BELOW_THRESHOLD = 4;</code>
@@ -107,7 +108,8 @@ public enum Outcome
   public static final int OUTCOME_DUPLICATE_VALUE = 3;
   /**
    * <pre>
-   * Not stored, since its importance is below the namespace's write_threshold.
+   * Not stored, since its importance is below the namespace's write_threshold, or with
+   * judge_experiences, its experience_threshold.
    * </pre>
    *
    * <code>OUTCOME_BELOW_THRESHOLD = 4;</code>

@@ -542,8 +542,8 @@ private static final long serialVersionUID = 0L;
   private volatile java.lang.Object sessionId_ = "";
   /**
    * <pre>
-   * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-   * else the session of the namespace's last turn.
+   * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+   * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
    * </pre>
    *
    * <code>string session_id = 15;</code>
@@ -564,8 +564,8 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-   * else the session of the namespace's last turn.
+   * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+   * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
    * </pre>
    *
    * <code>string session_id = 15;</code>
@@ -590,7 +590,8 @@ private static final long serialVersionUID = 0L;
   private boolean peek_ = false;
   /**
    * <pre>
-   * Look without counting the hits as used, so that they go on fading. For audits and tools.
+   * Look without counting the hits as used, so that they go on fading, and leave no trace. For
+   * audits and tools.
    * </pre>
    *
    * <code>bool peek = 16;</code>
@@ -2892,8 +2893,8 @@ private static final long serialVersionUID = 0L;
     private java.lang.Object sessionId_ = "";
     /**
      * <pre>
-     * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-     * else the session of the namespace's last turn.
+     * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+     * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
      * </pre>
      *
      * <code>string session_id = 15;</code>
@@ -2913,8 +2914,8 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-     * else the session of the namespace's last turn.
+     * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+     * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
      * </pre>
      *
      * <code>string session_id = 15;</code>
@@ -2935,8 +2936,8 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-     * else the session of the namespace's last turn.
+     * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+     * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
      * </pre>
      *
      * <code>string session_id = 15;</code>
@@ -2953,8 +2954,8 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-     * else the session of the namespace's last turn.
+     * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+     * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
      * </pre>
      *
      * <code>string session_id = 15;</code>
@@ -2968,8 +2969,8 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-     * else the session of the namespace's last turn.
+     * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+     * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
      * </pre>
      *
      * <code>string session_id = 15;</code>
@@ -2989,7 +2990,8 @@ private static final long serialVersionUID = 0L;
     private boolean peek_ ;
     /**
      * <pre>
-     * Look without counting the hits as used, so that they go on fading. For audits and tools.
+     * Look without counting the hits as used, so that they go on fading, and leave no trace. For
+     * audits and tools.
      * </pre>
      *
      * <code>bool peek = 16;</code>
@@ -3001,7 +3003,8 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Look without counting the hits as used, so that they go on fading. For audits and tools.
+     * Look without counting the hits as used, so that they go on fading, and leave no trace. For
+     * audits and tools.
      * </pre>
      *
      * <code>bool peek = 16;</code>
@@ -3017,7 +3020,8 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Look without counting the hits as used, so that they go on fading. For audits and tools.
+     * Look without counting the hits as used, so that they go on fading, and leave no trace. For
+     * audits and tools.
      * </pre>
      *
      * <code>bool peek = 16;</code>

@@ -316,8 +316,8 @@ public interface SearchRequestOrBuilder extends
 
   /**
    * <pre>
-   * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-   * else the session of the namespace's last turn.
+   * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+   * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
    * </pre>
    *
    * <code>string session_id = 15;</code>
@@ -326,8 +326,8 @@ public interface SearchRequestOrBuilder extends
   java.lang.String getSessionId();
   /**
    * <pre>
-   * The conversation that rewrite draws on. It filters nothing. Empty means filter.session_id, or
-   * else the session of the namespace's last turn.
+   * The conversation in which the search is made, for rewrite and the trace. It filters nothing.
+   * Empty means filter.session_id, or else for rewrite the session of the namespace's last turn.
    * </pre>
    *
    * <code>string session_id = 15;</code>
@@ -338,7 +338,8 @@ public interface SearchRequestOrBuilder extends
 
   /**
    * <pre>
-   * Look without counting the hits as used, so that they go on fading. For audits and tools.
+   * Look without counting the hits as used, so that they go on fading, and leave no trace. For
+   * audits and tools.
    * </pre>
    *
    * <code>bool peek = 16;</code>

@@ -274,7 +274,7 @@ private static final long serialVersionUID = 0L;
   private boolean force_ = false;
   /**
    * <pre>
-   * Keep each memory, even below the namespace's write_threshold.
+   * Keep each memory, even below the namespace's thresholds.
    * </pre>
    *
    * <code>bool force = 5;</code>
@@ -347,6 +347,22 @@ private static final long serialVersionUID = 0L;
     }
   }
 
+  public static final int JUDGE_EXPERIENCES_FIELD_NUMBER = 8;
+  private boolean judgeExperiences_ = false;
+  /**
+   * <pre>
+   * Keep a new experience only if it reaches the namespace's experience_threshold, as Reflect does.
+   * For an agent that offers every task that it ends.
+   * </pre>
+   *
+   * <code>bool judge_experiences = 8;</code>
+   * @return The judgeExperiences.
+   */
+  @java.lang.Override
+  public boolean getJudgeExperiences() {
+    return judgeExperiences_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -382,6 +398,9 @@ private static final long serialVersionUID = 0L;
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(sessionId_)) {
       com.google.protobuf.GeneratedMessage.writeString(output, 7, sessionId_);
     }
+    if (judgeExperiences_ != false) {
+      output.writeBool(8, judgeExperiences_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -414,6 +433,10 @@ private static final long serialVersionUID = 0L;
     }
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(sessionId_)) {
       size += com.google.protobuf.GeneratedMessage.computeStringSize(7, sessionId_);
+    }
+    if (judgeExperiences_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(8, judgeExperiences_);
     }
     return size;
   }
@@ -453,6 +476,8 @@ private static final long serialVersionUID = 0L;
         != other.getEndSession()) return false;
     if (!getSessionId()
         .equals(other.getSessionId())) return false;
+    if (getJudgeExperiences()
+        != other.getJudgeExperiences()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -482,6 +507,9 @@ private static final long serialVersionUID = 0L;
         getEndSession());
     hash = (37 * hash) + SESSION_ID_FIELD_NUMBER;
     hash = (53 * hash) + getSessionId().hashCode();
+    hash = (37 * hash) + JUDGE_EXPERIENCES_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getJudgeExperiences());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -630,6 +658,7 @@ private static final long serialVersionUID = 0L;
       force_ = false;
       endSession_ = false;
       sessionId_ = "";
+      judgeExperiences_ = false;
       return this;
     }
 
@@ -693,6 +722,9 @@ private static final long serialVersionUID = 0L;
       }
       if (((from_bitField0_ & 0x00000040) != 0)) {
         result.sessionId_ = sessionId_;
+      }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.judgeExperiences_ = judgeExperiences_;
       }
     }
 
@@ -759,6 +791,9 @@ private static final long serialVersionUID = 0L;
         sessionId_ = other.sessionId_;
         bitField0_ |= 0x00000040;
         onChanged();
+      }
+      if (other.getJudgeExperiences() != false) {
+        setJudgeExperiences(other.getJudgeExperiences());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -827,6 +862,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000040;
               break;
             } // case 58
+            case 64: {
+              judgeExperiences_ = input.readBool();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 64
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1462,7 +1502,7 @@ private static final long serialVersionUID = 0L;
     private boolean force_ ;
     /**
      * <pre>
-     * Keep each memory, even below the namespace's write_threshold.
+     * Keep each memory, even below the namespace's thresholds.
      * </pre>
      *
      * <code>bool force = 5;</code>
@@ -1474,7 +1514,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Keep each memory, even below the namespace's write_threshold.
+     * Keep each memory, even below the namespace's thresholds.
      * </pre>
      *
      * <code>bool force = 5;</code>
@@ -1490,7 +1530,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * Keep each memory, even below the namespace's write_threshold.
+     * Keep each memory, even below the namespace's thresholds.
      * </pre>
      *
      * <code>bool force = 5;</code>
@@ -1635,6 +1675,53 @@ private static final long serialVersionUID = 0L;
       checkByteStringIsUtf8(value);
       sessionId_ = value;
       bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+
+    private boolean judgeExperiences_ ;
+    /**
+     * <pre>
+     * Keep a new experience only if it reaches the namespace's experience_threshold, as Reflect does.
+     * For an agent that offers every task that it ends.
+     * </pre>
+     *
+     * <code>bool judge_experiences = 8;</code>
+     * @return The judgeExperiences.
+     */
+    @java.lang.Override
+    public boolean getJudgeExperiences() {
+      return judgeExperiences_;
+    }
+    /**
+     * <pre>
+     * Keep a new experience only if it reaches the namespace's experience_threshold, as Reflect does.
+     * For an agent that offers every task that it ends.
+     * </pre>
+     *
+     * <code>bool judge_experiences = 8;</code>
+     * @param value The judgeExperiences to set.
+     * @return This builder for chaining.
+     */
+    public Builder setJudgeExperiences(boolean value) {
+
+      judgeExperiences_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * Keep a new experience only if it reaches the namespace's experience_threshold, as Reflect does.
+     * For an agent that offers every task that it ends.
+     * </pre>
+     *
+     * <code>bool judge_experiences = 8;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearJudgeExperiences() {
+      bitField0_ = (bitField0_ & ~0x00000080);
+      judgeExperiences_ = false;
       onChanged();
       return this;
     }

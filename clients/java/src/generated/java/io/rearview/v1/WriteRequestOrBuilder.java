@@ -127,7 +127,7 @@ public interface WriteRequestOrBuilder extends
 
   /**
    * <pre>
-   * Keep each memory, even below the namespace's write_threshold.
+   * Keep each memory, even below the namespace's thresholds.
    * </pre>
    *
    * <code>bool force = 5;</code>
@@ -164,4 +164,15 @@ public interface WriteRequestOrBuilder extends
    */
   com.google.protobuf.ByteString
       getSessionIdBytes();
+
+  /**
+   * <pre>
+   * Keep a new experience only if it reaches the namespace's experience_threshold, as Reflect does.
+   * For an agent that offers every task that it ends.
+   * </pre>
+   *
+   * <code>bool judge_experiences = 8;</code>
+   * @return The judgeExperiences.
+   */
+  boolean getJudgeExperiences();
 }
