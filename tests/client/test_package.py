@@ -17,20 +17,21 @@ from rearview.v1 import (
     memory_pb2,
     memory_service_pb2,
     search_pb2,
+    trace_pb2,
     watch_pb2,
 )
 
 EXPORTS = """
-AbortedError AlreadyExistsError Assistant AsyncClient AsyncPager AsyncWatch AsyncWriteStream Batch
-Change ChangeType ChatResult Claim ClaimCondition Client Condition Conflict Context ContextMemory
-ContextSection DateRange DeadlineExceededError DeleteNamespaceResult DeleteResult Entity EntityLink
-EntityQuery Evidence Experience FailedPreconditionError FeedbackResult Filter Graph Hit
-InternalError InvalidArgumentError Job JobState KeywordQuery Kind LlmUsage Memory Namespace
-NamespaceSettings NotFoundError Op OutOfRangeError Outcome Page Pager PassedOver
+AbortedError Action AlreadyExistsError Assistant AsyncClient AsyncPager AsyncWatch AsyncWriteStream
+Batch Change ChangeType ChatResult Claim ClaimCondition Client Condition Conflict Context
+ContextMemory ContextSection DateRange DeadlineExceededError DeleteNamespaceResult DeleteResult
+Effect Entity EntityLink EntityQuery Evidence Experience FailedPreconditionError FeedbackResult
+Filter Graph Hit InternalError InvalidArgumentError Job JobState KeywordQuery Kind LlmUsage Memory
+Namespace NamespaceSettings NotFoundError Op OutOfRangeError Outcome Page Pager PassedOver
 PermissionDeniedError RearviewError Reflector Relation ResourceExhaustedError Role Search
-SearchResult SectionKind Signal State StoredMemory SubQuery SummaryParts Tls Track
-UnauthenticatedError UnavailableError UpdateResult Usage VectorQuery VectorSource Watch Worth
-WorthWeights WriteItem WriteResult WriteStream
+SearchResult SectionKind Session Signal State StoredMemory SubQuery SummaryParts Tls TraceEvent
+TraceItem Track UnauthenticatedError UnavailableError UpdateResult Usage VectorQuery VectorSource
+Watch Worth WorthWeights WriteItem WriteResult WriteStream
 """
 
 
@@ -40,7 +41,7 @@ def public(thing):
 
 def test_the_exports_are_exactly_these():
     assert rearview.__all__ == EXPORTS.split()
-    assert public(rearview) - {"v1"} == set(rearview.__all__)
+    assert public(rearview) - {"v1", "adapters"} == set(rearview.__all__)
 
 
 def test_importing_it_loads_nothing_of_the_server():
@@ -93,6 +94,9 @@ def test_a_search_of_a_batch_has_the_arguments_of_search():
         (rearview.NamespaceSettings, admin_service_pb2.NamespaceSettings),
         (rearview.WorthWeights, admin_service_pb2.WorthWeights),
         (rearview.LlmUsage, admin_service_pb2.LlmUsage),
+        (rearview.Session, admin_service_pb2.Session),
+        (rearview.TraceEvent, trace_pb2.TraceEvent),
+        (rearview.TraceItem, trace_pb2.TraceItem),
         (rearview.PassedOver, job_pb2.PassedOver),
         (rearview.Claim, memory_pb2.Claim),
         (rearview.Evidence, memory_pb2.Evidence),
@@ -126,6 +130,10 @@ def test_types_have_every_field_of_their_message(ours, proto):
         (rearview.Client.search, search_pb2.SearchRequest, {"queries"}),
         (rearview.Client.batch_search, search_pb2.BatchSearchRequest, set()),
         (rearview.Client.watch, watch_pb2.WatchRequest, set()),
+        (rearview.Client.list, memory_service_pb2.ListRequest, set()),
+        (rearview.Client.list_sessions, admin_service_pb2.ListSessionsRequest, set()),
+        (rearview.Client.list_jobs, admin_service_pb2.ListJobsRequest, set()),
+        (rearview.Client.list_trace, trace_pb2.ListTraceRequest, set()),
         (rearview.Client.delete_namespace, admin_service_pb2.DeleteNamespaceRequest, set()),
         (rearview.Client.reflect, memory_service_pb2.ReflectRequest, set()),
         (rearview.Client.feedback, memory_service_pb2.FeedbackRequest, set()),
@@ -137,6 +145,13 @@ def test_types_have_every_field_of_their_message(ours, proto):
 )
 def test_calls_take_every_field_of_their_request(call, proto, folded):
     assert set(proto.DESCRIPTOR.fields_by_name) - set(inspect.signature(call).parameters) == folded
+
+
+@pytest.mark.parametrize("proto", [trace_pb2.Action, trace_pb2.Effect])
+def test_the_enums_of_a_trace_have_every_value(proto):
+    name = proto.DESCRIPTOR.name
+    values = [value.name.removeprefix(f"{name.upper()}_") for value in proto.DESCRIPTOR.values]
+    assert [*getattr(rearview, name).__members__] == [*values[1:], "UNKNOWN"]
 
 
 def test_errors_cross_between_processes():

@@ -14,7 +14,9 @@ from rearview._changes import Change
 from rearview._client import Client
 from rearview._context import ChatResult, Context, ContextMemory, ContextSection
 from rearview._enums import (
+    Action,
     ChangeType,
+    Effect,
     JobState,
     Kind,
     Op,
@@ -54,7 +56,7 @@ from rearview._memory import (
     Track,
     Usage,
 )
-from rearview._namespace import LlmUsage, Namespace, NamespaceSettings, WorthWeights
+from rearview._namespace import LlmUsage, Namespace, NamespaceSettings, Session, WorthWeights
 from rearview._paging import AsyncPager, Pager
 from rearview._queries import (
     Condition,
@@ -82,11 +84,13 @@ from rearview._results import (
     WriteResult,
 )
 from rearview._tls import Tls
+from rearview._trace import TraceEvent, TraceItem
 from rearview._watch import AsyncWatch, Watch
 from rearview._write_stream import WriteStream
 
 __all__ = [
     "AbortedError",
+    "Action",
     "AlreadyExistsError",
     "Assistant",
     "AsyncClient",
@@ -109,6 +113,7 @@ __all__ = [
     "DeadlineExceededError",
     "DeleteNamespaceResult",
     "DeleteResult",
+    "Effect",
     "Entity",
     "EntityLink",
     "EntityQuery",
@@ -145,12 +150,15 @@ __all__ = [
     "Search",
     "SearchResult",
     "SectionKind",
+    "Session",
     "Signal",
     "State",
     "StoredMemory",
     "SubQuery",
     "SummaryParts",
     "Tls",
+    "TraceEvent",
+    "TraceItem",
     "Track",
     "UnauthenticatedError",
     "UnavailableError",

@@ -85,6 +85,7 @@ class AsyncClient(BaseClient):
     delete = _method(_memory_calls.delete)
     reflect = _method(_job_calls.reflect)
     get_job = _method(_job_calls.get_job)
+    list_jobs = _listing(_job_calls.list_jobs)
     commit_experience = _method(_learning_calls.commit_experience)
     feedback = _method(_learning_calls.feedback)
     archive = _method(_learning_calls.archive)
@@ -95,6 +96,8 @@ class AsyncClient(BaseClient):
     get_namespace = _method(_namespace_calls.get_namespace)
     list_namespaces = _listing(_namespace_calls.list_namespaces)
     delete_namespace = _method(_namespace_calls.delete_namespace)
+    list_sessions = _listing(_namespace_calls.list_sessions)
+    list_trace = _listing(_namespace_calls.list_trace)
     watch = _watching(_watch_calls.watch)
 
     def write_stream(

@@ -20,13 +20,15 @@ def build_context(
     shared_namespaces: Strings | None = None,
     reference_time: datetime | None = None,
     time_zone: str | None = None,
+    peek: bool = False,
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[Context]:
     """Assemble what an agent should have in its prompt, within `max_tokens` (4,000).
 
     That is core memory, the session's summary, latest turns and entities, and the memories and
-    experiences that bear on `query`, which defaults to the session's last user turn.
+    experiences that bear on `query`, which defaults to the session's last user turn. With `peek`,
+    they do not count as used, and the call leaves no trace.
     """
     request = pb.BuildContextRequest(
         namespace=self._namespace_for(namespace),
@@ -36,6 +38,7 @@ def build_context(
         shared_namespaces=values.texts(shared_namespaces, "shared_namespaces"),
         reference_time=values.timestamp(reference_time, "reference_time"),
         time_zone=values.text(time_zone, "time_zone") or zone_of(reference_time),
+        peek=bool(peek),
     )
     return Call(
         "MemoryService/BuildContext",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC
+from typing import Any, TypeVar
 
 from rearview import _results as results
 from rearview._changes import Change
@@ -16,7 +17,9 @@ from rearview._decode_memory import (
 from rearview._enums import ChangeType, JobState, Kind, Outcome
 from rearview._errors import RearviewError, from_failure
 from rearview._memory import StoredMemory, Usage
-from rearview.v1 import job_pb2, memory_service_pb2, search_pb2, watch_pb2
+from rearview.v1 import admin_service_pb2, job_pb2, memory_service_pb2, search_pb2, watch_pb2
+
+T = TypeVar("T")
 
 
 def write(reply: memory_service_pb2.WriteResponse, warnings: list[str]) -> results.WriteResult:
@@ -108,11 +111,21 @@ def get(reply: memory_service_pb2.GetResponse) -> StoredMemory:
 
 
 def memory_page(reply: memory_service_pb2.ListResponse) -> results.Page[StoredMemory]:
+    return page(reply, stored_memories(reply.memories))
+
+
+def job_page(reply: admin_service_pb2.ListJobsResponse) -> results.Page[results.Job]:
+    return page(reply, map(job, reply.jobs))
+
+
+def page(reply: Any, items: Iterable[T]) -> results.Page[T]:
+    """Takes the reply of any listing, each of which has only some of these fields."""
     return results.Page(
-        items=stored_memories(reply.memories),
+        items=list(items),
         next_page_token=reply.next_page_token or None,
-        total_size=reply.total_size,
-        revision=reply.revision,
+        total_size=getattr(reply, "total_size", None),
+        revision=getattr(reply, "revision", None),
+        truncated=getattr(reply, "truncated", False),
     )
 
 

@@ -98,6 +98,39 @@ class ChangeType(StrEnum):
     UNKNOWN = auto()
 
 
+class Action(StrEnum):
+    """The calls that leave a trace."""
+
+    WRITE = auto()
+    UPDATE = auto()
+    DELETE = auto()
+    FEEDBACK = auto()
+    REFLECT = auto()
+    ARCHIVE = auto()
+    SEARCH = auto()
+    BUILD_CONTEXT = auto()
+    CHAT = auto()
+    EXPLORE = auto()
+    UNKNOWN = auto()
+
+
+class Effect(StrEnum):
+    """What a trace says became of a memory."""
+
+    STORED = auto()
+    CHANGED = auto()
+    MERGED = auto()
+    PASSED_OVER = auto()
+    SUPERSEDED = auto()
+    ARCHIVED = auto()
+    RESTORED = auto()
+    DELETED = auto()
+    RETRIEVED = auto()
+    HELPED = auto()
+    DID_NOT_HELP = auto()
+    UNKNOWN = auto()
+
+
 class Op(StrEnum):
     """The comparisons of a Condition."""
 

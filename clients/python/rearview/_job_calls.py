@@ -6,9 +6,11 @@ from rearview import _decode as decode
 from rearview import _encode as encode
 from rearview import _values as values
 from rearview._base import BaseClient, Call, key_or_new
+from rearview._enums import JobState
 from rearview._memory import Memory
-from rearview._results import Job
+from rearview._results import Job, Page
 from rearview._zones import zone_of_batch
+from rearview.v1 import admin_service_pb2
 from rearview.v1 import memory_service_pb2 as pb
 
 
@@ -69,4 +71,34 @@ def get_job(
         pb.GetJobResponse,
         lambda reply: decode.job(reply.job),
         self._timeout_for(timeout, slow=wait),
+    )
+
+
+def list_jobs(
+    self: BaseClient,
+    *,
+    session_id: str | None = None,
+    state: JobState | str | None = None,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    namespace: str | None = None,
+    timeout: float | None = None,
+) -> Call[Page[Job]]:
+    """Iterate over a namespace's jobs, the latest first. `timeout` is for each page.
+
+    They come without their `memories` and so without a `summary`, which `get_job` gives.
+    """
+    request = admin_service_pb2.ListJobsRequest(
+        namespace=self._namespace_for(namespace),
+        session_id=values.text(session_id, "session_id"),
+        state=values.enum_name(state, JobState, "JOB_STATE_", "state"),
+        page_size=values.integer(page_size, "page_size"),
+        page_token=values.text(page_token, "page_token"),
+    )
+    return Call(
+        "AdminService/ListJobs",
+        request,
+        admin_service_pb2.ListJobsResponse,
+        decode.job_page,
+        self._timeout_for(timeout),
     )

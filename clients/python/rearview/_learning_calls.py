@@ -30,13 +30,15 @@ def commit_experience(
     metadata: Mapping[str, Any] | None = None,
     importance: float | None = None,
     force: bool = False,
+    judge_experiences: bool = False,
     idempotency_key: str | None = None,
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[WriteResult]:
     """Store a solved task for other agents to reuse, without reflecting on a trajectory.
 
-    The server writes its text, and scores its importance unless one is given.
+    The server writes its text, and scores its importance unless one is given. With
+    `judge_experiences`, it is kept only if that reaches the namespace's `experience_threshold`.
     """
     experience = Experience(
         problem=problem,
@@ -55,6 +57,7 @@ def commit_experience(
         tags=tags,
         metadata=metadata,
         force=force,
+        judge_experiences=judge_experiences,
         idempotency_key=idempotency_key,
         namespace=namespace,
         timeout=timeout,

@@ -131,6 +131,7 @@ class Batch:
     session_id: str | None = None
     time_zone: str | None = None
     force: bool = False
+    judge_experiences: bool = False
     end_session: bool = False
 
 

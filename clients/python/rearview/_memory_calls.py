@@ -34,6 +34,7 @@ def write(
     pinned: bool | None = None,
     time_zone: str | None = None,
     force: bool = False,
+    judge_experiences: bool = False,
     end_session: bool = False,
     idempotency_key: str | None = None,
     namespace: str | None = None,
@@ -43,8 +44,9 @@ def write(
 
     The arguments from `id` to `pinned` apply to each memory that does not set its own.
     `time_zone` is where "yesterday" is read, and defaults to the zone of the event times.
-    `force` keeps what is below the namespace's threshold. `end_session` starts a Reflect job for
-    each session concerned.
+    `judge_experiences` keeps a new experience only if it reaches the namespace's
+    `experience_threshold`, and `force` keeps what is below any threshold. `end_session` starts a
+    Reflect job for each session concerned.
     """
     batch = encode.batch(
         memories,
@@ -68,6 +70,7 @@ def write(
         idempotency_key=key_or_new(idempotency_key),
         time_zone=values.text(time_zone, "time_zone"),
         force=bool(force),
+        judge_experiences=bool(judge_experiences),
         end_session=bool(end_session),
         session_id=values.text(session_id, "session_id"),
     )
@@ -113,6 +116,7 @@ def list_memories(
     self: BaseClient,
     *,
     filter: Filter | None = None,
+    never_retrieved: bool = False,
     newest_first: bool = False,
     include_vectors: bool = False,
     page_size: int | None = None,
@@ -120,7 +124,10 @@ def list_memories(
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[Page[StoredMemory]]:
-    """Iterate over memories in the order in which they were written. `timeout` is for each page."""
+    """Iterate over memories in the order in which they were written. `timeout` is for each page.
+
+    `never_retrieved` keeps only those whose `usage.use_count` is 0.
+    """
     request = pb.ListRequest(
         namespace=self._namespace_for(namespace),
         filter=encode.memory_filter(filter),
@@ -128,6 +135,7 @@ def list_memories(
         page_token=values.text(page_token, "page_token"),
         newest_first=bool(newest_first),
         include_vectors=bool(include_vectors),
+        never_retrieved=bool(never_retrieved),
     )
     return Call(
         "MemoryService/List",

@@ -1,4 +1,4 @@
-"""A namespace and its settings."""
+"""A namespace, its settings and its sessions."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -57,3 +57,14 @@ class Namespace:
     create_time: datetime
     update_time: datetime
     llm_usage: LlmUsage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    """A conversation or task. It runs from its memories' earliest event time to their latest."""
+
+    id: str
+    memory_count: int
+    turn_count: int
+    start_time: datetime
+    end_time: datetime

@@ -8,12 +8,15 @@ from rearview import _namespace_messages as messages
 from rearview import _unset as unset
 from rearview import _values as values
 from rearview._base import BaseClient, Call, key_or_new
+from rearview._decode_trace import trace_page
 from rearview._enums import VectorSource
 from rearview._memory import Strings
-from rearview._namespace import Namespace, WorthWeights
+from rearview._namespace import Namespace, Session, WorthWeights
 from rearview._results import DeleteNamespaceResult, Page
+from rearview._trace import TraceEvent
 from rearview._unset import UNSET, Unset
 from rearview.v1 import admin_service_pb2 as pb
+from rearview.v1 import trace_pb2
 
 
 def configure_namespace(
@@ -100,7 +103,7 @@ def list_namespaces(
         "AdminService/ListNamespaces",
         request,
         pb.ListNamespacesResponse,
-        messages.decode_page,
+        messages.decode_namespace_page,
         self._timeout_for(timeout),
     )
 
@@ -125,4 +128,58 @@ def delete_namespace(
         pb.DeleteNamespaceResponse,
         lambda reply: DeleteNamespaceResult(deleted_count=reply.deleted_count),
         self._timeout_for(timeout, slow=True),
+    )
+
+
+def list_sessions(
+    self: BaseClient,
+    *,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    namespace: str | None = None,
+    timeout: float | None = None,
+) -> Call[Page[Session]]:
+    """Iterate over a namespace's sessions, the last begun first. `timeout` is for each page."""
+    request = pb.ListSessionsRequest(
+        namespace=self._namespace_for(namespace),
+        page_size=values.integer(page_size, "page_size"),
+        page_token=values.text(page_token, "page_token"),
+    )
+    return Call(
+        "AdminService/ListSessions",
+        request,
+        pb.ListSessionsResponse,
+        messages.decode_session_page,
+        self._timeout_for(timeout),
+    )
+
+
+def list_trace(
+    self: BaseClient,
+    *,
+    session_id: str | None = None,
+    newest_first: bool = False,
+    page_size: int | None = None,
+    page_token: str | None = None,
+    namespace: str | None = None,
+    timeout: float | None = None,
+) -> Call[Page[TraceEvent]]:
+    """Iterate over what was stored, merged, passed over and retrieved, in order of time.
+
+    `session_id` keeps what was done in that session, or to its memories. The server keeps only the
+    latest events: see `Page.truncated`. `timeout` is for each page.
+    """
+    request = trace_pb2.ListTraceRequest(
+        namespace=self._namespace_for(namespace),
+        session_id=values.text(session_id, "session_id"),
+        page_size=values.integer(page_size, "page_size"),
+        page_token=values.text(page_token, "page_token"),
+        newest_first=bool(newest_first),
+    )
+    return Call(
+        "AdminService/ListTrace",
+        request,
+        trace_pb2.ListTraceResponse,
+        trace_page,
+        self._timeout_for(timeout),
     )

@@ -1,4 +1,4 @@
-"""Turns a namespace and its settings into protobuf messages, and back."""
+"""Turns a namespace, its settings and its sessions into protobuf messages, and back."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -6,9 +6,10 @@ from datetime import UTC
 from typing import Any, TypeVar
 
 from rearview import _values as values
+from rearview._decode import page
 from rearview._decode_memory import enum_member
 from rearview._enums import VectorSource
-from rearview._namespace import LlmUsage, Namespace, NamespaceSettings, WorthWeights
+from rearview._namespace import LlmUsage, Namespace, NamespaceSettings, Session, WorthWeights
 from rearview._results import Page
 from rearview.v1 import admin_service_pb2 as pb
 
@@ -67,12 +68,21 @@ def _tag_vocabulary(given: object, field: str) -> list[pb.TagDefinition]:
     ]
 
 
-def decode_page(reply: pb.ListNamespacesResponse) -> Page[Namespace]:
-    return Page(
-        items=[decode_namespace(item) for item in reply.namespaces],
-        next_page_token=reply.next_page_token or None,
-        total_size=None,
-        revision=None,
+def decode_namespace_page(reply: pb.ListNamespacesResponse) -> Page[Namespace]:
+    return page(reply, map(decode_namespace, reply.namespaces))
+
+
+def decode_session_page(reply: pb.ListSessionsResponse) -> Page[Session]:
+    return page(reply, map(_decode_session, reply.sessions))
+
+
+def _decode_session(message: pb.Session) -> Session:
+    return Session(
+        id=message.id,
+        memory_count=message.memory_count,
+        turn_count=message.turn_count,
+        start_time=message.start_time.ToDatetime(UTC),
+        end_time=message.end_time.ToDatetime(UTC),
     )
 
 

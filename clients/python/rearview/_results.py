@@ -193,10 +193,12 @@ class Page(Generic[T]):
     """One page of a listing. `total_size` counts all pages, where the server reports it.
 
     `revision` is the one that a page of memories shows. To keep a copy of a namespace, list it, and
-    then watch after the revision of the first page.
+    then watch after the revision of the first page. A trace is `truncated` if it does not reach
+    back to the namespace's start.
     """
 
     items: list[T]
     next_page_token: str | None
     total_size: int | None
     revision: int | None
+    truncated: bool = False

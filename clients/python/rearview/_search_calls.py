@@ -43,8 +43,8 @@ def search(
     `limit` defaults to 10, and `max_tokens` is a budget for the hits' text. Dates in the query
     count from `reference_time`, whose zone is the default `time_zone`. `as_of` shows what was true
     then. `rewrite` expands a vague query from the conversation `session_id`, which filters nothing.
-    `rerank` asks a cross-encoder too. With `peek`, the hits do not count as used. `explain` gives
-    each signal's share of each score.
+    `rerank` asks a cross-encoder too. With `peek`, the hits do not count as used, and the search
+    leaves no trace. `explain` gives each signal's share of each score.
     """
     plain, parts = (query, None) if isinstance(query, str) else (None, query)
     request = search_pb2.SearchRequest(
@@ -126,13 +126,15 @@ def explore(
     time_zone: str | None = None,
     as_of: datetime | None = None,
     include_archived: bool = False,
+    peek: bool = False,
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[Graph]:
     """Walk the graph of claims from `entities`, or find the entities that meet conditions.
 
     `hops` defaults to 1, and `attributes` are the only relations to follow. `query` gives further
-    conditions in words, and the result's `conditions` show how they were read.
+    conditions in words, and the result's `conditions` show how they were read. `peek` is as for
+    `search`.
     """
     given = values.items(conditions, "conditions")
     request = explore_pb2.ExploreRequest(
@@ -148,6 +150,7 @@ def explore(
         as_of=values.timestamp(as_of, "as_of"),
         time_zone=values.text(time_zone, "time_zone") or zone_of(reference_time or as_of),
         include_archived=bool(include_archived),
+        peek=bool(peek),
     )
     return Call(
         "MemoryService/Explore",
