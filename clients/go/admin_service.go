@@ -27,13 +27,45 @@ func (c *Client) ListNamespaces(ctx context.Context, req *rearviewpb.ListNamespa
 
 // ListNamespacesPages is [Client.ListNamespaces] by the page.
 func (c *Client) ListNamespacesPages(ctx context.Context, req *rearviewpb.ListNamespacesRequest, opts ...grpc.CallOption) iter.Seq2[*rearviewpb.ListNamespacesResponse, error] {
-	return pages(req, func(req *rearviewpb.ListNamespacesRequest) (*rearviewpb.ListNamespacesResponse, error) {
-		return call(ctx, c, c.admin.ListNamespaces, req, c.timeout, opts)
-	})
+	return pages(ctx, c, c.admin.ListNamespaces, req, opts)
 }
 
 // DeleteNamespace removes a namespace with all that it holds. The request must name it: the
 // namespace of the client or of a view is never taken, so a missing user id deletes nothing.
 func (c *Client) DeleteNamespace(ctx context.Context, req *rearviewpb.DeleteNamespaceRequest, opts ...grpc.CallOption) (*rearviewpb.DeleteNamespaceResponse, error) {
 	return call(ctx, c, c.admin.DeleteNamespace, req, c.writeTimeout, opts)
+}
+
+// ListSessions iterates over a namespace's sessions, the last begun first, as [Client.List] does
+// over memories.
+func (c *Client) ListSessions(ctx context.Context, req *rearviewpb.ListSessionsRequest, opts ...grpc.CallOption) iter.Seq2[*rearviewpb.Session, error] {
+	return items(c.ListSessionsPages(ctx, req, opts...), (*rearviewpb.ListSessionsResponse).GetSessions)
+}
+
+// ListSessionsPages is [Client.ListSessions] by the page, for the total size and page tokens.
+func (c *Client) ListSessionsPages(ctx context.Context, req *rearviewpb.ListSessionsRequest, opts ...grpc.CallOption) iter.Seq2[*rearviewpb.ListSessionsResponse, error] {
+	return pages(ctx, c, c.admin.ListSessions, req, opts)
+}
+
+// ListJobs iterates over a namespace's jobs, the latest first, as [Client.List] does over memories.
+// They come without their memories, which [Client.GetJob] gives.
+func (c *Client) ListJobs(ctx context.Context, req *rearviewpb.ListJobsRequest, opts ...grpc.CallOption) iter.Seq2[*rearviewpb.Job, error] {
+	return items(c.ListJobsPages(ctx, req, opts...), (*rearviewpb.ListJobsResponse).GetJobs)
+}
+
+// ListJobsPages is [Client.ListJobs] by the page, for the total size and page tokens.
+func (c *Client) ListJobsPages(ctx context.Context, req *rearviewpb.ListJobsRequest, opts ...grpc.CallOption) iter.Seq2[*rearviewpb.ListJobsResponse, error] {
+	return pages(ctx, c, c.admin.ListJobs, req, opts)
+}
+
+// ListTrace iterates over what was stored, merged, passed over and retrieved in a namespace, as
+// [Client.List] does over memories.
+func (c *Client) ListTrace(ctx context.Context, req *rearviewpb.ListTraceRequest, opts ...grpc.CallOption) iter.Seq2[*rearviewpb.TraceEvent, error] {
+	return items(c.ListTracePages(ctx, req, opts...), (*rearviewpb.ListTraceResponse).GetEvents)
+}
+
+// ListTracePages is [Client.ListTrace] by the page, for the total size, page tokens and whether
+// the trace is truncated.
+func (c *Client) ListTracePages(ctx context.Context, req *rearviewpb.ListTraceRequest, opts ...grpc.CallOption) iter.Seq2[*rearviewpb.ListTraceResponse, error] {
+	return pages(ctx, c, c.admin.ListTrace, req, opts)
 }

@@ -54,9 +54,7 @@ func (c *Client) List(ctx context.Context, req *rearviewpb.ListRequest, opts ...
 
 // ListPages is [Client.List] by the page, for the total size, the revision and page tokens.
 func (c *Client) ListPages(ctx context.Context, req *rearviewpb.ListRequest, opts ...grpc.CallOption) iter.Seq2[*rearviewpb.ListResponse, error] {
-	return pages(req, func(req *rearviewpb.ListRequest) (*rearviewpb.ListResponse, error) {
-		return call(ctx, c, c.memory.List, req, c.timeout, opts)
-	})
+	return pages(ctx, c, c.memory.List, req, opts)
 }
 
 // Update changes some fields of a memory, and keeps the earlier version as history.

@@ -1,22 +1,33 @@
 package rearview
 
 import (
+	"context"
 	"iter"
 
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 )
 
-type page interface{ GetNextPageToken() string }
+type page[Resp any] interface {
+	*Resp
+	GetNextPageToken() string
+}
 
 // pages starts again from the first request each time that it is ranged over.
-func pages[Req proto.Message, Page page](first Req, fetch func(Req) (Page, error)) iter.Seq2[Page, error] {
+func pages[Req proto.Message, Resp any, Page page[Resp]](
+	ctx context.Context,
+	c *Client,
+	rpc func(context.Context, Req, ...grpc.CallOption) (*Resp, error),
+	first Req,
+	opts []grpc.CallOption,
+) iter.Seq2[Page, error] {
 	first = shallowCopy(first)
 	return func(yield func(Page, error) bool) {
 		req := shallowCopy(first)
 		for {
-			page, err := fetch(req)
-			token := page.GetNextPageToken()
-			if !yield(page, err) || token == "" {
+			resp, err := call(ctx, c, rpc, req, c.timeout, opts)
+			token := Page(resp).GetNextPageToken()
+			if !yield(resp, err) || token == "" {
 				return
 			}
 			setText(req, pageTokenField, token)

@@ -15,13 +15,16 @@ import {
   type GivenSearch,
   readBatch,
   readFilter,
+  readJobState,
   readKind,
   readSearch,
   showChange,
   showError,
+  showEvent,
   showFound,
   showJob,
   showMemory,
+  showSession,
   showWritten,
 } from "./shapes.js";
 
@@ -32,6 +35,16 @@ interface Connect {
   timeout?: number;
   retry_timeout?: number;
   tls?: { ca_file?: string; cert_file?: string; key_file?: string; server_name?: string };
+}
+
+interface Listing {
+  page_size: number;
+  take?: number;
+  filter?: GivenFilter;
+  never_retrieved?: boolean;
+  session_id?: string;
+  state?: string;
+  newest_first?: boolean;
 }
 
 const UNSENDABLE = {
@@ -49,6 +62,12 @@ const showUnacknowledged = (batch: Input<WriteRequest>) => ({
   idempotency_key: batch.idempotencyKey,
   texts: batch.memories?.map(({ text }) => text),
 });
+
+async function collect<Item>(listing: AsyncIterable<Item>, take?: number): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const item of listing) if (items.push(item) === take) break;
+  return items;
+}
 
 /** The answer for an error of the client. Any other is a fault, and ends the driver. */
 export function failed(error: unknown): object {
@@ -108,13 +127,13 @@ export const commands: Record<string, (args: never) => Promise<object>> = {
     return { memory: showMemory((await client.get({ id })).memory) };
   },
 
-  async list(args: { filter?: GivenFilter; page_size: number; take?: number }) {
-    const memories = [];
-    const listing = client.list({ filter: readFilter(args.filter), pageSize: args.page_size });
-    for await (const memory of listing) {
-      if (memories.push(showMemory(memory)) === args.take) break;
-    }
-    return { memories };
+  async list({ filter, never_retrieved, page_size, take }: Listing) {
+    const listing = client.list({
+      filter: readFilter(filter),
+      neverRetrieved: never_retrieved,
+      pageSize: page_size,
+    });
+    return { memories: (await collect(listing, take)).map(showMemory) };
   },
 
   async update({ id, text, ...args }: { id: string; text: string; expected_version?: number }) {
@@ -141,16 +160,16 @@ export const commands: Record<string, (args: never) => Promise<object>> = {
     return showJob((await client.getJob({ id, wait })).job);
   },
 
-  async build_context({ query }: { query: string }) {
-    return { text: (await client.buildContext({ query })).text };
+  async build_context({ query, peek }: { query: string; peek?: boolean }) {
+    return { text: (await client.buildContext({ query, peek })).text };
   },
 
   async chat({ session_id, text }: { session_id: string; text: string }) {
     return { text: (await client.chat({ sessionId: session_id, text })).text };
   },
 
-  async explore({ entity }: { entity: string }) {
-    const { entities } = await client.explore({ entities: [entity] });
+  async explore({ entity, peek }: { entity: string; peek?: boolean }) {
+    const { entities } = await client.explore({ entities: [entity], peek });
     return { entities: entities.map(({ name }) => name) };
   },
 
@@ -169,17 +188,29 @@ export const commands: Record<string, (args: never) => Promise<object>> = {
   },
 
   async list_namespaces({ prefix, page_size }: { prefix: string; page_size: number }) {
-    const names = [];
-    for await (const { name } of client.listNamespaces({ prefix, pageSize: page_size })) {
-      names.push(name);
-    }
-    return { names };
+    const namespaces = await collect(client.listNamespaces({ prefix, pageSize: page_size }));
+    return { names: namespaces.map(({ name }) => name) };
   },
 
   async delete_namespace({ namespace }: { namespace?: string }) {
     // The cast lets a missing name through, as from JavaScript.
     const deleted = await client.deleteNamespace({ namespace: namespace as string });
     return { deleted_count: deleted.deletedCount };
+  },
+
+  async list_sessions({ page_size }: Listing) {
+    const sessions = await collect(client.listSessions({ pageSize: page_size }));
+    return { sessions: sessions.map(showSession) };
+  },
+
+  async list_jobs({ session_id, state, page_size }: Listing) {
+    const request = { sessionId: session_id, state: readJobState(state), pageSize: page_size };
+    return { jobs: (await collect(client.listJobs(request))).map(showJob) };
+  },
+
+  async list_trace({ session_id, newest_first, page_size }: Listing) {
+    const request = { sessionId: session_id, newestFirst: newest_first, pageSize: page_size };
+    return { events: (await collect(client.listTrace(request))).map(showEvent) };
   },
 
   async write_stream({ batches, take }: { batches: GivenBatch[]; take?: number }) {

@@ -1,7 +1,9 @@
 // The JSON shapes of clients/scenarios/README.md, to and from the client's own.
 import {
+  Action,
   type Change,
   ChangeType,
+  Effect,
   type Filter,
   type Input,
   type Job,
@@ -14,9 +16,11 @@ import {
   Role,
   type SearchRequest,
   type SearchResponse,
+  type Session,
   type SubQuery,
   subQuery,
   type Timestamp,
+  type TraceEvent,
   toDate,
   toTimestamp,
   type WriteRequest,
@@ -69,10 +73,15 @@ export interface GivenBatch {
   namespace?: string;
   memories: GivenMemory[];
   idempotency_key?: string;
+  judge_experiences?: boolean;
 }
 
 export function readKind(name: string): Kind {
   return Kind[name.toUpperCase() as keyof typeof Kind];
+}
+
+export function readJobState(name: string | undefined): JobState | undefined {
+  return name === undefined ? undefined : JobState[name.toUpperCase() as keyof typeof JobState];
 }
 
 function readTime(text: string | undefined): Timestamp | undefined {
@@ -104,6 +113,7 @@ export function readBatch(given: GivenBatch): Input<WriteRequest> {
     namespace: given.namespace,
     memories: given.memories.map(readMemory),
     idempotencyKey: given.idempotency_key,
+    judgeExperiences: given.judge_experiences,
   };
 }
 
@@ -179,6 +189,28 @@ export function showJob(job: Job | undefined): object {
     id: job.id,
     state: JobState[job.state].toLowerCase(),
     memories: job.memories.map(showMemory),
+  };
+}
+
+export function showSession(session: Session): object {
+  return {
+    id: session.id,
+    memory_count: session.memoryCount,
+    turn_count: session.turnCount,
+    start_time: showTime(session.startTime),
+    end_time: showTime(session.endTime),
+  };
+}
+
+export function showEvent({ action, query, items }: TraceEvent): object {
+  return {
+    action: Action[action].toLowerCase(),
+    query,
+    items: items.map(({ effect, excerpt, score }) => ({
+      effect: Effect[effect].toLowerCase(),
+      excerpt,
+      score: score ?? null,
+    })),
   };
 }
 

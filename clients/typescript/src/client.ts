@@ -7,6 +7,7 @@ import {
 import type { Input } from "./input.js";
 import type { CallOptions, ClientOptions } from "./options.js";
 import { type Pager, pager } from "./paging.js";
+import type { Method } from "./requests.js";
 import { callUnary } from "./unary.js";
 import { openWatch, type Watch } from "./watch.js";
 import { openWriteStream, type WriteStream } from "./write-stream.js";
@@ -96,11 +97,7 @@ export class RearviewClient {
     request: Input<api.ListRequest> = {},
     options?: CallOptions,
   ): Pager<api.Memory, api.ListResponse> {
-    return pager(
-      request,
-      (next) => callUnary(this.#connection, memory.list, next, options),
-      (page) => page.memories,
-    );
+    return this.#pager(memory.list, request, options, (page) => page.memories);
   }
 
   /** Changes some fields of a memory. `updateMask` may say `eventTime` or `event_time`. */
@@ -171,11 +168,7 @@ export class RearviewClient {
     request: Input<api.ListNamespacesRequest> = {},
     options?: CallOptions,
   ): Pager<api.Namespace, api.ListNamespacesResponse> {
-    return pager(
-      request,
-      (next) => callUnary(this.#connection, admin.listNamespaces, next, options),
-      (page) => page.namespaces,
-    );
+    return this.#pager(admin.listNamespaces, request, options, (page) => page.namespaces);
   }
 
   /** Removes a namespace with all that it holds. You must name it: the client's is never taken. */
@@ -186,11 +179,44 @@ export class RearviewClient {
     return callUnary(this.#connection, admin.deleteNamespace, request, options);
   }
 
+  /** Pages through a namespace's sessions, the last begun first. */
+  listSessions(
+    request: Input<api.ListSessionsRequest> = {},
+    options?: CallOptions,
+  ): Pager<api.Session, api.ListSessionsResponse> {
+    return this.#pager(admin.listSessions, request, options, (page) => page.sessions);
+  }
+
+  /** Pages through a namespace's jobs, the latest first. Only `getJob` gives their memories. */
+  listJobs(
+    request: Input<api.ListJobsRequest> = {},
+    options?: CallOptions,
+  ): Pager<api.Job, api.ListJobsResponse> {
+    return this.#pager(admin.listJobs, request, options, (page) => page.jobs);
+  }
+
+  /** Pages through what was stored, merged, passed over and retrieved in a namespace. */
+  listTrace(
+    request: Input<api.ListTraceRequest> = {},
+    options?: CallOptions,
+  ): Pager<api.TraceEvent, api.ListTraceResponse> {
+    return this.#pager(admin.listTrace, request, options, (page) => page.events);
+  }
+
   /**
    * Closes the connection. Open calls and streams fail with a `CancelledError`, and later ones are
    * refused. An idle client does not keep the process alive, so a script need not call this.
    */
   close(): void {
     this.#connection.close();
+  }
+
+  #pager<Request, Page extends { nextPageToken: string }, Item>(
+    method: Method<Request, Page>,
+    request: Input<Request> & { readonly pageToken?: string | undefined },
+    options: CallOptions | undefined,
+    itemsOf: (page: Page) => Item[],
+  ): Pager<Item, Page> {
+    return pager(request, (next) => callUnary(this.#connection, method, next, options), itemsOf);
   }
 }

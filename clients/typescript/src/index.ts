@@ -22,7 +22,9 @@ export {
 export type { Timestamp } from "./generated/google/protobuf/timestamp.js";
 export type * from "./generated/index.rearview.v1.js";
 export {
+  Action,
   ChangeType,
+  Effect,
   JobState,
   Kind,
   Op,

@@ -87,6 +87,26 @@ func showJob(job *rearviewpb.Job) object {
 	}
 }
 
+func showSession(session *rearviewpb.Session) object {
+	return object{
+		"id":           session.GetId(),
+		"memory_count": session.GetMemoryCount(),
+		"turn_count":   session.GetTurnCount(),
+		"start_time":   rearview.Time(session.GetStartTime()),
+		"end_time":     rearview.Time(session.GetEndTime()),
+	}
+}
+
+func showEvent(event *rearviewpb.TraceEvent) object {
+	return object{
+		"action": enumName(event.GetAction(), "ACTION_"),
+		"query":  event.GetQuery(),
+		"items": each(event.GetItems(), func(item *rearviewpb.TraceItem) object {
+			return object{"effect": enumName(item.GetEffect(), "EFFECT_"), "excerpt": item.GetExcerpt(), "score": item.Score}
+		}),
+	}
+}
+
 func showChange(change *rearviewpb.Change) object {
 	return object{
 		"type":            enumName(change.GetType(), "CHANGE_TYPE_"),

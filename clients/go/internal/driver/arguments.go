@@ -25,9 +25,10 @@ type command struct {
 		ServerName string `json:"server_name"`
 	}
 
-	Memories       []memory
-	IdempotencyKey string `json:"idempotency_key"`
-	Batches        []command
+	Memories         []memory
+	IdempotencyKey   string `json:"idempotency_key"`
+	JudgeExperiences bool   `json:"judge_experiences"`
+	Batches          []command
 
 	Query    string
 	Queries  []subQuery
@@ -36,8 +37,9 @@ type command struct {
 	Searches []command
 
 	ID, Text, What, Entity, Prefix string
+	State                          string
 	IDs, Kinds                     []string
-	Helpful, Wait                  bool
+	Helpful, Wait, Peek            bool
 	Count                          int
 	Take                           *int
 	PageSize                       int32  `json:"page_size"`
@@ -45,6 +47,8 @@ type command struct {
 	AfterRevision                  *int64 `json:"after_revision"`
 	SessionID                      string `json:"session_id"`
 	TimeZone                       string `json:"time_zone"`
+	NeverRetrieved                 bool   `json:"never_retrieved"`
+	NewestFirst                    bool   `json:"newest_first"`
 }
 
 type memory struct {
@@ -109,7 +113,12 @@ func (c command) namespace() string {
 
 func (c command) writeRequest() (*rearviewpb.WriteRequest, error) {
 	memories, err := convertAll(c.Memories, memory.message)
-	return &rearviewpb.WriteRequest{Namespace: c.namespace(), Memories: memories, IdempotencyKey: c.IdempotencyKey}, err
+	return &rearviewpb.WriteRequest{
+		Namespace:        c.namespace(),
+		Memories:         memories,
+		IdempotencyKey:   c.IdempotencyKey,
+		JudgeExperiences: c.JudgeExperiences,
+	}, err
 }
 
 func (c command) searchRequest() (*rearviewpb.SearchRequest, error) {

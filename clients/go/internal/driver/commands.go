@@ -55,7 +55,8 @@ func (d *driver) run(ctx context.Context, c command) (answer object, err error) 
 		if err != nil {
 			return nil, err
 		}
-		memories, err := take(d.client.List(ctx, &rearviewpb.ListRequest{Filter: filter, PageSize: c.PageSize}), c.Take)
+		req := &rearviewpb.ListRequest{Filter: filter, PageSize: c.PageSize, NeverRetrieved: c.NeverRetrieved}
+		memories, err := take(d.client.List(ctx, req), c.Take)
 		return object{"memories": each(memories, showMemory)}, err
 	case "update":
 		changed := &rearviewpb.Memory{Id: c.ID, Text: c.Text}
@@ -74,13 +75,13 @@ func (d *driver) run(ctx context.Context, c command) (answer object, err error) 
 		resp, err := d.client.GetJob(ctx, &rearviewpb.GetJobRequest{Id: c.ID, Wait: c.Wait})
 		return showJob(resp.GetJob()), err
 	case "build_context":
-		resp, err := d.client.BuildContext(ctx, &rearviewpb.BuildContextRequest{Query: c.Query})
+		resp, err := d.client.BuildContext(ctx, &rearviewpb.BuildContextRequest{Query: c.Query, Peek: c.Peek})
 		return object{"text": resp.GetText()}, err
 	case "chat":
 		resp, err := d.client.Chat(ctx, &rearviewpb.ChatRequest{SessionId: c.SessionID, Text: c.Text})
 		return object{"text": resp.GetText()}, err
 	case "explore":
-		resp, err := d.client.Explore(ctx, &rearviewpb.ExploreRequest{Entities: []string{c.Entity}})
+		resp, err := d.client.Explore(ctx, &rearviewpb.ExploreRequest{Entities: []string{c.Entity}, Peek: c.Peek})
 		return object{"entities": each(resp.GetEntities(), (*rearviewpb.Entity).GetName)}, err
 	case "configure_namespace":
 		settings := &rearviewpb.NamespaceSettings{TimeZone: c.TimeZone}
@@ -97,6 +98,18 @@ func (d *driver) run(ctx context.Context, c command) (answer object, err error) 
 	case "delete_namespace":
 		resp, err := d.client.DeleteNamespace(ctx, &rearviewpb.DeleteNamespaceRequest{Namespace: c.namespace()})
 		return object{"deleted_count": resp.GetDeletedCount()}, err
+	case "list_sessions":
+		sessions, err := take(d.client.ListSessions(ctx, &rearviewpb.ListSessionsRequest{PageSize: c.PageSize}), nil)
+		return object{"sessions": each(sessions, showSession)}, err
+	case "list_jobs":
+		state := rearviewpb.JobState(enumNumber(rearviewpb.JobState_value, "JOB_STATE_", c.State))
+		req := &rearviewpb.ListJobsRequest{SessionId: c.SessionID, State: state, PageSize: c.PageSize}
+		jobs, err := take(d.client.ListJobs(ctx, req), nil)
+		return object{"jobs": each(jobs, showJob)}, err
+	case "list_trace":
+		req := &rearviewpb.ListTraceRequest{SessionId: c.SessionID, NewestFirst: c.NewestFirst, PageSize: c.PageSize}
+		events, err := take(d.client.ListTrace(ctx, req), nil)
+		return object{"events": each(events, showEvent)}, err
 	case "write_stream":
 		return d.writeStream(ctx, c), nil
 	case "watch_open":

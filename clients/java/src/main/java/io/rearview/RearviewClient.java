@@ -27,10 +27,17 @@ import io.rearview.v1.GetNamespaceRequest;
 import io.rearview.v1.GetNamespaceResponse;
 import io.rearview.v1.GetRequest;
 import io.rearview.v1.GetResponse;
+import io.rearview.v1.Job;
+import io.rearview.v1.ListJobsRequest;
+import io.rearview.v1.ListJobsResponse;
 import io.rearview.v1.ListNamespacesRequest;
 import io.rearview.v1.ListNamespacesResponse;
 import io.rearview.v1.ListRequest;
 import io.rearview.v1.ListResponse;
+import io.rearview.v1.ListSessionsRequest;
+import io.rearview.v1.ListSessionsResponse;
+import io.rearview.v1.ListTraceRequest;
+import io.rearview.v1.ListTraceResponse;
 import io.rearview.v1.Memory;
 import io.rearview.v1.MemoryServiceGrpc;
 import io.rearview.v1.Namespace;
@@ -38,7 +45,9 @@ import io.rearview.v1.ReflectRequest;
 import io.rearview.v1.ReflectResponse;
 import io.rearview.v1.SearchRequest;
 import io.rearview.v1.SearchResponse;
+import io.rearview.v1.Session;
 import io.rearview.v1.SubQuery;
+import io.rearview.v1.TraceEvent;
 import io.rearview.v1.UpdateRequest;
 import io.rearview.v1.UpdateResponse;
 import io.rearview.v1.WatchRequest;
@@ -49,6 +58,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * A blocking client for a Rearview server. It is safe to share, so make one for each process.
@@ -268,15 +278,7 @@ public final class RearviewClient implements AutoCloseable {
    * @return the memories, of which none is fetched yet
    */
   public Pager<Memory, ListResponse> list(ListRequest request) {
-    return new Pager<>(
-        request.getPageToken(),
-        token ->
-            call(
-                MemoryServiceGrpc.getListMethod(),
-                request.toBuilder().setPageToken(token).build(),
-                timeouts.read()),
-        ListResponse::getMemoriesList,
-        ListResponse::getNextPageToken);
+    return pager(MemoryServiceGrpc.getListMethod(), request, ListResponse::getMemoriesList);
   }
 
   /**
@@ -397,19 +399,14 @@ public final class RearviewClient implements AutoCloseable {
    * @return the namespaces, of which none is fetched yet
    */
   public Pager<Namespace, ListNamespacesResponse> listNamespaces(ListNamespacesRequest request) {
-    return new Pager<>(
-        request.getPageToken(),
-        token ->
-            call(
-                AdminServiceGrpc.getListNamespacesMethod(),
-                request.toBuilder().setPageToken(token).build(),
-                timeouts.read()),
-        ListNamespacesResponse::getNamespacesList,
-        ListNamespacesResponse::getNextPageToken);
+    return pager(
+        AdminServiceGrpc.getListNamespacesMethod(),
+        request,
+        ListNamespacesResponse::getNamespacesList);
   }
 
   /**
-   * Removes a namespace with its memories, history, settings and jobs.
+   * Removes a namespace with its memories, history, settings, jobs and trace.
    *
    * @param request which namespace. It never takes the client's, so that a missing user id cannot
    *     erase a shared one.
@@ -422,6 +419,37 @@ public final class RearviewClient implements AutoCloseable {
           "namespace", "is required: deleteNamespace never takes the client's");
     }
     return call(AdminServiceGrpc.getDeleteNamespaceMethod(), request, timeouts.write());
+  }
+
+  /**
+   * Lists a namespace's sessions, the last begun first.
+   *
+   * @param request whose sessions, and how many to a page
+   * @return the sessions, of which none is fetched yet
+   */
+  public Pager<Session, ListSessionsResponse> listSessions(ListSessionsRequest request) {
+    return pager(
+        AdminServiceGrpc.getListSessionsMethod(), request, ListSessionsResponse::getSessionsList);
+  }
+
+  /**
+   * Lists a namespace's jobs, the latest first. Only {@link #getJob} gives their memories.
+   *
+   * @param request which jobs, and how many to a page
+   * @return the jobs, of which none is fetched yet
+   */
+  public Pager<Job, ListJobsResponse> listJobs(ListJobsRequest request) {
+    return pager(AdminServiceGrpc.getListJobsMethod(), request, ListJobsResponse::getJobsList);
+  }
+
+  /**
+   * Lists what was stored, merged, passed over and retrieved in a namespace.
+   *
+   * @param request which events, and how many to a page
+   * @return the events, of which none is fetched yet
+   */
+  public Pager<TraceEvent, ListTraceResponse> listTrace(ListTraceRequest request) {
+    return pager(AdminServiceGrpc.getListTraceMethod(), request, ListTraceResponse::getEventsList);
   }
 
   /**
@@ -442,6 +470,15 @@ public final class RearviewClient implements AutoCloseable {
 
   private <Q extends Message, R> R call(MethodDescriptor<Q, R> method, Q request, long timeout) {
     return connection.call(method, Requests.prepare(request, namespace), timeout);
+  }
+
+  private <Q extends Message, P extends Message, T> Pager<T, P> pager(
+      MethodDescriptor<Q, P> method, Q request, Function<P, List<T>> itemsOf) {
+    return new Pager<>(
+        Requests.pageTokenOf(request),
+        token -> call(method, Requests.withPageToken(request, token), timeouts.read()),
+        itemsOf,
+        Requests::nextPageTokenOf);
   }
 
   private long timeout(boolean slow) {

@@ -9,6 +9,7 @@ import java.util.UUID;
 final class Requests {
   private static final String NAMESPACE = "namespace";
   private static final String KEY = "idempotency_key";
+  private static final String PAGE_TOKEN = "page_token";
 
   private Requests() {}
 
@@ -53,6 +54,18 @@ final class Requests {
 
   static String keyOf(Message request) {
     return text(request, KEY);
+  }
+
+  static String pageTokenOf(Message request) {
+    return text(request, PAGE_TOKEN);
+  }
+
+  static String nextPageTokenOf(Message page) {
+    return text(page, "next_page_token");
+  }
+
+  static <Q extends Message> Q withPageToken(Q request, String token) {
+    return with(request, PAGE_TOKEN, token);
   }
 
   private static RearviewException noNamespace(String path) {

@@ -1,5 +1,6 @@
 package io.rearview.driver;
 
+import com.google.protobuf.Timestamp;
 import io.rearview.MemoryMetadata;
 import io.rearview.RearviewException;
 import io.rearview.Times;
@@ -9,6 +10,9 @@ import io.rearview.v1.Hit;
 import io.rearview.v1.Job;
 import io.rearview.v1.Memory;
 import io.rearview.v1.SearchResponse;
+import io.rearview.v1.Session;
+import io.rearview.v1.TraceEvent;
+import io.rearview.v1.TraceItem;
 import io.rearview.v1.WriteRequest;
 import io.rearview.v1.WriteResponse;
 import io.rearview.v1.WriteResult;
@@ -45,7 +49,7 @@ final class Answers {
         "speaker", memory.getSpeaker(),
         "tags", List.copyOf(memory.getTagsList()),
         "metadata", MemoryMetadata.toMap(memory.getMetadata()),
-        "event_time", FEWEST_DIGITS.format(Times.toInstant(memory.getEventTime())),
+        "event_time", time(memory.getEventTime()),
         "version", memory.getVersion());
   }
 
@@ -79,6 +83,22 @@ final class Answers {
         "memories", each(job.getMemoriesList(), Answers::memory));
   }
 
+  static Map<String, ?> session(Session session) {
+    return Map.of(
+        "id", session.getId(),
+        "memory_count", session.getMemoryCount(),
+        "turn_count", session.getTurnCount(),
+        "start_time", time(session.getStartTime()),
+        "end_time", time(session.getEndTime()));
+  }
+
+  static Map<String, ?> event(TraceEvent event) {
+    return Map.of(
+        "action", name(event.getAction(), "ACTION_"),
+        "query", event.getQuery(),
+        "items", each(event.getItemsList(), Answers::item));
+  }
+
   static Map<String, ?> change(Change change) {
     Map<String, Object> answer = new HashMap<>();
     answer.put("type", name(change.getType(), "CHANGE_TYPE_"));
@@ -98,6 +118,18 @@ final class Answers {
         "memory", memory(hit.getMemory()),
         "score", hit.getScore(),
         "namespace", hit.getNamespace());
+  }
+
+  private static Map<String, ?> item(TraceItem item) {
+    Map<String, Object> answer = new HashMap<>();
+    answer.put("effect", name(item.getEffect(), "EFFECT_"));
+    answer.put("excerpt", item.getExcerpt());
+    answer.put("score", item.hasScore() ? item.getScore() : null);
+    return answer;
+  }
+
+  private static String time(Timestamp time) {
+    return FEWEST_DIGITS.format(Times.toInstant(time));
   }
 
   private static String name(Enum<?> value, String prefix) {

@@ -17,8 +17,6 @@ import io.rearview.v1.ExploreRequest;
 import io.rearview.v1.FeedbackRequest;
 import io.rearview.v1.GetJobRequest;
 import io.rearview.v1.GetNamespaceRequest;
-import io.rearview.v1.ListNamespacesRequest;
-import io.rearview.v1.ListRequest;
 import io.rearview.v1.Namespace;
 import io.rearview.v1.ReflectRequest;
 import io.rearview.v1.UpdateRequest;
@@ -46,7 +44,7 @@ final class Commands implements AutoCloseable {
       case "search" -> Answers.found(client.search(Given.search(given)));
       case "batch_search" -> batchSearch(given);
       case "get" -> Map.of("memory", Answers.memory(client.get(given.required("id")).getMemory()));
-      case "list" -> list(given);
+      case "list" -> Listings.memories(client, given);
       case "update" -> update(given);
       case "delete" -> delete(given);
       case "feedback" -> feedback(given);
@@ -57,8 +55,11 @@ final class Commands implements AutoCloseable {
       case "explore" -> explore(given);
       case "configure_namespace" -> configureNamespace(given);
       case "get_namespace" -> getNamespace();
-      case "list_namespaces" -> listNamespaces(given);
+      case "list_namespaces" -> Listings.namespaces(client, given);
       case "delete_namespace" -> deleteNamespace(given);
+      case "list_sessions" -> Listings.sessions(client, given);
+      case "list_jobs" -> Listings.jobs(client, given);
+      case "list_trace" -> Listings.trace(client, given);
       case "write_stream" -> writeStream(given);
       case "watch_open" -> watchOpen(given);
       case "watch_next" -> watchNext(given);
@@ -85,16 +86,6 @@ final class Commands implements AutoCloseable {
     given.objects("searches").forEach(search -> request.addSearches(Given.search(search)));
     return Map.of(
         "results", each(client.batchSearch(request.build()).getResultsList(), Answers::result));
-  }
-
-  private Map<String, ?> list(Arguments given) {
-    var request = ListRequest.newBuilder();
-    given.count("page_size").ifPresent(request::setPageSize);
-    given.object("filter").map(Given::filter).ifPresent(request::setFilter);
-    long take = given.integer("take").orElse(Long.MAX_VALUE);
-    return Map.of(
-        "memories",
-        client.list(request.build()).stream().limit(take).map(Answers::memory).toList());
   }
 
   private Map<String, ?> update(Arguments given) {
@@ -128,6 +119,7 @@ final class Commands implements AutoCloseable {
 
   private Map<String, ?> buildContext(Arguments given) {
     var request = BuildContextRequest.newBuilder().setQuery(given.required("query"));
+    request.setPeek(given.flag("peek"));
     return Map.of("text", client.buildContext(request.build()).getText());
   }
 
@@ -139,6 +131,7 @@ final class Commands implements AutoCloseable {
 
   private Map<String, ?> explore(Arguments given) {
     var request = ExploreRequest.newBuilder().addEntities(given.required("entity"));
+    request.setPeek(given.flag("peek"));
     return Map.of(
         "entities", each(client.explore(request.build()).getEntitiesList(), Entity::getName));
   }
@@ -156,14 +149,6 @@ final class Commands implements AutoCloseable {
         "name", found.getName(),
         "memory_count", found.getMemoryCount(),
         "time_zone", found.getSettings().getTimeZone());
-  }
-
-  private Map<String, ?> listNamespaces(Arguments given) {
-    var request = ListNamespacesRequest.newBuilder();
-    given.text("prefix").ifPresent(request::setPrefix);
-    given.count("page_size").ifPresent(request::setPageSize);
-    return Map.of(
-        "names", client.listNamespaces(request.build()).stream().map(Namespace::getName).toList());
   }
 
   private Map<String, ?> deleteNamespace(Arguments given) {

@@ -8,6 +8,7 @@ import io.rearview.SubQueries;
 import io.rearview.Times;
 import io.rearview.TlsOptions;
 import io.rearview.v1.Filter;
+import io.rearview.v1.JobState;
 import io.rearview.v1.Kind;
 import io.rearview.v1.Memory;
 import io.rearview.v1.Role;
@@ -40,6 +41,7 @@ final class Given {
     WriteRequest.Builder batch = WriteRequest.newBuilder();
     given.text("namespace").ifPresent(batch::setNamespace);
     given.text("idempotency_key").ifPresent(batch::setIdempotencyKey);
+    batch.setJudgeExperiences(given.flag("judge_experiences"));
     given.objects("memories").forEach(memory -> batch.addMemories(memory(memory)));
     return batch.build();
   }
@@ -84,6 +86,10 @@ final class Given {
 
   static List<Kind> kinds(Arguments given) {
     return given.texts("kinds").stream().map(Given::kind).toList();
+  }
+
+  static JobState jobState(String name) {
+    return JobState.valueOf("JOB_STATE_" + upper(name));
   }
 
   private static TlsOptions tls(Arguments given) {
