@@ -8,6 +8,7 @@ from rearview_server.errors import StartupError
 from rearview_server.index.graph_builder import GraphBuilder
 from rearview_server.index.graph_files import GraphFiles
 from rearview_server.index.namespaces import Namespaces
+from rearview_server.index.tracer import Tracer
 from rearview_server.index.uses import Uses
 from rearview_server.lifecycle.archiving import Archiver
 from rearview_server.lifecycle.backfill import Backfill
@@ -42,6 +43,7 @@ class Engine:
             self.resources = Resources(
                 namespaces,
                 Uses(),
+                Tracer(settings.trace_events),
                 embedder,
                 llm,
                 reranker,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rearview.v1.admin_service_pb2 import Namespace, NamespaceSettings
 from rearview_server.index.namespaces import Namespaces
+from rearview_server.index.tracer import Tracer
 from rearview_server.index.uses import Uses
 from rearview_server.limits import Limits
 from rearview_server.models.embedder import Embedder
@@ -26,6 +27,7 @@ class LlmJobRules:
 class Resources:
     namespaces: Namespaces
     uses: Uses
+    tracer: Tracer
     embedder: Embedder | None
     llm: Llm | None
     reranker: Reranker | None

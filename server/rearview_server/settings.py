@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from rearview_server.limits import KIB, MIB, Limits
+from rearview_server.limits import KIB, MIB, MOST_METADATA_DEPTH, Limits
 
 
 def _setting(default: Any, meaning: str, **rules: Any) -> Any:
-    """`rules` are `least` and `most` for a number, `choices` for a word, and `secret`."""
+    """`rules` are `least` and `most` for a number, `choices` for a word, `many` and `secret`."""
     return field(default=default, repr="secret" not in rules, metadata={"help": meaning, **rules})
 
 
@@ -17,10 +17,18 @@ class Settings:
     host: str = _setting("127.0.0.1", "The address to listen on.")
     grpc_port: int = _setting(50051, "The gRPC port. 0 picks a free one.", least=0, most=65535)
     http_port: int = _setting(
-        -1,
-        "A port on which GET /healthz answers. 0 picks a free one, and -1 opens none.",
+        8765,
+        "The port of the console, HTTP/JSON and MCP. 0 picks a free one, and -1 opens none.",
         least=-1,
         most=65535,
+    )
+    allowed_hosts: str = _setting(
+        "",
+        "Further names by which HTTP callers reach the server, with commas between.",
+        many=True,
+    )
+    allowed_origins: str = _setting(
+        "", "Other sites whose pages may call it, such as https://app.example.com.", many=True
     )
     log_level: str = _setting(
         "info", "How much to log.", choices=("debug", "info", "warning", "error")
@@ -101,6 +109,9 @@ class Settings:
     retention_seconds: float = _setting(
         604_800.0, "How long idempotency keys and finished jobs are kept.", least=1
     )
+    trace_events: int = _setting(
+        2000, "The events that each namespace's trace keeps. 0 keeps none.", least=0, most=100_000
+    )
     drain_seconds: float = _setting(
         25.0, "How long calls in progress may go on after SIGTERM.", least=0
     )
@@ -108,7 +119,9 @@ class Settings:
     # The two upper bounds on bytes keep any one memory within a reply of 4 MiB.
     max_text_bytes: int = _setting(MIB, "The text of one memory.", least=1, most=2 * MIB)
     max_metadata_bytes: int = _setting(64 * KIB, "The metadata of one memory.", least=0, most=MIB)
-    max_metadata_depth: int = _setting(16, "Levels of nesting in metadata.", least=1, most=30)
+    max_metadata_depth: int = _setting(
+        16, "Levels of nesting in metadata.", least=1, most=MOST_METADATA_DEPTH
+    )
     max_memories: int = _setting(1000, "Memories or ids in one request.", least=1, most=10_000)
     max_request_bytes: int = _setting(16 * MIB, "One request.", least=KIB, most=512 * MIB)
     max_sub_queries: int = _setting(16, "Sub-queries in one search.", least=1)

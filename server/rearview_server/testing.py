@@ -12,13 +12,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
-_READY = re.compile(r"Rearview is serving gRPC on (\S+:(\d+))(?: and HTTP on (\S+))?")
+_READY = re.compile(r"Rearview is serving gRPC on (\S+:(\d+))(?: and HTTP on (\S+:(\d+)))?")
 _START_SECONDS = 900  # The first start downloads the model.
 _STOP_SECONDS = 60
 
 
 class LocalServer:
-    """Serves on a free loopback port, from a temporary folder unless given one.
+    """Serves on free loopback ports, from a temporary folder unless given one.
 
     `flags` are those of `rearview serve`. REARVIEW_ variables reach the server only through `env`.
 
@@ -43,7 +43,7 @@ class LocalServer:
         self.http_address = ""
         self._env = dict(env or {})
         self._show_log = show_log
-        self._port = "0"
+        self._port = self._http_port = "0"
         self._log: deque[bytes] = deque(maxlen=10_000)
         self._process: subprocess.Popen[bytes] | None = None
         self._log_reader = threading.Thread()
@@ -60,12 +60,13 @@ class LocalServer:
         return b"".join(self._log.copy()).decode(errors="replace")
 
     def start(self) -> Self:
-        """Returns when the server answers. A restart keeps the port and the folder."""
+        """Returns when the server answers. A restart keeps the ports and the folder."""
         if self._process is not None:
             raise RuntimeError("the server is already running")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("REARVIEW_")}
         command = [sys.executable, "-m", "rearview_server.cli", "serve"]
-        command += ["--data-dir", str(self.data_dir), "--grpc-port", self._port, *self.flags]
+        command += ["--data-dir", str(self.data_dir), "--grpc-port", self._port]
+        command += ["--http-port", self._http_port or "-1", *self.flags]
         self._process = process = subprocess.Popen(
             command,
             env=inherited | self._env,
@@ -87,7 +88,7 @@ class LocalServer:
         if ready is None:
             self.kill()
             raise RuntimeError(f"the server did not start:\n{self.log}")
-        self.address, self._port, self.http_address = ready.groups("")
+        self.address, self._port, self.http_address, self._http_port = ready.groups("")
         return self
 
     def stop(self) -> int | None:

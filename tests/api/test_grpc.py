@@ -1,5 +1,3 @@
-import urllib.request
-
 import pytest
 from google.protobuf.descriptor_pool import DescriptorPool
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -19,13 +17,6 @@ def test_health_checks_answer(api, service):
         health_pb2.HealthCheckRequest(service=service)
     )
     assert reply.status == health_pb2.HealthCheckResponse.SERVING
-
-
-def test_http_health_answers_on_its_port(own_server):
-    server = own_server("--http-port", "0", "--embedder", "none").server
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(f"http://{server.http_address}/healthz") as reply:
-        assert reply.status == 200
 
 
 def test_reflection_describes_every_rpc_and_the_error_details(api):

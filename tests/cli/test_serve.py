@@ -11,7 +11,8 @@ from tests.calls import Calls, eventually, refused, vector
 
 
 def refusal_to_serve(*flags):
-    command = [sys.executable, "-m", "rearview_server.cli", "serve", *map(str, flags)]
+    command = [sys.executable, "-m", "rearview_server.cli", "serve", "--http-port", "0"]
+    command += map(str, flags)
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert result.returncode == 1
     assert "Traceback" not in result.stderr

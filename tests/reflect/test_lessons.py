@@ -6,7 +6,7 @@ import pytest
 from rearview.v1.memory_pb2 import ROLE_ASSISTANT, ROLE_TOOL, ROLE_USER, Experience, Memory
 from rearview_server.reflect.rules.lessons import find_lessons
 from rearview_server.text.token_count import estimate_tokens
-from rearview_server.write.experiences import experience_importance, experience_text
+from rearview_server.write.experiences import experience_factors, experience_text
 
 ROLES = {"U": ROLE_USER, "A": ROLE_ASSISTANT, "T": ROLE_TOOL, "-": None}
 
@@ -272,7 +272,7 @@ def test_a_committed_experience_is_scored_by_the_same_factors():
     chore = Experience(problem="Rename the module", solution="Use git mv")
     plain = Experience(problem="Logins fail", solution="Sync the clock")
     hard = Experience(problem="Logins fail", solution="Sync the clock", pitfalls=["New keys"])
-    scores = [experience_importance(it) for it in (Experience(), chore, plain, hard)]
+    scores = [experience_factors(it).importance for it in (Experience(), chore, plain, hard)]
     assert scores == sorted(scores) and scores[1] < 0.3 and scores[2] < 0.6 <= scores[3]
 
 

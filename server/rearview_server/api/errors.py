@@ -50,8 +50,12 @@ def for_caller(error: Exception, rpc: str) -> CallError:
     return CallError(reasons.ERROR_REASON_INTERNAL, message)
 
 
+def code_of(error: CallError) -> grpc.StatusCode:
+    return _CODES[error.reason]
+
+
 def failure_of(error: CallError) -> reasons.Failure:
-    code = _CODES[error.reason].value[0]
+    code = code_of(error).value[0]
     return reasons.Failure(
         code=code, reason=error.reason_name, message=str(error), field=error.field
     )
@@ -59,7 +63,7 @@ def failure_of(error: CallError) -> reasons.Failure:
 
 def status_of(error: CallError) -> grpc.Status:
     message = str(error)
-    status = status_pb2.Status(code=_CODES[error.reason].value[0], message=message)
+    status = status_pb2.Status(code=code_of(error).value[0], message=message)
     status.details.add().Pack(error_details_pb2.ErrorInfo(reason=error.reason_name, domain=_DOMAIN))
     if error.reason == reasons.ERROR_REASON_OVERLOADED:
         retry = error_details_pb2.RetryInfo()

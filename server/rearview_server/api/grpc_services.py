@@ -11,16 +11,11 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from rearview.v1 import admin_service_pb2, memory_service_pb2
 from rearview_server.api.errors import for_caller, status_of
 from rearview_server.api.operations import Operations
 from rearview_server.api.parsing import parse_request
+from rearview_server.api.services import SERVICES
 from rearview_server.limits import Limits
-
-SERVICES = (
-    memory_service_pb2.DESCRIPTOR.services_by_name["MemoryService"],
-    admin_service_pb2.DESCRIPTOR.services_by_name["AdminService"],
-)
 
 
 def add_services(server: grpc.aio.Server, operations: Operations, limits: Limits) -> None:

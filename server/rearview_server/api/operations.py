@@ -34,10 +34,12 @@ from rearview_server.context.chat import chat
 from rearview_server.engine import Engine
 from rearview_server.errors import server_stopping
 from rearview_server.lifecycle import namespaces
-from rearview_server.reflect.requests import get_job, reflect
+from rearview_server.lifecycle.trace import list_trace
+from rearview_server.reflect.requests import get_job, list_jobs, reflect
 from rearview_server.search.browse import get_memory, list_memories
 from rearview_server.search.explore import explore
 from rearview_server.search.search import search
+from rearview_server.search.sessions import list_sessions
 from rearview_server.settings import Settings
 from rearview_server.write.delete import delete
 from rearview_server.write.feedback import feedback
@@ -87,6 +89,9 @@ class Operations:
             "DeleteNamespace": self._on(self._writers, namespaces.delete_namespace),
             "GetNamespace": self._on(self._readers, namespaces.get_namespace),
             "ListNamespaces": self._on(self._readers, namespaces.list_namespaces),
+            "ListSessions": self._on(self._readers, list_sessions),
+            "ListJobs": self._on(self._readers, partial(list_jobs, runner=engine.jobs)),
+            "ListTrace": self._on(self._readers, list_trace),
         }
         self.streams_by_rpc: dict[str, StreamOperation] = {
             "WriteStream": self._write_stream,

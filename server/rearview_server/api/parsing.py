@@ -16,17 +16,19 @@ def check_request_size(size: int, limits: Limits) -> None:
     check_at_most("request", size, limits.max_request_bytes, "bytes")
 
 
+def most_items(limits: Limits) -> int:
+    """Loose, so that a request just past a limit gets the error that names that limit."""
+    return 10 * limits.max_memories + limits.max_sub_queries + limits.max_shared_namespaces
+
+
 def parse_request(request_type: type[Message], data: bytes, limits: Limits) -> Message:
     check_request_size(len(data), limits)
-    # Two bytes on the wire can be an empty memory of hundreds, so items are counted first. The
-    # bound is loose, so that a request just past a limit gets the error that names its field.
-    most_items = 10 * limits.max_memories + limits.max_sub_queries + limits.max_shared_namespaces
-    if len(data) > _SMALL_REQUEST_BYTES and _has_more_fields(
-        data, most_items + _MOST_SINGLE_FIELDS
-    ):
+    # Two bytes on the wire can be an empty memory of hundreds, so items are counted first.
+    most = most_items(limits)
+    if len(data) > _SMALL_REQUEST_BYTES and _has_more_fields(data, most + _MOST_SINGLE_FIELDS):
         raise CallError(
             errors_pb2.ERROR_REASON_LIMIT_EXCEEDED,
-            f"holds over {most_items:,} items, where the limit is {limits.max_memories:,} memories",
+            f"holds over {most:,} items, where the limit is {limits.max_memories:,} memories",
             "request",
         )
     try:

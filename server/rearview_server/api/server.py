@@ -7,16 +7,19 @@ import logging
 import signal
 import socket
 import sys
-from contextlib import ExitStack, closing
+import time
+from contextlib import closing
 
 import grpc
 from google.rpc import error_details_pb2  # noqa: F401  Lets reflection describe our error details.
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from rearview_server.api.grpc_services import SERVICES, add_services
-from rearview_server.api.http_health import HttpHealth
+from rearview_server.api.grpc_services import add_services
+from rearview_server.api.http.guard import AllowList
+from rearview_server.api.http.server import HttpServer
 from rearview_server.api.operations import Operations
+from rearview_server.api.services import SERVICES
 from rearview_server.engine import Engine
 from rearview_server.errors import StartupError
 from rearview_server.settings import Settings
@@ -34,29 +37,29 @@ def run_server(settings: Settings) -> None:
     else:
         from uvloop import run
 
-    with ExitStack() as resources:
-        # The ports are tried first: a taken one should not wait for a model to download.
-        _check_port(settings.host, settings.grpc_port, "--grpc-port")
-        http = None
-        if settings.http_port >= 0:
-            _check_port(settings.host, settings.http_port, "--http-port")
-            http = resources.enter_context(closing(HttpHealth(settings.host, settings.http_port)))
-        engine = resources.enter_context(closing(Engine(settings)))
-        run(_serve(settings, engine, http))
+    # These come first: a mistake should not wait for a model to download.
+    allowed = AllowList.of(settings)
+    _bind(settings.host, settings.grpc_port, "--grpc-port").close()
+    if settings.http_port >= 0:
+        _bind(settings.host, settings.http_port, "--http-port").close()
+    with closing(Engine(settings)) as engine:
+        run(_serve(settings, engine, allowed))
     log.info("Stopped")
 
 
-async def _serve(settings: Settings, engine: Engine, http: HttpHealth | None) -> None:
+async def _serve(settings: Settings, engine: Engine, allowed: AllowList) -> None:
     stop = _stop_on_signal()
-    server = _new_server(settings)
+    server, http = _new_server(settings), None
     with closing(Operations(engine, settings)) as operations:
         add_services(server, operations, settings.limits)
         health_service = await _add_health_and_reflection(server)
         banner = f"Rearview is serving gRPC on {_listen(server, settings)}"
+        if settings.http_port >= 0:
+            listener = _bind(settings.host, settings.http_port, "--http-port")
+            http = HttpServer(listener, operations, allowed, settings)
+            address = _address(settings.host, listener.getsockname()[1])
+            banner += f" and HTTP on {address}\nIts console is at http://{address}/"
         await server.start()
-        if http is not None:
-            http.serving = True
-            banner += f" and HTTP on {_address(settings.host, http.server_address[1])}"
         gc.freeze()  # What start-up made lives for good. The collector need not walk it again.
         if not _is_loopback(settings.host):
             log.warning("Anyone who can reach %s can read and change every memory", settings.host)
@@ -65,15 +68,16 @@ async def _serve(settings: Settings, engine: Engine, http: HttpHealth | None) ->
         await stop.wait()
         gc.unfreeze()
         log.info("Draining")
-        if http is not None:
-            http.serving = False
         await health_service.enter_graceful_shutdown()
-        await _drain(server, operations, settings.drain_seconds)
+        operations.release_waiters()
+        await asyncio.gather(
+            _drain_grpc(server, operations, settings.drain_seconds),
+            _drain_http(http, operations, settings.drain_seconds),
+        )
 
 
-async def _drain(server: grpc.aio.Server, operations: Operations, seconds: float) -> None:
+async def _drain_grpc(server: grpc.aio.Server, operations: Operations, seconds: float) -> None:
     """Waits for calls that are at work, but only briefly for a caller that does not read."""
-    operations.release_waiters()
     stopped = asyncio.create_task(server.stop(seconds))
     idle_seconds = 0.0
     while not stopped.done() and idle_seconds < _LAST_REPLIES_SECONDS:
@@ -81,6 +85,16 @@ async def _drain(server: grpc.aio.Server, operations: Operations, seconds: float
         idle_seconds = 0 if operations.is_at_work else idle_seconds + _DRAIN_STEP_SECONDS
     await server.stop(None)
     await stopped
+
+
+async def _drain_http(http: HttpServer | None, operations: Operations, seconds: float) -> None:
+    """The port stays open meanwhile, so that probes and new calls hear why they are refused."""
+    if http is None:
+        return
+    end = time.monotonic() + seconds
+    while operations.is_at_work and time.monotonic() < end:
+        await asyncio.sleep(_DRAIN_STEP_SECONDS)
+    await http.stop(0 if operations.is_at_work else _LAST_REPLIES_SECONDS)
 
 
 def _new_server(settings: Settings) -> grpc.aio.Server:
@@ -136,11 +150,14 @@ def _listen(server: grpc.aio.Server, settings: Settings) -> str:
         raise StartupError(f"cannot listen on {wanted}: is the port in use?") from None
 
 
-def _check_port(host: str, port: int, flag: str) -> None:
+def _bind(host: str, port: int, flag: str) -> socket.socket:
     """gRPC does not say why it could not bind. A plain socket does."""
     try:
-        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        socket.create_server(address, family=family).close()
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        # Of a name's two families, IPv4 is the one that every client tries.
+        family, _, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+        takes_both = host == "::" and socket.has_dualstack_ipv6()
+        return socket.create_server(address, family=family, dualstack_ipv6=takes_both)
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise StartupError(

@@ -74,6 +74,9 @@ def _from_file(file: Path, environment: Mapping[str, str]) -> Iterator[tuple[str
             nearest = difflib.get_close_matches(name, _FIELDS, 1, 0)[0]
             raise StartupError(f"unknown setting {quote(key)} in {file}: did you mean {nearest!r}?")
         origin = f"{key} in {file}"
+        is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        if is_list and "many" in _FIELDS[name].metadata:
+            value = ",".join(value)
         if not isinstance(value, str):
             raise StartupError(f"{origin} must be one value, not a list or a mapping")
         if text := _expand(value, environment, origin):

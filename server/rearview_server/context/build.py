@@ -1,9 +1,11 @@
 """BuildContext."""
 
 from rearview.v1.context_pb2 import BuildContextRequest, BuildContextResponse
+from rearview.v1.trace_pb2 import ACTION_BUILD_CONTEXT
 from rearview_server.context.checks import check_build_context
 from rearview_server.context.gathering import gather
 from rearview_server.context.writing import count_as_used, write_out
+from rearview_server.index.tracer import Retrieval
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
 from rearview_server.text.token_count import estimate_tokens
@@ -13,7 +15,11 @@ def build_context(resources: Resources, request: BuildContextRequest) -> BuildCo
     check_build_context(request, resources.limits)
     gathered = gather(resources, request)
     written = write_out(gathered.layout)
-    count_as_used(resources, written.memories)
+    if not request.peek:
+        retrieval = Retrieval(
+            request.namespace, ACTION_BUILD_CONTEXT, request.session_id, request.query
+        )
+        count_as_used(resources, retrieval, written.memories)
 
     text = written.text
     reply = BuildContextResponse(

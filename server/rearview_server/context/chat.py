@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 from rearview.v1 import errors_pb2
 from rearview.v1.context_pb2 import BuildContextRequest, ChatRequest, ChatResponse
 from rearview.v1.memory_pb2 import Memory
+from rearview.v1.trace_pb2 import ACTION_CHAT
 from rearview_server.clock import local_day, now_micros
 from rearview_server.context.checks import check_chat
 from rearview_server.context.exchange import Exchange
@@ -14,6 +15,7 @@ from rearview_server.context.gathering import gather
 from rearview_server.context.prompt import chat_prompt
 from rearview_server.context.writing import count_as_used, write_out
 from rearview_server.errors import CallError, quote
+from rearview_server.index.tracer import Retrieval
 from rearview_server.models.llm import Completion, LlmError, Prompt
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
@@ -70,7 +72,9 @@ def _answer(resources: Resources, request: ChatRequest, exchange: Exchange) -> l
     context = write_out(gathered.layout)
     prompt = chat_prompt(request, context, local_day(now_micros(), gathered.zone))
     completion = _complete(resources, request.namespace, prompt, exchange)
-    count_as_used(resources, context.memories)
+    # The query is the user's turn. A copy in the trace would outlive a Delete.
+    retrieval = Retrieval(request.namespace, ACTION_CHAT, exchange.receipt.session_id, query="")
+    count_as_used(resources, retrieval, context.memories)
 
     data = completion.text.strip().encode(errors="replace")
     text = data[: resources.limits.max_text_bytes].decode(errors="ignore")

@@ -1,6 +1,5 @@
 """Writes a layout out as text, and says what it holds and what it lacks."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
@@ -10,6 +9,7 @@ from rearview_server.context.fence import fenced
 from rearview_server.context.items import Line
 from rearview_server.context.layout import Layout
 from rearview_server.context.sections import Section
+from rearview_server.index.tracer import Retrieval
 from rearview_server.resources import Resources
 from rearview_server.search.use import note_use
 from rearview_server.text.token_count import estimate_tokens
@@ -89,15 +89,10 @@ def write_out(layout: Layout) -> Written:
     return written
 
 
-def count_as_used(resources: Resources, memories: Iterable[Placed]) -> None:
+def count_as_used(resources: Resources, retrieval: Retrieval, memories: Iterable[Placed]) -> None:
     """To be among the latest turns is not to be recalled."""
-    ids = defaultdict(list)
-    for each in memories:
-        if each.section != pb.SECTION_KIND_TURNS:
-            namespace, memory_id = each.line.item.key
-            ids[namespace].append(memory_id)
-    for namespace, memory_ids in ids.items():
-        note_use(resources, namespace, memory_ids)
+    recalled = [each.line.item.key for each in memories if each.section != pb.SECTION_KIND_TURNS]
+    note_use(resources, retrieval, recalled)
 
 
 def _losses(section: Section, omitted_count: int) -> list[str]:

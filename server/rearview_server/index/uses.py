@@ -24,14 +24,14 @@ class Uses:
         now = now_micros()
         view.index.used_micros.values[view.index.rows_of(sequences)] = now
         with self._lock:
-            unsaved = self._unsaved.setdefault(_owner_of(view), {})
+            unsaved = self._unsaved.setdefault(owner_of(view), {})
             for sequence in sequences:
                 earlier = unsaved.get(sequence)
                 unsaved[sequence] = Use(now, 1 if earlier is None else earlier.times + 1)
 
     def of(self, view: View, sequence: int) -> Use:
         with self._lock:
-            unsaved = self._unsaved.get(_owner_of(view), {}).get(sequence, Use())
+            unsaved = self._unsaved.get(owner_of(view), {}).get(sequence, Use())
         return combined(Ledger(view.stored).use(sequence), unsaved)
 
     def owners(self) -> list[Owner]:
@@ -43,5 +43,5 @@ class Uses:
             return self._unsaved.pop(owner, {})
 
 
-def _owner_of(view: View) -> Owner:
+def owner_of(view: View) -> Owner:
     return view.record.info.name, view.record.incarnation

@@ -5,6 +5,7 @@ import threading
 
 from rearview.v1.admin_service_pb2 import NamespaceSettings
 from rearview.v1.memory_pb2 import STATE_ARCHIVED
+from rearview.v1.trace_pb2 import ACTION_ARCHIVE
 from rearview_server.background import BackgroundLoop
 from rearview_server.clock import MICROS_PER_DAY, MICROS_PER_SECOND, micros_of, now_micros
 from rearview_server.index.decay import archive_micros
@@ -13,6 +14,7 @@ from rearview_server.resources import Resources
 from rearview_server.storage.changes import ChangeSet
 from rearview_server.storage.reader import NamespaceReader, read_namespaces
 from rearview_server.storage.records_pb2 import IndexEntry, NamespaceRecord
+from rearview_server.write.tracing import trace_changes
 from rearview_server.write.transaction import changing
 
 _MEMORIES_PER_CHANGE = 200
@@ -107,6 +109,7 @@ class Archiver:
                 if time is not None and time <= transaction.changes.micros:
                     with transaction.amending(sequence) as memory:
                         memory.state = STATE_ARCHIVED
+            trace_changes(self._resources.tracer, transaction, ACTION_ARCHIVE)
 
     def _time_of(
         self, view: View, sequence: int, entry: IndexEntry, policy: NamespaceSettings

@@ -25,6 +25,7 @@ from rearview_server.storage.ledger import Ledger
 from rearview_server.storage.records_pb2 import Cursor, JobRecord
 from rearview_server.write.jobs import is_due, start_job
 from rearview_server.write.metering import MeteredLlm, may_use_llm
+from rearview_server.write.tracing import trace_reflection
 from rearview_server.write.transaction import Transaction, changing
 
 _RULES_REACH = Reach(unread=(200, 20_000), earlier=(200, 20_000), rereads_summary_sources=True)
@@ -186,6 +187,10 @@ class ReflectJob:
         if not (made or passed_over or record.rules_done) and stretch.is_last:
             passed_over = [PassedOver(reason=_why_nothing(stretch))]
         job_records.report_passed_over(record, stretch.session_id or "", passed_over)
+        # A job over many unchanged sessions must not flood the trace with that news.
+        news = passed_over if stretch.unread else learning.passed_over
+        tracer = self._resources.tracer
+        trace_reflection(tracer, transaction, record.job.id, stretch.session_id or "", news)
 
     def _move_on(self, stretch: Stretch) -> None:
         assert self._sessions is not None
@@ -202,6 +207,8 @@ class ReflectJob:
                 job_records.hand_over(record, session, made)
                 transaction.ledger.set_session(record.job.session_id, session)
             job_records.report_made(record, made)
+            job = record.job
+            trace_reflection(self._resources.tracer, transaction, job.id, job.session_id)
 
     def _end_pass(self) -> None:
         if self.record.rules_done or not may_use_llm(self._resources, self.namespace):

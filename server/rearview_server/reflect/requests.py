@@ -1,14 +1,18 @@
-"""Reflect and GetJob: accepting a job, and reporting on it."""
+"""Reflect, GetJob and ListJobs: accepting a job, and reporting on it."""
 
 from rearview.v1 import errors_pb2
-from rearview.v1.job_pb2 import JOB_STATE_PENDING, JOB_STATE_RUNNING, Job
+from rearview.v1.admin_service_pb2 import ListJobsRequest, ListJobsResponse
+from rearview.v1.job_pb2 import JOB_STATE_PENDING, JOB_STATE_RUNNING, Job, JobState
 from rearview.v1.memory_pb2 import KIND_TURN
 from rearview.v1.memory_service_pb2 import GetJobRequest, ReflectRequest, ReflectResponse
+from rearview_server.clock import micros_of
 from rearview_server.errors import CallError, invalid, namespace_not_found, quote
 from rearview_server.reflect.runner import JobRunner
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
-from rearview_server.validation.fields import check_name, check_optional_name
+from rearview_server.storage.keys import pack
+from rearview_server.validation.fields import check_enum, check_name, check_optional_name
+from rearview_server.validation.page_tokens import Pager
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.intake import Intake
 from rearview_server.write.jobs import start_job
@@ -52,10 +56,33 @@ def get_job(resources: Resources, request: GetJobRequest, runner: JobRunner) -> 
                 job.truncated = True
                 break
             job.memories.append(made.memory)
-    if job.state == JOB_STATE_PENDING and runner.is_running(request.namespace, job.id):
-        job.state = JOB_STATE_RUNNING
     if job.HasField("finish_time"):
         resources.namespaces.database.sync()  # To report a job as done is to acknowledge it.
+    return _as_it_stands(request.namespace, job, runner)
+
+
+def list_jobs(
+    resources: Resources, request: ListJobsRequest, runner: JobRunner
+) -> ListJobsResponse:
+    check_name("namespace", request.namespace)
+    check_optional_name("session_id", request.session_id)
+    check_enum("state", request.state, JobState)
+    pager = Pager(request)
+    with resources.namespaces.reading(request.namespace) as view:
+        records = view.stored.jobs() if view else ()  # One scan needs no lock to agree with itself.
+    jobs = {
+        pack(micros_of(job.create_time)) + job.id.encode(): job
+        for job in (_as_it_stands(request.namespace, it.job, runner) for it in records)
+        if request.session_id in ("", job.session_id) and request.state in (0, job.state)
+    }
+    resources.namespaces.database.sync()
+    page, token = pager.page(jobs, lambda job: job, descending=True)
+    return ListJobsResponse(jobs=page, next_page_token=token, total_size=len(jobs))
+
+
+def _as_it_stands(namespace: str, job: Job, runner: JobRunner) -> Job:
+    if job.state == JOB_STATE_PENDING and runner.is_running(namespace, job.id):
+        job.state = JOB_STATE_RUNNING
     return job
 
 

@@ -59,7 +59,11 @@ def list_memories(resources: Resources, request: ListRequest) -> ListResponse:
     fields.check_name("namespace", request.namespace)
     check_filter(request.filter)
     page_size = fields.read_page_size(request.page_size)
-    listing = ListRequest(namespace=request.namespace, newest_first=request.newest_first)
+    listing = ListRequest(
+        namespace=request.namespace,
+        newest_first=request.newest_first,
+        never_retrieved=request.never_retrieved,
+    )
     identity = listing.SerializeToString() + request.filter.SerializeToString(deterministic=True)
     position = read_page_token(identity, request.page_token)
 
@@ -67,6 +71,8 @@ def list_memories(resources: Resources, request: ListRequest) -> ListResponse:
     with resources.namespaces.searching(request.namespace) as views:
         for view in views:
             rows = matching_rows(view.index, view.stored, request.filter, now_micros())
+            if request.never_retrieved:
+                rows &= view.index.used_micros.values == 0
             sequences = view.index.sequence.values[rows]
             reply.total_size, reply.revision = len(sequences), view.record.info.revision
             if position:

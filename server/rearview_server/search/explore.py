@@ -7,14 +7,17 @@ from functools import cache
 from rearview.v1.explore_pb2 import Entity, ExploreRequest, ExploreResponse, Relation
 from rearview.v1.filter_pb2 import Filter
 from rearview.v1.memory_pb2 import Memory
+from rearview.v1.trace_pb2 import ACTION_EXPLORE
 from rearview_server.clock import micros_of, now_micros
 from rearview_server.errors import invalid, quote
 from rearview_server.index.entries import entity_hash
+from rearview_server.index.tracer import Retrieval, Retrieved
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
 from rearview_server.search.claim_conditions import ClaimTest, read_conditions
 from rearview_server.search.corpus import Corpus
 from rearview_server.search.graph import Edge, Graph, Node, Walk
+from rearview_server.search.use import note_retrieval
 from rearview_server.storage.entries import hash_of
 from rearview_server.text.statements.attributes import read_attribute
 from rearview_server.text.zones import parse_time_zone
@@ -37,8 +40,14 @@ def explore(resources: Resources, request: ExploreRequest) -> ExploreResponse:
             conditions = Filter(include_archived=request.include_archived)
             corpus = Corpus(views, conditions, now, as_of, resources.policy)
             used = _Exploration(corpus, request, reply).run()
-            for part in corpus.parts:
-                resources.uses.note(part.view, [it.held.sequence for it in used if it.part is part])
+            if not request.peek:
+                retrieved = [
+                    Retrieved(edge.part.name, memory.id, edge.held.sequence, memory.version)
+                    for edge, memory in zip(used, reply.memories, strict=True)
+                ]
+                words = request.query or " | ".join(request.entities)
+                retrieval = Retrieval(request.namespace, ACTION_EXPLORE, "", words)
+                note_retrieval(resources, views, retrieval, retrieved)
     return reply
 
 

@@ -10,9 +10,11 @@ import numpy as np
 from rearview.v1.admin_service_pb2 import Namespace
 from rearview.v1.memory_pb2 import STATE_ARCHIVED
 from rearview.v1.search_pb2 import Hit, SearchRequest, SearchResponse
+from rearview.v1.trace_pb2 import ACTION_SEARCH
 from rearview_server.clock import micros_of, now_micros
 from rearview_server.errors import quote
 from rearview_server.index.namespaces import IndexedView
+from rearview_server.index.tracer import Retrieval, Retrieved
 from rearview_server.limits import DEFAULT_HITS
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
@@ -24,6 +26,7 @@ from rearview_server.search.default_plan import DefaultPlan
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.ranking import Ranking
 from rearview_server.search.rewrite import rewrite_query
+from rearview_server.search.use import note_retrieval
 from rearview_server.search.weighted_plan import WeightedPlan
 from rearview_server.text.token_count import estimate_tokens
 from rearview_server.validation.searches import check_search, weight_of
@@ -175,9 +178,24 @@ class PreparedSearch:
                 reply.truncated = True
                 del conflict.memories[:]
             reply.conflicts.append(conflict)
-        if rows and not request.peek:
-            for part, own in corpus.split(np.sort(rows)):
-                self._resources.uses.note(part.view, part.index.sequence.values[own].tolist())
+        if not request.peek:
+            self._note_retrieval(corpus, rows)
+
+    def _note_retrieval(self, corpus: Corpus, rows: list[int]) -> None:
+        request = self._request
+        retrieved = [
+            Retrieved(
+                hit.namespace,
+                hit.memory.id,
+                corpus.part_of(row).sequence_of(row),
+                hit.memory.version,
+                hit.score,
+            )
+            for row, hit in zip(rows, self._reply.hits, strict=True)
+        ]
+        session_id = request.session_id or request.filter.session_id
+        retrieval = Retrieval(request.namespace, ACTION_SEARCH, session_id, _words_of(request))
+        note_retrieval(self._resources, [part.view for part in corpus.parts], retrieval, retrieved)
 
     def _hits(self, corpus: Corpus, ranking: Ranking) -> Iterator[tuple[int, Hit]]:
         """Each with its row, the best first, and read only when it is asked for."""
@@ -193,6 +211,11 @@ class PreparedSearch:
             if self._request.explain:
                 _explain(hit, ranking, place)
             yield rows[place], hit
+
+
+def _words_of(request: SearchRequest) -> str:
+    texts = (query.text or query.entity for query in request.queries if weight_of(query))
+    return request.query or " | ".join(dict.fromkeys(filter(None, texts)))
 
 
 def _is_brief(request: SearchRequest, corpus: Corpus) -> bool:

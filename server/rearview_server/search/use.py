@@ -1,19 +1,40 @@
 """Counts memories as used, and tells how they have been."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rearview.v1.memory_service_pb2 import Usage
 from rearview_server.clock import now_micros, timestamp_of
 from rearview_server.index import decay
-from rearview_server.index.namespaces import View
+from rearview_server.index.namespaces import IndexedView, View
+from rearview_server.index.tracer import Retrieval, Retrieved
 from rearview_server.resources import Resources
 
 
-def note_use(resources: Resources, namespace: str, memory_ids: Iterable[str]) -> None:
-    """Call it with no lock held."""
-    with resources.namespaces.searching(namespace) as views:
-        for view in views:
-            resources.uses.note(view, list(filter(None, map(view.stored.sequence_of, memory_ids))))
+def note_retrieval(
+    resources: Resources,
+    views: Iterable[IndexedView],
+    retrieval: Retrieval,
+    retrieved: Sequence[Retrieved],
+) -> None:
+    for view in views:
+        name = view.record.info.name
+        if sequences := [each.sequence for each in retrieved if each.namespace == name]:
+            resources.uses.note(view, sequences)
+        if name == retrieval.namespace:
+            resources.tracer.note(view, retrieval, retrieved)
+
+
+def note_use(resources: Resources, retrieval: Retrieval, keys: Sequence[tuple[str, str]]) -> None:
+    """Takes each memory's namespace and id. Call it with no lock held."""
+    names = (name for name, _ in keys)
+    with resources.namespaces.searching(retrieval.namespace, *names) as views:
+        stores = {view.record.info.name: view.stored for view in views}
+        retrieved = [
+            Retrieved(name, memory_id, sequence, stores[name].entry(sequence).version)
+            for name, memory_id in keys
+            if name in stores and (sequence := stores[name].sequence_of(memory_id))
+        ]
+        note_retrieval(resources, views, retrieval, retrieved)
 
 
 def usage_of(resources: Resources, view: View, sequence: int) -> Usage:

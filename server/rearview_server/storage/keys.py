@@ -33,6 +33,7 @@ _LOG = b"c"  # + revision + part -> LogPart
 _LEDGER = b"l"  # + one of the tables in ledger.py
 
 USES = b"u"  # In the ledger: + sequence -> the time of the last use, and the count
+TRACE = b"t"  # In the ledger: + the event's number -> TraceRecord
 
 NUMBER_BYTES = 8
 DIGEST_BYTES = 16
@@ -81,6 +82,7 @@ class NamespaceKeys:
         self.unfinished_jobs = UNFINISHED_JOBS + incarnation
         self.pending_vectors = PENDING_VECTORS + incarnation
         self.entries = self._contents + _ENTRIES
+        self.jobs = self._contents + _JOBS
         self.ledger = self._contents + _LEDGER
 
     def ranges(self) -> list[tuple[bytes, bytes]]:
@@ -117,7 +119,7 @@ class NamespaceKeys:
         return self.job_by_digest(digest(job_id.encode()))
 
     def job_by_digest(self, job_digest: bytes) -> bytes:
-        return self._contents + _JOBS + job_digest
+        return self.jobs + job_digest
 
     def unfinished_job(self, job_id: str) -> bytes:
         return self.unfinished_jobs + digest(job_id.encode())

@@ -130,6 +130,9 @@ class NamespaceReader:
         value = self._database.get(self._keys.job(job_id))
         return None if value is None else JobRecord.FromString(value)
 
+    def jobs(self) -> Iterator[JobRecord]:
+        return (JobRecord.FromString(value) for _, value in self._database.scan(self._keys.jobs))
+
     def unfinished_jobs(self) -> Iterator[JobRecord]:
         for key, _ in self._database.scan(self._keys.unfinished_jobs):
             if value := self._database.get(self._keys.job_by_digest(key[-keys.DIGEST_BYTES :])):
@@ -142,9 +145,10 @@ class NamespaceReader:
     def ledger_value(self, key: bytes) -> bytes | None:
         return self._database.get(self._keys.ledger + key)
 
-    def ledger_items(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
-        for key, value in self._database.scan(self._keys.ledger + prefix):
-            yield key[len(self._keys.ledger) :], value
+    def ledger_items(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        ledger = self._keys.ledger
+        for key, value in self._database.scan(ledger + prefix, ledger + (start or prefix)):
+            yield key[len(ledger) :], value
 
     def _earlier(self, sequence: int, version: int) -> Memory | None:
         value = self._database.get(self._keys.history(sequence, version))

@@ -54,8 +54,9 @@ def check_kinds(field: str, kinds: Sequence[int]) -> None:
         fields.check_enum(f"{field}[{position}]", kind, Kind)
 
 
-def has_condition(conditions: Filter) -> bool:
-    return any(not field.name.startswith("include_") for field, _ in conditions.ListFields())
+def conditions_set(conditions: Filter) -> list[str]:
+    """Their names. The include_ flags are no conditions."""
+    return [it.name for it, _ in conditions.ListFields() if not it.name.startswith("include_")]
 
 
 def _check_condition(field: str, condition: MetadataCondition) -> None:

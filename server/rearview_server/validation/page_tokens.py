@@ -1,11 +1,46 @@
 """Page tokens: a position, bound to the request that it continues."""
 
 import base64
+import heapq
+from collections.abc import Callable, Mapping
+from copy import copy
 from hashlib import blake2b
+from itertools import takewhile
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
 
 from rearview_server.errors import invalid
+from rearview_server.replies import ReplyBudget
+from rearview_server.validation.fields import read_page_size
+
+_Row = TypeVar("_Row")
+_Described = TypeVar("_Described", bound=Message)
 
 _CHECK_BYTES = 8
+
+
+class Pager:
+    """For a request with `page_size` and `page_token`. Its other fields name the listing."""
+
+    def __init__(self, request: Any) -> None:
+        listing = copy(request)
+        listing.page_size, listing.page_token = 0, ""
+        self._listing = request.DESCRIPTOR.name.encode() + listing.SerializeToString()
+        self._size = read_page_size(request.page_size)
+        self._after = read_page_token(self._listing, request.page_token)
+
+    def page(
+        self, rows: Mapping[bytes, _Row], describe: Callable[[_Row], _Described], descending: bool
+    ) -> tuple[list[_Described], str]:
+        """Takes all the rows by their positions, and gives a page and the token of the next."""
+        after = self._after
+        left = (it for it in rows if not after or (it < after if descending else it > after))
+        positions = (heapq.nlargest if descending else heapq.nsmallest)(self._size + 1, left)
+        described = (describe(rows[position]) for position in positions[: self._size])
+        page = list(takewhile(ReplyBudget().admits, described))
+        is_last = len(page) == len(positions)
+        return page, "" if is_last else make_page_token(self._listing, positions[len(page) - 1])
 
 
 def make_page_token(listing: bytes, position: bytes) -> str:

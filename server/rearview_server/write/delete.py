@@ -2,15 +2,17 @@
 
 from rearview.v1.memory_pb2 import Memory
 from rearview.v1.memory_service_pb2 import DeleteRequest, DeleteResponse
+from rearview.v1.trace_pb2 import ACTION_DELETE
 from rearview_server.errors import invalid
 from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.index.filtering import matching_rows
 from rearview_server.resources import Resources
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.validation.fields import check_name, check_names
-from rearview_server.validation.filters import check_filter, has_condition
+from rearview_server.validation.filters import check_filter, conditions_set
 from rearview_server.write.derived import follow_through
 from rearview_server.write.idempotency import Attempt
+from rearview_server.write.tracing import forget_session, trace_changes
 from rearview_server.write.transaction import Transaction, changing
 
 
@@ -30,6 +32,9 @@ def delete(resources: Resources, request: DeleteRequest) -> DeleteResponse:
             derived_deleted_count=follow_through(transaction),
             revision=transaction.revision,
         )
+        if _is_of_a_whole_session(request):
+            forget_session(resources.tracer, transaction, request.filter.session_id)
+        trace_changes(resources.tracer, transaction, ACTION_DELETE)
         transaction.remember(attempt, reply)
         return reply
 
@@ -38,12 +43,16 @@ def _check(resources: Resources, request: DeleteRequest) -> None:
     check_name("namespace", request.namespace)
     check_names("ids", request.ids, resources.limits.max_memories)
     check_filter(request.filter)
-    if request.ids and has_condition(request.filter):
+    if request.ids and conditions_set(request.filter):
         raise invalid("ids", "set ids or filter, not both")
-    if not request.ids and not has_condition(request.filter):
+    if not request.ids and not conditions_set(request.filter):
         raise invalid(
             "ids", "set ids or a filter with a condition; to remove everything, use DeleteNamespace"
         )
+
+
+def _is_of_a_whole_session(request: DeleteRequest) -> bool:
+    return conditions_set(request.filter) == ["session_id"]
 
 
 def _choose(transaction: Transaction, request: DeleteRequest) -> list[MemoryRecord]:

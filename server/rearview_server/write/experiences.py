@@ -78,7 +78,7 @@ def experience_text(experience: Experience) -> str:
     )
 
 
-def experience_importance(experience: Experience) -> float:
+def experience_factors(experience: Experience) -> Factors:
     """For one that a caller commits, which has no trajectory to judge by."""
     problem, symptoms, decisions, solution, pitfalls = (_items(experience, it) for it in _LABELS)
     trouble, remedy = _start([*problem, *symptoms]), _start([*solution, *decisions])
@@ -92,7 +92,7 @@ def experience_importance(experience: Experience) -> float:
         dead_ends=len(pitfalls),
         obscurity=obscurity_of(trouble, remedy * (Mark.CAUSE in found), seen | found, steps),
         recurrence=recurrence_of(seen | found, is_fault, len(pitfalls)),
-    ).importance
+    )
 
 
 def obscurity_of(trouble: str, cause: str, marks: Mark, steps: int) -> float:

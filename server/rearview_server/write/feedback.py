@@ -1,10 +1,12 @@
 """Feedback."""
 
 from rearview.v1.memory_service_pb2 import FeedbackRequest, FeedbackResponse
+from rearview.v1.trace_pb2 import ACTION_FEEDBACK
 from rearview_server.errors import memory_not_found
 from rearview_server.resources import Resources
 from rearview_server.validation.fields import check_name
 from rearview_server.write.idempotency import Attempt
+from rearview_server.write.tracing import trace_changes
 from rearview_server.write.transaction import changing
 
 
@@ -26,6 +28,7 @@ def feedback(resources: Resources, request: FeedbackRequest) -> FeedbackResponse
             track.success_rate = (track.helpful_count + 1) / (reports + 2)
             if request.helpful:  # To have helped is to have been used.
                 memory.update_time.CopyFrom(transaction.now)
+        trace_changes(resources.tracer, transaction, ACTION_FEEDBACK)
         reply = FeedbackResponse(
             success_rate=track.success_rate,
             helpful_count=track.helpful_count,

@@ -27,6 +27,7 @@ from rearview_server.write.embedding import admit_vectors, embed_drafts, vector_
 from rearview_server.write.evidence import merge
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.novelty import measure_novelty
+from rearview_server.write.tracing import trace_write
 from rearview_server.write.transaction import Transaction
 from rearview_server.write.worth import score, shortfall
 
@@ -73,18 +74,24 @@ class Intake:
         novelties = measure_novelty(self._resources, namespace, self._drafts, policy)
         self._worths = [score(*each, policy) for each in zip(self._drafts, novelties, strict=True)]
 
-    def store(self, transaction: Transaction, force: bool = False) -> list[WriteResult]:
+    def store(
+        self, transaction: Transaction, force: bool = False, judges_experiences: bool = False
+    ) -> list[WriteResult]:
         if not self._drafts:
             return []
         self._settle_embedder(transaction.info)
         policy = self._resources.policy(transaction.info)
         if force:
             policy.write_threshold = 0
+        if force or not judges_experiences:
+            policy.experience_threshold = 0
         results = [self._store(transaction, place, policy) for place in range(len(self._drafts))]
         follow_through(transaction)
         for result in results:  # A later memory may have merged into it, or superseded it.
             if result.id and (record := transaction.record_by_id(result.id)) is not None:
                 result.version = record.memory.version
+        offered = (draft.record.memory for draft in self._drafts)
+        trace_write(self._resources.tracer, transaction, zip(offered, results, strict=True))
         self.warnings = vector_warnings(transaction.info, self._kept)
         return results
 

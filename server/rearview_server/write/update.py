@@ -8,6 +8,7 @@ from google.protobuf.struct_pb2 import Struct
 from rearview.v1 import errors_pb2
 from rearview.v1.memory_pb2 import Memory
 from rearview.v1.memory_service_pb2 import UpdateRequest, UpdateResponse
+from rearview.v1.trace_pb2 import ACTION_UPDATE
 from rearview_server.clock import micros_of
 from rearview_server.errors import CallError, invalid, memory_not_found, quote
 from rearview_server.index.namespaces import View
@@ -23,6 +24,7 @@ from rearview_server.write.derived import follow_through
 from rearview_server.write.drafts import OUTPUT_ONLY, Draft, as_given, draft_memory
 from rearview_server.write.embedding import admit_vectors, embed_drafts, vector_warnings
 from rearview_server.write.idempotency import Attempt
+from rearview_server.write.tracing import trace_changes
 from rearview_server.write.transaction import changing
 from rearview_server.write.worth import score
 
@@ -65,6 +67,7 @@ def _try_update(
         admit_vectors(transaction.info, draft, "memory")
         memory = transaction.put(draft, current).memory
         follow_through(transaction)
+        trace_changes(resources.tracer, transaction, ACTION_UPDATE)
         # The receipt names the version. A copy of the text there would outlive a Delete.
         reply = UpdateResponse(
             memory=Memory(version=memory.version, create_time=memory.create_time),

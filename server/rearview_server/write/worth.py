@@ -9,7 +9,7 @@ from rearview_server.text.salience import emotion_of, impact_of, is_vital
 from rearview_server.text.statements import Nature
 from rearview_server.text.statements.attributes import read_attribute
 from rearview_server.write.drafts import Draft
-from rearview_server.write.experiences import experience_importance
+from rearview_server.write.experiences import experience_factors
 
 _PARTS = ("novelty", "impact", "emotion", "recency")
 _LEAST_IMPACT_OF_A_CLAIM = 0.5
@@ -24,7 +24,7 @@ def score(draft: Draft, novelty: float, policy: NamespaceSettings) -> Worth | No
     if draft.record.importance_given:
         return None
     if memory.kind == KIND_EXPERIENCE and memory.experience.ByteSize():
-        memory.importance = experience_importance(memory.experience)
+        memory.importance = experience_factors(memory.experience).importance
         return None
     lasting = [it.attribute for it in draft.statements if it.nature is not Nature.EVENT]
     attributes = [read_attribute(name) for name in (*lasting, memory.claim.attribute) if name]
@@ -47,10 +47,14 @@ def score(draft: Draft, novelty: float, policy: NamespaceSettings) -> Worth | No
 
 def shortfall(memory: Memory, policy: NamespaceSettings) -> str:
     """Why a new memory is not kept, or nothing if it is."""
-    is_exempt = memory.kind in (KIND_TURN, KIND_CORE) or memory.pinned
-    if is_exempt or memory.importance >= policy.write_threshold:
+    setting, threshold, factors = "write_threshold", policy.write_threshold, ""
+    if memory.kind == KIND_EXPERIENCE and policy.experience_threshold > threshold:
+        setting, threshold = "experience_threshold", policy.experience_threshold
+    if memory.kind in (KIND_TURN, KIND_CORE) or memory.pinned or memory.importance >= threshold:
         return ""
+    if memory.kind == KIND_EXPERIENCE and memory.experience.ByteSize():
+        factors = f" ({experience_factors(memory.experience).reasons})"
     return (
-        f"its importance is {memory.importance:g}, and the namespace's write_threshold is"
-        f" {policy.write_threshold:g}: set force to keep it"
+        f"its importance is {memory.importance:g}{factors}, and the namespace's {setting} is"
+        f" {threshold:g}: set force to keep it"
     )

@@ -25,7 +25,8 @@ def write(resources: Resources, request: WriteRequest) -> WriteResponse:
     with changing(resources.namespaces, request.namespace) as transaction:
         if earlier := attempt.earlier_reply(transaction.stored, WriteResponse):
             return earlier
-        reply = WriteResponse(results=intake.store(transaction, request.force))
+        results = intake.store(transaction, request.force, request.judge_experiences)
+        reply = WriteResponse(results=results)
         reply.warnings.extend(intake.warnings)
         reply.job_ids.extend(start_job(transaction, session_id) for session_id in ending)
         reply.job_ids.extend(

@@ -1,0 +1,36 @@
+"""The trace as it is stored: a namespace's latest events, numbered in order of saving."""
+
+from collections.abc import Iterable, Iterator
+
+from rearview_server.storage.changes import ChangeSet
+from rearview_server.storage.keys import TRACE, pack, unpack
+from rearview_server.storage.reader import NamespaceReader
+from rearview_server.storage.records_pb2 import NamespaceRecord, TraceRecord
+
+
+def append_events(changes: ChangeSet, events: Iterable[TraceRecord], capacity: int) -> None:
+    """The oldest events make room."""
+    namespace = changes.namespace
+    for event in events:
+        changes.ledger[_key(namespace.trace_end)] = event.SerializeToString()
+        namespace.trace_end += 1
+    remove_events(changes, range(namespace.trace_start, namespace.trace_end - capacity))
+    namespace.trace_start = first_kept(namespace, capacity)
+
+
+def remove_events(changes: ChangeSet, numbers: Iterable[int]) -> None:
+    changes.ledger.update(dict.fromkeys(map(_key, numbers)))
+
+
+def first_kept(namespace: NamespaceRecord, capacity: int) -> int:
+    return max(namespace.trace_start, namespace.trace_end - capacity)
+
+
+def read_events(stored: NamespaceReader, first: int) -> Iterator[tuple[int, TraceRecord]]:
+    """Starting at the first that is kept spares a walk over the deleted ones."""
+    for key, value in stored.ledger_items(TRACE, _key(first)):
+        yield unpack(key), TraceRecord.FromString(value)
+
+
+def _key(number: int) -> bytes:
+    return TRACE + pack(number)
