@@ -125,6 +125,8 @@ class SharedServer:
             )
         threading.Thread(target=process.wait, daemon=True).start()  # So that it leaves no zombie.
         self._pid_file.write_text(f"{process.pid}\n")
+        # For an instant a new process has no command line, and another run would not know it.
+        time.sleep(_STEP_SECONDS)
         note(
             f"Started a Rearview server on {self.address}, as process {process.pid}. Its log is"
             f" {self._log}. It stays up until `rearview mcp --stop`."

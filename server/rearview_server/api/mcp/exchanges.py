@@ -1,0 +1,65 @@
+"""Keeps track of the HTTP requests in progress, so that all can be ended at shutdown."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import anyio
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from rearview_server.errors import server_stopping
+
+_STEP_SECONDS = 0.02
+_LAST_REPLY_SECONDS = 0.5
+
+
+class Exchanges:
+    def __init__(self) -> None:
+        self._open: set[anyio.CancelScope] = set()
+        self._ending = False
+        self._calls = 0
+
+    async def run(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+        """If it is ended before its response has begun, raises CallError."""
+        if self._ending:
+            raise server_stopping()
+        has_begun = has_ended = False
+
+        async def watched_send(message: Message) -> None:
+            nonlocal has_begun, has_ended
+            await send(message)
+            has_begun = True
+            has_ended = message["type"] == "http.response.body" and not message.get("more_body")
+
+        cancel_scope = anyio.CancelScope()
+        self._open.add(cancel_scope)
+        try:
+            with cancel_scope:
+                await app(scope, receive, watched_send)
+            if not has_begun:
+                raise server_stopping()
+            if not has_ended:
+                with anyio.move_on_after(_LAST_REPLY_SECONDS):
+                    await send({"type": "http.response.body", "body": b""})
+        finally:
+            self._open.discard(cancel_scope)
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Marks a call to the engine, which is given time to finish."""
+        self._calls += 1
+        try:
+            yield
+        finally:
+            self._calls -= 1
+
+    async def end(self, drain_seconds: float) -> None:
+        self._ending = True
+        if self._calls:
+            with anyio.move_on_after(drain_seconds):
+                while self._calls:
+                    await anyio.sleep(_STEP_SECONDS)
+            await anyio.sleep(_LAST_REPLY_SECONDS)
+        for cancel_scope in self._open:
+            cancel_scope.cancel()
+        while self._open:
+            await anyio.sleep(_STEP_SECONDS)

@@ -1,0 +1,118 @@
+"""MCP over HTTP: the streamable transport at /mcp, and the older one at /sse and /messages/."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+from urllib.parse import quote as percent_encoded
+
+import anyio
+from google.protobuf.message import Message
+from mcp import types
+from mcp.server.sse import SseServerTransport
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from rearview.v1 import errors_pb2
+from rearview_server.api.mcp.calls import Call
+from rearview_server.api.mcp.exchanges import Exchanges
+from rearview_server.api.mcp.server import Context, build_server, quieten_sdk
+from rearview_server.api.mcp.urls import namespace_in
+from rearview_server.api.places import Places
+from rearview_server.errors import CallError
+from rearview_server.limits import KIB
+from rearview_server.settings import Settings
+from rearview_server.validation.fields import check_name
+
+_DEFAULT_NAMESPACE = "default"
+_NAMESPACE_KEY = "rearview.namespace"
+# The guard in front of the whole port has checked Host and Origin.
+_ALREADY_GUARDED = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+# As \uXXXX, Chinese takes twice its bytes, and an emoji three times. Calls have the true limit.
+_ESCAPED_SIZE = 3
+_ENVELOPE_BYTES = 16 * KIB
+_PASSING = (errors_pb2.ERROR_REASON_OVERLOADED, errors_pb2.ERROR_REASON_SERVER_STOPPING)
+
+
+@asynccontextmanager
+async def serving(call: Call, settings: Settings) -> AsyncIterator[ASGIApp]:
+    """Leaving lets the calls in progress finish, and ends every stream."""
+    quieten_sdk()
+    app = _Transports(call, settings)
+    async with app.streamable.run():
+        try:
+            yield app
+        finally:
+            with anyio.CancelScope(shield=True):
+                await app.exchanges.end(settings.drain_seconds)
+
+
+class _Transports:
+    def __init__(self, call: Call, settings: Settings) -> None:
+        self._engine_call = call
+        self._streams = Places(settings.max_streams, "MCP streams", "--max-streams")
+        self.exchanges = Exchanges()
+        most_bytes = _ESCAPED_SIZE * settings.max_request_bytes + _ENVELOPE_BYTES
+        # With no sessions, any node can answer any request, and a restart breaks nothing.
+        self.streamable = StreamableHTTPSessionManager(
+            build_server(self._call, _namespace_of_request),
+            stateless=True,
+            json_response=True,
+            security_settings=_ALREADY_GUARDED,
+            max_request_body_size=most_bytes,
+        )
+        self._sse = SseServerTransport("/messages/", _ALREADY_GUARDED, most_bytes)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.exchanges.run(self._route, scope, receive, send)
+        except CallError as error:
+            status, headers = (503, {"Retry-After": "1"}) if error.reason in _PASSING else (400, {})
+            await _refusal(status, str(error), headers)(scope, receive, send)
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
+        match scope["path"].split("/")[1]:
+            case "mcp":
+                scope = {**scope, _NAMESPACE_KEY: _namespace_of_url(scope)}
+                await self.streamable.handle_request(scope, receive, send)
+            case "sse" if scope["method"] == "GET":
+                await self._hold_session(scope, receive, send)
+            case "sse":
+                problem = "This is the SSE transport, which takes GET. Streamable HTTP is at /mcp"
+                await _refusal(405, problem, {"Allow": "GET"})(scope, receive, send)
+            case _:
+                # The session's stream may close while its message is read.
+                with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+                    await self._sse.handle_post_message(scope, receive, send)
+
+    async def _hold_session(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Messages come to another URL, so the session has a server that knows its namespace."""
+        namespace = _namespace_of_url(scope)
+        with self._streams.taking_one():
+            server = build_server(self._call, lambda _: namespace)
+            async with self._sse.connect_sse(scope, receive, send) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+
+    async def _call(self, rpc: str, request: Message, seconds_left: float | None = None) -> Any:
+        with self.exchanges.at_work():
+            return await self._engine_call(rpc, request, seconds_left)
+
+
+def _namespace_of_url(scope: Scope) -> str:
+    # From the raw path: in the decoded one, bytes that are not UTF-8 have been replaced.
+    path, query = (percent_encoded(scope[it], safe="%/&=+") for it in ("raw_path", "query_string"))
+    after_transport = path.removeprefix("/").partition("/")[2].removesuffix("/")
+    namespace = namespace_in(query, after_transport) or _DEFAULT_NAMESPACE
+    check_name("namespace", namespace)
+    return namespace
+
+
+def _namespace_of_request(context: Context) -> str:
+    assert context.request is not None
+    return str(context.request.scope[_NAMESPACE_KEY])
+
+
+def _refusal(status: int, message: str, headers: dict[str, str]) -> Response:
+    error = {"code": types.INVALID_REQUEST, "message": message}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, status, headers)
