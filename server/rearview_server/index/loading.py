@@ -28,7 +28,7 @@ def load_index(
         counts += [entry.vector_count for _, entry in batch]
     missing = np.array(counts, np.int64)
     if uses := {sequence: use.micros for sequence, use in Ledger(stored).uses()}:
-        index.mark_used(index.rows_of(list(uses)), list(uses.values()))
+        index.mark_retrieved(index.rows_of(list(uses)), list(uses.values()))
 
     saved = graph_files.read(record.incarnation)
     if saved is not None and not _adopt_graph(index, saved, missing):

@@ -64,6 +64,7 @@ class NamespaceIndex:
         self.is_live = Column(np.bool_)
         self.used_micros = Column(np.int64)
         """When it was last stored or retrieved. Searches write to it, and a race loses nothing."""
+        self.was_retrieved = Column(np.bool_)
         self.speaker = Column(np.int32)
         self.term_count = Column(np.int32)
         self.first_passage = Column(np.int32)
@@ -145,7 +146,7 @@ class NamespaceIndex:
             getattr(self, name).values[rows] = [getattr(entry, name) for entry in entries]
         self.is_live.values[rows] = True
         self.speaker.values[rows] = [self.speakers.number(entry.speaker) for entry in entries]
-        self.mark_used(rows, [entry.update_micros for entry in entries])
+        self._freshen(rows, [entry.update_micros for entry in entries])
         for row, (sequence, entry) in zip(rows.tolist(), batch, strict=True):
             self.sessions.place(row, entry.session, entry.kind == KIND_TURN)
             self.assertions.add(sequence, entry)
@@ -158,12 +159,16 @@ class NamespaceIndex:
             self.vectors.grow_to(len(self))
         self.vectors.add(rows, counts, vectors)
 
-    def mark_used(self, rows: Ints, micros: Sequence[int]) -> None:
-        self.used_micros.values[rows] = np.maximum(self.used_micros.values[rows], micros)
+    def mark_retrieved(self, rows: Ints, micros: Sequence[int] | int) -> None:
+        self._freshen(rows, micros)
+        self.was_retrieved.values[rows] = True
 
     def rows_of(self, sequences: Ints | Sequence[int]) -> Ints:
         """For memories that it holds, or has held."""
         return self.sequence.values.searchsorted(sequences)
+
+    def _freshen(self, rows: Ints, micros: Sequence[int] | int) -> None:
+        self.used_micros.values[rows] = np.maximum(self.used_micros.values[rows], micros)
 
     def _claim_rows(self, sequences: Ints) -> Ints:
         is_new = sequences > (self.sequence.values[-1] if len(self) else 0)

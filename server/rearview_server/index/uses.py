@@ -22,7 +22,7 @@ class Uses:
 
     def note(self, view: IndexedView, sequences: Sequence[int]) -> None:
         now = now_micros()
-        view.index.used_micros.values[view.index.rows_of(sequences)] = now
+        view.index.mark_retrieved(view.index.rows_of(sequences), now)
         with self._lock:
             unsaved = self._unsaved.setdefault(owner_of(view), {})
             for sequence in sequences:

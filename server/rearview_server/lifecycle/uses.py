@@ -33,5 +33,5 @@ def save_uses(resources: Resources, owner: Owner) -> None:
             ledger.set_use(sequence, combined(ledger.use(sequence), uses[sequence]))
         # An index that was loaded after they were noted has not heard of them.
         if used and (index := resources.namespaces.open(name).index) is not None:
-            index.mark_used(index.rows_of(used), [uses[sequence].micros for sequence in used])
+            index.mark_retrieved(index.rows_of(used), [uses[sequence].micros for sequence in used])
         append_events(transaction.changes, events, resources.tracer.capacity)

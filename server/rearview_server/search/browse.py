@@ -72,7 +72,7 @@ def list_memories(resources: Resources, request: ListRequest) -> ListResponse:
         for view in views:
             rows = matching_rows(view.index, view.stored, request.filter, now_micros())
             if request.never_retrieved:
-                rows &= view.index.used_micros.values == 0
+                rows &= ~view.index.was_retrieved.values
             sequences = view.index.sequence.values[rows]
             reply.total_size, reply.revision = len(sequences), view.record.info.revision
             if position:
