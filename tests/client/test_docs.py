@@ -40,3 +40,4 @@ def test_the_examples_run(server, llm, llm_server, monkeypatch, capsys):
     assert "memories[1].text" in printed
     assert "searches[2].limit" in printed
     assert "created I keep bees" in printed
+    assert "write stored 昨天去看了牙医" in printed

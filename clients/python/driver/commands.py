@@ -65,14 +65,14 @@ class Commands:
     async def get_job(self, id: str, wait: bool) -> Json:
         return shapes.job(await _result(self._client.get_job(id, wait=wait)))
 
-    async def build_context(self, query: str) -> Json:
-        return {"text": (await _result(self._client.build_context(query))).text}
+    async def build_context(self, query: str, **options: Any) -> Json:
+        return {"text": (await _result(self._client.build_context(query, **options))).text}
 
     async def chat(self, session_id: str, text: str) -> Json:
         return {"text": (await _result(self._client.chat(text, session_id=session_id))).text}
 
-    async def explore(self, entity: str) -> Json:
-        graph = await _result(self._client.explore(entity))
+    async def explore(self, entity: str, **options: Any) -> Json:
+        graph = await _result(self._client.explore(entity, **options))
         return {"entities": [found.name for found in graph.entities]}
 
     async def configure_namespace(self, time_zone: str) -> Json:
@@ -91,6 +91,18 @@ class Commands:
     async def delete_namespace(self, namespace: Any = None) -> Json:
         result = await _result(self._client.delete_namespace(namespace))
         return {"deleted_count": result.deleted_count}
+
+    async def list_sessions(self, **options: Any) -> Json:
+        listing = self._client.list_sessions(**options)
+        return {"sessions": [shapes.session(session) async for session in _items(listing)]}
+
+    async def list_jobs(self, **options: Any) -> Json:
+        listing = self._client.list_jobs(**options)
+        return {"jobs": [shapes.job(job) async for job in _items(listing)]}
+
+    async def list_trace(self, **options: Any) -> Json:
+        listing = self._client.list_trace(**options)
+        return {"events": [shapes.event(event) async for event in _items(listing)]}
 
     async def write_stream(self, batches: list[Json], take: int | None = None) -> Json:
         answer: Json = {"acks": [], "drawn": 0}
@@ -129,9 +141,9 @@ class Commands:
 
     # Last, as its name hides the builtin from the annotations that follow it.
     async def list(
-        self, page_size: int, filter: Json | None = None, take: int | None = None
+        self, filter: Json | None = None, take: int | None = None, **options: Any
     ) -> Json:
-        listing = self._client.list(filter=shapes.given_filter(filter), page_size=page_size)
+        listing = self._client.list(filter=shapes.given_filter(filter), **options)
         return {"memories": [shapes.memory(memory) async for memory in _items(listing, take)]}
 
 

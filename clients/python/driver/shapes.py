@@ -50,13 +50,17 @@ def _with_times(fields: Json) -> Json:
     }
 
 
+def _time(time: datetime) -> str:
+    digits = time.replace(tzinfo=None).isoformat(timespec="microseconds")
+    return digits.rstrip("0").rstrip(".") + "Z"
+
+
 def error(error: rearview.RearviewError) -> Json:
     names = ("status", "reason", "field", "message", "idempotency_key")
     return {name: getattr(error, name) or "" for name in names}
 
 
 def memory(memory: rearview.StoredMemory) -> Json:
-    time = memory.event_time.replace(tzinfo=None).isoformat(timespec="microseconds")
     return {
         "id": memory.id,
         "text": memory.text,
@@ -65,7 +69,7 @@ def memory(memory: rearview.StoredMemory) -> Json:
         "speaker": memory.speaker or "",
         "tags": memory.tags,
         "metadata": memory.metadata,
-        "event_time": time.rstrip("0").rstrip(".") + "Z",
+        "event_time": _time(memory.event_time),
         "version": memory.version,
     }
 
@@ -87,6 +91,19 @@ def found(result: rearview.SearchResult | rearview.RearviewError) -> Json:
 
 def job(job: rearview.Job) -> Json:
     return {"id": job.id, "state": job.state, "memories": [memory(made) for made in job.memories]}
+
+
+def session(session: rearview.Session) -> Json:
+    times = {"start_time": _time(session.start_time), "end_time": _time(session.end_time)}
+    return vars(session) | times
+
+
+def event(event: rearview.TraceEvent) -> Json:
+    items = [
+        {"effect": item.effect, "excerpt": item.excerpt or "", "score": item.score}
+        for item in event.items
+    ]
+    return {"action": event.action, "query": event.query or "", "items": items}
 
 
 def change(change: rearview.Change) -> Json:
