@@ -85,7 +85,7 @@ type MemoryServiceClient interface {
 	Feedback(ctx context.Context, in *FeedbackRequest, opts ...grpc.CallOption) (*FeedbackResponse, error)
 	// Assembles what an agent should have in its prompt, within a budget of tokens.
 	BuildContext(ctx context.Context, in *BuildContextRequest, opts ...grpc.CallOption) (*BuildContextResponse, error)
-	// Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+	// Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
 	// and stores nothing, if the server has no LLM.
 	Chat(ctx context.Context, in *ChatRequest, opts ...grpc.CallOption) (*ChatResponse, error)
 	// Walks the graph that claims form, or finds the entities that meet conditions.
@@ -314,7 +314,7 @@ type MemoryServiceServer interface {
 	Feedback(context.Context, *FeedbackRequest) (*FeedbackResponse, error)
 	// Assembles what an agent should have in its prompt, within a budget of tokens.
 	BuildContext(context.Context, *BuildContextRequest) (*BuildContextResponse, error)
-	// Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+	// Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
 	// and stores nothing, if the server has no LLM.
 	Chat(context.Context, *ChatRequest) (*ChatResponse, error)
 	// Walks the graph that claims form, or finds the entities that meet conditions.

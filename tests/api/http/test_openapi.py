@@ -53,6 +53,8 @@ def test_every_unary_rpc_and_every_field_is_described(http):
     assert next(peeks) == next(peeks)
     assert {"KIND_TURN", "turn"} <= set(schemas["Kind"]["enum"])
     assert schemas["Memory"]["properties"]["version"]["readOnly"]
+    assert schemas["GetRequest"]["required"] == ["namespace", "id"]
+    assert schemas["ChatRequest"]["required"] == ["namespace", "text"]
 
 
 def test_the_small_document_is_enough_to_write_search_and_chat(own_server):

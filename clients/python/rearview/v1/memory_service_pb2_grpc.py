@@ -229,7 +229,7 @@ class MemoryServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Chat(self, request, context):
-        """Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+        """Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
         and stores nothing, if the server has no LLM.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -128,7 +128,7 @@ class MemoryServiceStub:
         rearview.v1.context_pb2.ChatRequest,
         rearview.v1.context_pb2.ChatResponse,
     ]
-    """Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+    """Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
     and stores nothing, if the server has no LLM.
     """
 
@@ -252,7 +252,7 @@ class MemoryServiceAsyncStub:
         rearview.v1.context_pb2.ChatRequest,
         rearview.v1.context_pb2.ChatResponse,
     ]
-    """Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+    """Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
     and stores nothing, if the server has no LLM.
     """
 
@@ -402,7 +402,7 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         request: rearview.v1.context_pb2.ChatRequest,
         context: _ServicerContext,
     ) -> typing.Union[rearview.v1.context_pb2.ChatResponse, collections.abc.Awaitable[rearview.v1.context_pb2.ChatResponse]]:
-        """Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+        """Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
         and stores nothing, if the server has no LLM.
         """
 

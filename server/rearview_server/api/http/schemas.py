@@ -10,7 +10,7 @@ from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescript
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from rearview_server.api.http.json_requests import is_repeated
-from rearview_server.api.http.naming import short_names
+from rearview_server.api.http.naming import UNARY_METHODS, short_names
 
 Schema = dict[str, Any]
 
@@ -28,6 +28,9 @@ _WELL_KNOWN: dict[str, Schema] = {
     "google.protobuf.Struct": {"type": "object", "additionalProperties": True},
     "google.protobuf.Value": {},
 }
+_REQUESTS = [method.input_type for method in UNARY_METHODS]
+# In a batch, either one may name it.
+_MAY_LACK_A_NAMESPACE = ("SearchRequest", "BatchSearchRequest")
 _SAME_AS = re.compile(r"As in (\w+)\.")
 
 
@@ -48,11 +51,21 @@ class Components:
         return {"$ref": f"#/components/schemas/{described.name}"}
 
     def _message_schema(self, message: Descriptor) -> Schema:
-        return {
+        properties = {field.name: self._field_schema(field) for field in message.fields}
+        schema: Schema = {
             "type": "object",
             "description": comment_on(message.full_name),
-            "properties": {field.name: self._field_schema(field) for field in message.fields},
+            "properties": properties,
         }
+        # Not in a reply, which a later release may add to.
+        if message in _REQUESTS:
+            schema["additionalProperties"] = False
+        if required := [field.name for field in message.fields if _is_required(message, field)]:
+            schema["required"] = required
+        for name in required:
+            if properties[name].get("type") == "string":
+                properties[name]["minLength"] = 1
+        return schema
 
     def _field_schema(self, field: FieldDescriptor) -> Schema:
         schema = plain_type_of(field)
@@ -68,6 +81,13 @@ class Components:
         if schema["description"].startswith("Output only."):
             schema["readOnly"] = True
         return schema
+
+
+def _is_required(message: Descriptor, field: FieldDescriptor) -> bool:
+    if field.name == "namespace" and message.name in _MAY_LACK_A_NAMESPACE:
+        return False
+    is_an_address = message in _REQUESTS and field.name in ("namespace", "id")
+    return is_an_address or " Required." in comment_on(field.full_name)
 
 
 def plain_type_of(field: FieldDescriptor) -> Schema | None:

@@ -2385,7 +2385,7 @@ export const MemoryServiceService = {
     responseDeserialize: (value: Buffer): BuildContextResponse => BuildContextResponse.decode(value),
   },
   /**
-   * Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+   * Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
    * and stores nothing, if the server has no LLM.
    */
   chat: {
@@ -2476,7 +2476,7 @@ export interface MemoryServiceServer extends UntypedServiceImplementation {
   /** Assembles what an agent should have in its prompt, within a budget of tokens. */
   buildContext: handleUnaryCall<BuildContextRequest, BuildContextResponse>;
   /**
-   * Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+   * Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
    * and stores nothing, if the server has no LLM.
    */
   chat: handleUnaryCall<ChatRequest, ChatResponse>;
@@ -2693,7 +2693,7 @@ export interface MemoryServiceClient extends Client {
     callback: (error: ServiceError | null, response: BuildContextResponse) => void,
   ): ClientUnaryCall;
   /**
-   * Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+   * Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
    * and stores nothing, if the server has no LLM.
    */
   chat(request: ChatRequest, callback: (error: ServiceError | null, response: ChatResponse) => void): ClientUnaryCall;

@@ -698,7 +698,7 @@ public final class MemoryServiceGrpc {
 
     /**
      * <pre>
-     * Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+     * Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
      * and stores nothing, if the server has no LLM.
      * </pre>
      */
@@ -918,7 +918,7 @@ public final class MemoryServiceGrpc {
 
     /**
      * <pre>
-     * Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+     * Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
      * and stores nothing, if the server has no LLM.
      * </pre>
      */
@@ -1113,7 +1113,7 @@ public final class MemoryServiceGrpc {
 
     /**
      * <pre>
-     * Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+     * Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
      * and stores nothing, if the server has no LLM.
      * </pre>
      */
@@ -1291,7 +1291,7 @@ public final class MemoryServiceGrpc {
 
     /**
      * <pre>
-     * Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+     * Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
      * and stores nothing, if the server has no LLM.
      * </pre>
      */
@@ -1479,7 +1479,7 @@ public final class MemoryServiceGrpc {
 
     /**
      * <pre>
-     * Has the LLM answer from that context, and stores both turns. Fails with FAILED_PRECONDITION,
+     * Has the LLM answer from memory, and stores both turns. Fails with FAILED_PRECONDITION,
      * and stores nothing, if the server has no LLM.
      * </pre>
      */
