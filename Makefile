@@ -3,17 +3,23 @@ VENV := .venv
 BIN := $(VENV)/bin
 GENERATOR := .venv-generate
 CLIENTS := go typescript java
+CONSOLE := server/rearview_server/api/console
+NODE_MODULES := clients/typescript/node_modules
 
-.PHONY: run demo test test-clients lint lint-clients generate generate-python check-protos check-wheel lock clean
+.PHONY: run demo test test-clients test-console lint lint-clients lint-console format-console
+.PHONY: generate generate-python check-protos check-wheel lock clean
 
 run: $(VENV)/.ready  ## Serve. Pass flags as ARGS="--data-dir DIR".
 	@exec $(BIN)/rearview serve $(ARGS)
 
-demo: $(VENV)/.ready
-	$(BIN)/rearview demo
+demo: $(VENV)/.ready  ## With ARGS=--stay, it stays up with its console filled.
+	@exec $(BIN)/rearview demo $(ARGS)
 
 test: $(VENV)/.ready
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --ignore tests/console $(ARGS)
+
+test-console: $(VENV)/.ready  ## Needs Chromium too: on PATH, or named by CHROMIUM.
+	$(BIN)/pytest -n 2 --dist loadfile tests/console $(ARGS)
 
 test-clients: $(VENV)/.ready  ## Needs Go, Node, a JDK and Maven too.
 	$(MAKE) -C clients/python driver PYTHON=$(PYTHON)
@@ -22,6 +28,15 @@ test-clients: $(VENV)/.ready  ## Needs Go, Node, a JDK and Maven too.
 
 lint-clients:
 	for client in $(CLIENTS); do $(MAKE) -C clients/$$client lint || exit; done
+
+lint-console:  ## Needs Node. The tools are those that the TypeScript client pins.
+	$(MAKE) -C clients/typescript node_modules/.ready
+	cd $(CONSOLE) && "$(CURDIR)/$(NODE_MODULES)/.bin/biome" ci --error-on-warnings
+	$(NODE_MODULES)/.bin/tsc -p $(CONSOLE)
+
+format-console:
+	$(MAKE) -C clients/typescript node_modules/.ready
+	cd $(CONSOLE) && "$(CURDIR)/$(NODE_MODULES)/.bin/biome" check --write
 
 lint: $(VENV)/.ready
 	$(BIN)/ruff check .

@@ -1,0 +1,66 @@
+// Every call to the server goes through here.
+
+export class ApiError extends Error {
+  /**
+   * @param {string} reason An ErrorReason without its prefix, or UNREACHABLE.
+   * @param {string} message
+   */
+  constructor(reason, message) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/**
+ * @param {unknown} error
+ * @param {string} reason
+ */
+export function failedWith(error, reason) {
+  return error instanceof ApiError && error.reason === reason;
+}
+
+/**
+ * Relative to the page, so that the console also works under a proxy's path.
+ * @param {Api.Rpc} rpc
+ */
+export function urlOf(rpc) {
+  return new URL(`v1/${rpc}`, document.baseURI).href;
+}
+
+/**
+ * The request as it is sent. Looking must not count as use, so every retrieval peeks.
+ * @template {Api.Rpc} R
+ * @param {R} rpc
+ * @param {Api.Request<R>} request
+ * @returns {object}
+ */
+export function bodyOf(rpc, request) {
+  if (rpc === "batch_search") {
+    const batch = /** @type {Api.Request<"batch_search">} */ (request);
+    return { ...batch, searches: batch.searches?.map((search) => bodyOf("search", search)) };
+  }
+  const retrieves = ["search", "build_context", "explore"].includes(rpc);
+  return retrieves ? { ...request, peek: true } : request;
+}
+
+/**
+ * @template {Api.Rpc} R
+ * @param {R} rpc
+ * @param {Api.Request<R>} request
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Api.Reply<R>>}
+ */
+export async function call(rpc, request, signal) {
+  const response = await fetch(urlOf(rpc), {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(bodyOf(rpc, request)),
+    signal,
+  }).catch(() => undefined);
+  const reply = await response?.json().catch(() => undefined);
+  signal?.throwIfAborted();
+  if (!response) throw new ApiError("UNREACHABLE", "The server did not answer. Is it running?");
+  if (response.ok && reply) return reply;
+  if (reply?.reason) throw new ApiError(reply.reason, reply.message);
+  throw new ApiError("UNREACHABLE", `The reply (HTTP ${response.status}) is not Rearview's.`);
+}

@@ -1,0 +1,34 @@
+import { call } from "../api.js";
+import { icon } from "../widgets/icons.js";
+import { messageOf, warnings } from "../widgets/notices.js";
+import { pagedRegion } from "../widgets/paging.js";
+import { badge } from "../widgets/text.js";
+import { conflictsOf } from "./relatives.js";
+import { memoryRow, rowList } from "./rows.js";
+
+/**
+ * The pages of a List, with a badge on each memory that has a rival.
+ * @param {Api.Request<"list"> & {namespace: string}} request
+ * @param {() => Child} whenEmpty
+ */
+export function memoryListing(request, whenEmpty) {
+  return pagedRegion(async (page_token, signal) => {
+    const page = await call("list", { ...request, page_size: 50, page_token }, signal);
+    /** @type {string[]} */
+    const troubles = [];
+    const conflicts = await conflictsOf(request.namespace, page.memories, signal).catch((error) => {
+      troubles.push(`Conflicts could not be checked: ${messageOf(error)}`);
+      return [];
+    });
+    const rivals = new Set(conflicts.flatMap(({ memories }) => memories.map(({ id }) => id)));
+    const rows = page.memories.map((memory) =>
+      memoryRow(memory, rivals.has(memory.id) && badge([icon("conflicts"), "Conflict"], "red")),
+    );
+    return {
+      content: rows.length ? [warnings(troubles), rowList(rows)] : whenEmpty(),
+      size: rows.length,
+      total: page.total_size,
+      next: page.next_page_token,
+    };
+  }).element;
+}

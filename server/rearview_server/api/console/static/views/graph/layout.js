@@ -1,0 +1,138 @@
+// A force layout with no randomness: the same graph always gets the same picture.
+//
+// Every pair of nodes is joined by a spring as long as the path between them, weaker the longer it
+// is. Neighbours so stay near, and the rest spread out. Then boxes that overlap are pushed apart.
+
+/** @typedef {{x: number, y: number, width: number, height: number}} Box Placed by its centre. */
+/** @typedef {{from: number, to: number}} Link */
+
+const LINK_LENGTH = 104;
+const ROOM_FOR_A_NEIGHBOUR = 9;
+const ROUNDS = 120;
+const GAP = 14;
+// Labels and screens are both wider than they are tall.
+const STRETCH = 1.5;
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+
+/**
+ * @param {{width: number, height: number}[]} sizes
+ * @param {Link[]} links
+ * @returns {Box[]}
+ */
+export function layOut(sizes, links) {
+  const boxes = sizes.map((size, at) => {
+    const radius = LINK_LENGTH * Math.sqrt(at);
+    return {
+      ...size,
+      x: radius * Math.cos(at * GOLDEN_ANGLE),
+      y: radius * Math.sin(at * GOLDEN_ANGLE),
+    };
+  });
+  relax(boxes, pathLengths(sizes.length, links));
+  layFlat(boxes);
+  for (const box of boxes) box.x *= STRETCH;
+  for (let round = 0; round < ROUNDS && separate(boxes); round++);
+  return boxes;
+}
+
+/**
+ * The shortest path between each pair. Parts that no path joins are set a fixed way apart.
+ * @param {number} size
+ * @param {Link[]} links
+ */
+function pathLengths(size, links) {
+  const lengths = Array.from({ length: size }, () => new Float64Array(size).fill(Infinity));
+  const degrees = new Array(size).fill(0);
+  for (const end of links.flatMap(({ from, to }) => [from, to])) degrees[end] += 1;
+  for (const { from, to } of links) {
+    const length =
+      LINK_LENGTH + ROOM_FOR_A_NEIGHBOUR * Math.max(0, degrees[from] + degrees[to] - 7);
+    lengths[from][to] = length;
+    lengths[to][from] = length;
+  }
+  for (const [via, onward] of lengths.entries()) {
+    for (const row of lengths.filter((row) => row[via] < Infinity)) {
+      for (let to = 0; to < size; to++) row[to] = Math.min(row[to], row[via] + onward[to]);
+    }
+  }
+  const apart = LINK_LENGTH * Math.max(2, 0.75 * Math.sqrt(size));
+  return lengths.map((row) => row.map((length) => (length < Infinity ? length : apart)));
+}
+
+/**
+ * Moves each pair towards its spring's length: all the way at first, which untangles, then gently.
+ * @param {Box[]} boxes
+ * @param {Float64Array[]} lengths
+ */
+function relax(boxes, lengths) {
+  const [hot, cold] = [(8 * LINK_LENGTH) ** 2, (0.1 * LINK_LENGTH) ** 2];
+  for (let round = 0; round < ROUNDS; round++) {
+    const heat = hot * (cold / hot) ** (round / (ROUNDS - 1));
+    for (let first = 0; first < boxes.length; first++) {
+      // Each round starts at another node, so that none always has the last word.
+      const at = (first + 7 * round) % boxes.length;
+      for (let to = 0; to < at; to++) {
+        const [one, other, length] = [boxes[at], boxes[to], lengths[at][to]];
+        const [dx, dy] = [other.x - one.x || 0.01, other.y - one.y];
+        const distance = Math.sqrt(dx * dx + dy * dy);
+        const pull = (Math.min(1, heat / length ** 2) * (distance - length)) / distance / 2;
+        shift(one, other, dx * pull, dy * pull);
+      }
+    }
+  }
+}
+
+/**
+ * Turns the picture so that its long axis lies across.
+ * @param {Box[]} boxes
+ */
+function layFlat(boxes) {
+  const mean = (/** @type {(box: Box) => number} */ of) =>
+    boxes.reduce((sum, box) => sum + of(box), 0) / boxes.length;
+  const [cx, cy] = [mean(({ x }) => x), mean(({ y }) => y)];
+  const skew = mean(({ x, y }) => (x - cx) * (y - cy));
+  const angle =
+    Math.atan2(
+      2 * skew,
+      mean(({ x, y }) => (x - cx) ** 2 - (y - cy) ** 2),
+    ) / 2;
+  for (const box of boxes) {
+    const [x, y] = [box.x - cx, box.y - cy];
+    box.x = x * Math.cos(angle) + y * Math.sin(angle);
+    box.y = y * Math.cos(angle) - x * Math.sin(angle);
+  }
+}
+
+/**
+ * @param {Box[]} boxes
+ * @returns {boolean} Whether any overlapped.
+ */
+function separate(boxes) {
+  let moved = false;
+  for (const [at, one] of boxes.entries()) {
+    for (const other of boxes.slice(0, at)) {
+      const [dx, dy] = [other.x - one.x, other.y - one.y];
+      const across = (one.width + other.width) / 2 + GAP - Math.abs(dx);
+      const down = (one.height + other.height) / 2 + GAP - Math.abs(dy);
+      if (across <= 1 || down <= 1) continue;
+      if (across < down) shift(one, other, (dx < 0 ? across : -across) / 2, 0);
+      else shift(one, other, 0, (dy < 0 ? down : -down) / 2);
+      moved = true;
+    }
+  }
+  return moved;
+}
+
+/**
+ * Moves one by so much, and the other the opposite way.
+ * @param {Box} one
+ * @param {Box} other
+ * @param {number} x
+ * @param {number} y
+ */
+function shift(one, other, x, y) {
+  one.x += x;
+  one.y += y;
+  other.x -= x;
+  other.y -= y;
+}

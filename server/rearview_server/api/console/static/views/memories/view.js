@@ -1,0 +1,117 @@
+// Browses a namespace by layer.
+
+import { call } from "../../api.js";
+import { h } from "../../dom.js";
+import { number } from "../../format.js";
+import { LAYERS } from "../../memory/layers.js";
+import { memoryListing } from "../../memory/listing.js";
+import { go, linkTo, linkWith } from "../../route.js";
+import { firstWrite } from "../../widgets/code.js";
+import { inlineField, sessionSuggestions, textInput, toggle } from "../../widgets/controls.js";
+import { emptyState } from "../../widgets/notices.js";
+import { page } from "../../widgets/page.js";
+import { region } from "../../widgets/region.js";
+
+/** @typedef {Api.Request<"list"> & {namespace: string}} Listing */
+
+/** @param {import("../../route.js").Route} route */
+export function memoriesView({ namespace, params }) {
+  const layer = LAYERS.find(({ name }) => name === params.get("layer")) ?? LAYERS[0];
+  const tag = params.get("tag");
+
+  /** @type {(kinds: string[]) => Listing} */
+  const listing = (kinds) => ({
+    namespace,
+    newest_first: true,
+    never_retrieved: params.has("unused"),
+    filter: {
+      kinds,
+      session_id: params.get("session") ?? "",
+      tags_all: tag ? [tag] : [],
+      include_archived: params.has("archived"),
+      include_superseded: params.has("superseded"),
+      include_expired: params.has("expired"),
+    },
+  });
+
+  function whenEmpty() {
+    if (["session", "tag", "unused"].some((name) => params.has(name))) {
+      const href = linkTo("memories", { layer: layer.name });
+      const clear = h("a", { class: "button", href }, "Clear the filters");
+      return emptyState("search", "Nothing matches", "No memory passes these filters.", clear);
+    }
+    if (layer.name) {
+      const origin = ["core", "raw"].includes(layer.name)
+        ? "Agents write these themselves."
+        : "Reflect makes these from turns and notes.";
+      return emptyState("memories", `Nothing in the ${layer.title} layer`, origin);
+    }
+    const hint = "Write one, or include those that are archived, superseded or expired.";
+    return emptyState("memories", "No current memories", hint, firstWrite(namespace));
+  }
+
+  const cards = LAYERS.map((each) => layerCard(each, each === layer, listing(each.kinds)));
+  return page(
+    { title: "Memories", about: "What the agent knows, from distilled to raw" },
+    h("nav", { class: "layers", "aria-label": "Layers" }, cards),
+    filters(namespace, params),
+    memoryListing(listing(layer.kinds), whenEmpty),
+  );
+}
+
+/**
+ * @param {(typeof LAYERS)[number]} layer
+ * @param {boolean} isCurrent
+ * @param {Listing} listing
+ */
+function layerCard(layer, isCurrent, listing) {
+  const total = async (/** @type {AbortSignal} */ signal) =>
+    number((await call("list", { ...listing, page_size: 1 }, signal)).total_size);
+  return h(
+    "a",
+    {
+      class: "layer",
+      href: linkWith({ layer: layer.name, memory: "" }),
+      "aria-current": isCurrent && "true",
+      "data-tone": layer.tone,
+      "data-key": `layer:${layer.name}`,
+    },
+    h("span", "layer-title", layer.title),
+    region(total, { quiet: true }).element,
+    h("span", "layer-holds", layer.holds),
+  );
+}
+
+/**
+ * @param {string} namespace
+ * @param {URLSearchParams} params
+ */
+function filters(namespace, params) {
+  const [session, tag] = ["session", "tag"].map((name) => {
+    const onchange = () => go({ [name]: input.value });
+    const input = textInput(params.get(name) ?? "", {
+      placeholder: "Any",
+      "data-key": name,
+      onchange,
+    });
+    return input;
+  });
+  /** @type {(title: string, name: string) => Child} */
+  const flag = (title, name) => toggle(title, params.has(name), (isOn) => go({ [name]: isOn }));
+  return h(
+    "div",
+    { class: "toolbar", role: "group", "aria-label": "Filters" },
+    inlineField("Session", session),
+    sessionSuggestions(session, namespace),
+    inlineField("Tag", tag),
+    flag("Never retrieved", "unused"),
+    h(
+      "div",
+      { class: "toolbar-end", role: "group", "aria-label": "Include" },
+      h("span", "muted", "Include"),
+      flag("Archived", "archived"),
+      flag("Superseded", "superseded"),
+      flag("Expired", "expired"),
+    ),
+  );
+}
