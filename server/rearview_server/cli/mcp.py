@@ -15,7 +15,8 @@ from google.protobuf.message import Message
 
 from rearview import Client
 from rearview.v1 import errors_pb2
-from rearview_server.api.mcp.remote import call_through
+from rearview_server.api.mcp.calls import Call
+from rearview_server.api.mcp.remote import UnreachableError, call_through
 from rearview_server.cli.configuration import gather_settings
 from rearview_server.cli.connection import server_options
 from rearview_server.cli.output import note, safe_line
@@ -24,6 +25,7 @@ from rearview_server.errors import CallError, StartupError
 
 # Short of the minute after which MCP clients commonly give up on a call.
 _START_WAIT_SECONDS = 40
+_RETRY_SECONDS = 2
 _TLS_OPTIONS = ("tls", "tls_ca", "tls_cert")
 
 
@@ -61,6 +63,12 @@ def mcp(client: Client, shared: SharedServer | None) -> None:
     """
     if not client.namespace:
         raise click.UsageError("The namespace must not be empty.")
+    if shared is not None:
+        # Nobody else will start this server again, so a long wait for it to return is in vain.
+        timeout = click.get_current_context().params["timeout"]
+        client = Client(
+            client.address, client.namespace, timeout=timeout, retry_timeout=_RETRY_SECONDS
+        )
     # Nothing here needs saving, and the thread that reads the input cannot be interrupted.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(_serve(client, shared))
@@ -70,15 +78,9 @@ mcp.params = [option for option in mcp.params if option.name != "as_json"]
 
 
 async def _serve(client: Client, shared: SharedServer | None) -> None:
-    async def call(rpc: str, request: Message, seconds_left: float | None = None) -> Any:
-        if shared is not None:
-            try:
-                await shared.wait_until_up(_START_WAIT_SECONDS)
-            except StartupError as error:
-                raise CallError(errors_pb2.ERROR_REASON_UNSPECIFIED, str(error)) from None
-        return await call_through(client, rpc, request, seconds_left)
-
+    call: Call = functools.partial(call_through, client)
     if shared is not None:
+        call = functools.partial(_call_shared, client, shared)
         try:
             shared.start_if_absent()
         except StartupError as error:
@@ -90,6 +92,26 @@ async def _serve(client: Client, shared: SharedServer | None) -> None:
         await serve_stdio(call, client.namespace)
     finally:
         client.close()  # Ends the calls in its threads, for which the event loop would wait.
+
+
+async def _call_shared(
+    client: Client,
+    shared: SharedServer,
+    rpc: str,
+    request: Message,
+    seconds_left: float | None = None,
+) -> Any:
+    async def attempt() -> Any:
+        try:
+            await shared.wait_until_up(_START_WAIT_SECONDS)
+        except StartupError as error:
+            raise CallError(errors_pb2.ERROR_REASON_UNSPECIFIED, str(error)) from None
+        return await call_through(client, rpc, request, seconds_left)
+
+    try:
+        return await attempt()
+    except UnreachableError:  # It died under the call. Every change has a key, so this is safe.
+        return await attempt()
 
 
 def _local_server(is_needed: bool) -> SharedServer | None:

@@ -6,13 +6,17 @@ from typing import Any
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from rearview import Client, RearviewError
+from rearview import Client, RearviewError, UnavailableError
 from rearview._base import Call as ClientCall
 from rearview.v1 import errors_pb2, memory_service_pb2
 from rearview_server.errors import CallError
 
 _SERVICE = memory_service_pb2.DESCRIPTOR.services_by_name["MemoryService"]
 _REASONS = dict(errors_pb2.ErrorReason.items())
+
+
+class UnreachableError(CallError):
+    """No server answered."""
 
 
 async def call_through(
@@ -26,4 +30,6 @@ async def call_through(
     except RearviewError as error:
         reason = _REASONS.get(f"ERROR_REASON_{error.reason}", errors_pb2.ERROR_REASON_UNSPECIFIED)
         field = error.field or ""
-        raise CallError(reason, error.message.removeprefix(f"{field}: "), field) from None
+        is_unreachable = isinstance(error, UnavailableError) and error.reason is None
+        kind = UnreachableError if is_unreachable else CallError
+        raise kind(reason, error.message.removeprefix(f"{field}: "), field) from None

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from rearview.v1 import errors_pb2
 from rearview.v1.filter_pb2 import Filter
-from rearview.v1.memory_pb2 import KIND_TURN, STATE_ACTIVE, Memory
+from rearview.v1.memory_pb2 import KIND_PREFERENCE, KIND_TURN, STATE_ACTIVE, Memory
 from rearview.v1.memory_service_pb2 import (
     FeedbackRequest,
     FeedbackResponse,
@@ -27,6 +27,7 @@ from rearview.v1.memory_service_pb2 import (
 from rearview_server.api.mcp.calls import Call
 from rearview_server.clock import micros_of, now_micros
 from rearview_server.errors import CallError
+from rearview_server.limits import MAX_PAGE_SIZE
 
 _RETRY_WINDOW_MICROS = 10 * 60 * 1_000_000
 _MOST_REPLAYS = 32
@@ -79,19 +80,27 @@ def _utterance(turn: Memory) -> tuple[str, str, int]:
 
 async def _still_stands(call: Call, namespace: str, memory: Memory) -> bool:
     """Whether it was said just now, and nothing has been said against it since."""
-    said = micros_of(memory.update_time)
-    if memory.state != STATE_ACTIVE or now_micros() - said > _RETRY_WINDOW_MICROS:
+    age = now_micros() - micros_of(memory.update_time)
+    if memory.state != STATE_ACTIVE or age > _RETRY_WINDOW_MICROS:
         return False
     if memory.kind == KIND_TURN:
         return True
     page = await _latest(call, namespace, _LATER_MEMORIES_READ)
-    # By creation and not by update, since feedback moves update_time too.
-    since = micros_of(memory.evidence[-1].event_time if memory.evidence else memory.create_time)
-    later = [each for each in page.memories if micros_of(each.create_time) > since]
-    has_all = len(later) < len(page.memories) or not page.next_page_token
+    said, others = _last_said(memory), list(page.memories)
+    has_all = not page.next_page_token or micros_of(others[-1].create_time) <= said
+    if page.next_page_token:  # An old preference that is said again keeps its place in the order.
+        preferences = Filter(kinds=[KIND_PREFERENCE])
+        others += (await _latest(call, namespace, MAX_PAGE_SIZE, preferences)).memories
+    later = [each for each in others if _last_said(each) > said]
     if has_all and not later:
         return True
     return not await asyncio.to_thread(_may_be_overtaken, memory, later, has_all)
+
+
+def _last_said(memory: Memory) -> int:
+    """Not update_time, which feedback moves too."""
+    repeats = (each.event_time for each in memory.evidence[-1:])
+    return max(map(micros_of, [memory.create_time, *repeats]))
 
 
 def _may_be_overtaken(memory: Memory, later: list[Memory], has_all: bool) -> bool:

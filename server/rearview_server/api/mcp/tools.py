@@ -6,6 +6,7 @@ from typing import Any
 
 from mcp import MCPError, types
 
+from rearview.v1 import errors_pb2
 from rearview_server.api.errors import for_caller
 from rearview_server.api.mcp import changing, reading
 from rearview_server.api.mcp.arguments import Arguments, read_arguments
@@ -67,6 +68,8 @@ async def run_tool(
 
 
 def _in_tool_terms(error: CallError) -> str:
+    if error.reason == errors_pb2.ERROR_REASON_MEMORY_NOT_FOUND:
+        return f"id: {error}"
     field, bracket, position = _ENCLOSING_FIELDS.sub("", error.field).partition("[")
     argument = _ARGUMENTS_BY_FIELD.get(field, field) + bracket + position
     return argument + str(error).removeprefix(error.field)
