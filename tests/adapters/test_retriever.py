@@ -101,7 +101,9 @@ def test_a_bad_setting_is_named(setting):
         RearviewRetriever(**setting)
 
 
-def test_a_weakened_search_is_logged(client, retriever, caplog):
+def test_a_weakened_search_is_logged_once(client, retriever, caplog):
     client.archive("cello")
-    assert "cello" not in ids(retriever.invoke("cello"))
-    assert "archived" in caplog.text
+    for _ in range(2):
+        assert "cello" not in ids(retriever.invoke("cello"))
+    [warning] = caplog.messages
+    assert "archived" in warning

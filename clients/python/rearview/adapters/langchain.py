@@ -1,6 +1,7 @@
 """A LangChain retriever."""
 
 import dataclasses
+import functools
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -92,8 +93,14 @@ class RearviewRetriever(BaseRetriever):
             return []
         hits = self.client.search(text if plan is None else plan(text), **options)
         for warning in hits.warnings:
-            _log.warning("%s", warning)
+            _warn_once(warning)
         return [_document(hit) for hit in hits]
+
+
+@functools.lru_cache(maxsize=256)
+def _warn_once(warning: str) -> None:
+    """Some, such as that the embedder cannot read Chinese, come with every query."""
+    _log.warning("%s", warning)
 
 
 def _document(hit: Hit) -> Document:
