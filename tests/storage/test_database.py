@@ -76,7 +76,9 @@ def test_a_failed_sync_acknowledges_nothing_and_names_no_path(database):
 
 
 def test_neither_a_write_nor_a_duplicate_of_it_is_answered_before_the_sync(tmp_path):
-    with closing(Engine(Settings(data_dir=str(tmp_path), embedder="none"))) as engine:
+    # With no trace, the duplicate has nothing of its own to sync.
+    settings = Settings(data_dir=str(tmp_path), embedder="none", trace_events=0)
+    with closing(Engine(settings)) as engine:
         database = engine.resources.namespaces.database
         database._db = disk = SlowDisk(database._db)
         request = WriteRequest(namespace="n", memories=[{"id": "m", "text": "note"}])
