@@ -2,13 +2,17 @@
 
 import signal
 import sys
+import time
+from contextlib import suppress
 from datetime import datetime, timedelta
+from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
 import click
 
 from rearview import Client, Filter, Memory, RearviewError
 from rearview_server.cli import job_view, output, views
+from rearview_server.cli.demo_story import play_story
 from rearview_server.testing import LocalServer
 
 _ZONE = ZoneInfo("Asia/Shanghai")
@@ -57,17 +61,28 @@ _LATER = [
 
 
 @click.command()
-def demo() -> None:
+@click.option("--stay", is_flag=True, help="Stay up afterwards, with the console filled.")
+@click.option(
+    "--http-port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="The port of the console.  [default: a free one]",
+)
+def demo(stay: bool, http_port: int) -> None:
     """Take a short tour, on a temporary server that is removed afterwards."""
     # Leave by an exception, so that the server and its folder are cleaned up.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     click.echo("Starting a temporary server. The first run downloads the embedding model.")
+    flags = ["--log-level", "warning", "--http-port", str(http_port)]
     try:
         with (
-            LocalServer(None, "--log-level", "warning", show_log=True) as server,
+            LocalServer(None, *flags, show_log=True) as server,
             Client(server.address, "demo") as client,
         ):
             _tour(server, client)
+            if stay:
+                _stay(server)
     except (RearviewError, RuntimeError) as error:
         # A server that fails to start has shown its log already.
         raise click.ClickException(str(error).partition("\n")[0].rstrip(":")) from error
@@ -75,6 +90,17 @@ def demo() -> None:
     click.echo("  rearview serve")
     click.echo('  rearview write "I live in Berlin"')
     click.echo('  rearview search "where do I live?"')
+
+
+def _stay(server: LocalServer) -> None:
+    _heading("Fill the console: a month of Mei and her assistant")
+    query = urlencode({"ns": play_story(server.address)})
+    # From here on, either signal is the ordinary way to end.
+    with suppress(KeyboardInterrupt, SystemExit):
+        click.echo(f"The console is at http://{server.http_address}/#/memories?{query}")
+        click.echo(f"gRPC is on {server.address}. Press Ctrl-C to stop, and to remove it all.")
+        while True:
+            time.sleep(60)
 
 
 def _tour(server: LocalServer, client: Client) -> None:

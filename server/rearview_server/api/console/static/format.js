@@ -30,6 +30,16 @@ export function memoryCount(value) {
   return count(value, "memory", "memories");
 }
 
+/** @param {number} value */
+export function times(value) {
+  return ["once", "twice"][value - 1] ?? count(value, "time");
+}
+
+/** @param {{first_day: string, last_day: string}} range */
+export function dateRange({ first_day, last_day }) {
+  return first_day === last_day ? first_day : `${first_day} to ${last_day}`;
+}
+
 /** @param {number} share */
 export function percent(share) {
   return `${Math.round(share * 100)}%`;

@@ -49,6 +49,26 @@ export function remember(changes, { step = false } = {}) {
 }
 
 /**
+ * For a form that acts as it is typed in: all up to a submission is one step for the back button.
+ * @param {() => Params} read
+ */
+export function draftsOf(read) {
+  let isOpen = false;
+  let noted = JSON.stringify(read());
+  return {
+    note() {
+      if (JSON.stringify(read()) === noted) return;
+      remember(read(), { step: !isOpen });
+      [isOpen, noted] = [true, JSON.stringify(read())];
+    },
+    submit() {
+      this.note();
+      isOpen = false;
+    },
+  };
+}
+
+/**
  * Calls `draw` now, and whenever the address changes.
  * @param {(route: Route, viewChanged: boolean) => void} draw
  */

@@ -4,6 +4,15 @@ import { badge, excerpt, name, when } from "../widgets/text.js";
 import { claimLine, memoryLink } from "./rows.js";
 
 /**
+ * @param {Api.Memory} memory
+ * @param {Api.Conflict[]} conflicts
+ */
+export function conflictBadge(memory, conflicts) {
+  const hasRival = conflicts.some(({ memories }) => memories.some(({ id }) => id === memory.id));
+  return hasRival && badge([icon("conflicts"), "Conflict"], "red");
+}
+
+/**
  * The sides of a conflict, the last said first.
  * @param {Api.Conflict} conflict
  */

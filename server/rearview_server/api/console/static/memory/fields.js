@@ -1,7 +1,7 @@
 // The fields of a memory, as the panel shows them.
 
 import { h } from "../dom.js";
-import { count, dayAndClock, label, percent } from "../format.js";
+import { dateRange, dayAndClock, label, percent, times } from "../format.js";
 import { linkTo } from "../route.js";
 import { codeBlock, copyButton } from "../widgets/code.js";
 import { section } from "../widgets/page.js";
@@ -54,7 +54,7 @@ export function usage({ importance, track }, used) {
   const uses = Number(used?.use_count ?? 0);
   const reports = track && `${track.helpful_count} helpful, ${track.unhelpful_count} not`;
   return definitions([
-    ["Retrieved", uses ? [count(uses, "time"), ", last ", when(used?.last_use_time)] : "Never"],
+    ["Retrieved", uses ? [label(times(uses)), ", last ", when(used?.last_use_time)] : "Never"],
     ["Weight", used && meter(used.weight)],
     ["Importance", importance !== undefined && meter(importance)],
     [
@@ -68,9 +68,6 @@ export function usage({ importance, track }, used) {
 /** @param {Api.Memory} memory */
 export function fields(memory) {
   const session = memory.session_id;
-  const dates = memory.dates.map(({ first_day: first, last_day: last }) =>
-    first === last ? first : `${first} to ${last}`,
-  );
   const reflector = memory.reflector === "REFLECTOR_LLM" ? "the LLM" : "rule";
   return definitions([
     ["Id", h("span", "identifier", name(memory.id), copyButton("id", memory.id))],
@@ -79,7 +76,7 @@ export function fields(memory) {
     ["Role", roleOf(memory)],
     ["Tags", chips(memory.tags, (tag) => linkTo("memories", { tag }))],
     ["Entities", chips(memory.entities, (start) => linkTo("graph", { start, entity: start }))],
-    ["Speaks of", dates.join(", ")],
+    ["Speaks of", memory.dates.map(dateRange).join(", ")],
     ["Happened", moment(memory.event_time)],
     ["Superseded", moment(memory.supersede_time)],
     ["Expires", moment(memory.expire_time)],
@@ -108,7 +105,7 @@ export function evidence(memory) {
       text && excerpt(text),
     ),
   );
-  return [h("p", {}, `Seen ${memory.evidence_count} times.`), occasions];
+  return [h("p", {}, `Seen ${times(memory.evidence_count)}.`), occasions];
 }
 
 /** @param {Api.Memory} memory */

@@ -1,8 +1,8 @@
 import { call } from "../api.js";
-import { icon } from "../widgets/icons.js";
+
 import { messageOf, warnings } from "../widgets/notices.js";
 import { pagedRegion } from "../widgets/paging.js";
-import { badge } from "../widgets/text.js";
+import { conflictBadge } from "./conflict-card.js";
 import { conflictsOf } from "./relatives.js";
 import { memoryRow, rowList } from "./rows.js";
 
@@ -20,10 +20,8 @@ export function memoryListing(request, whenEmpty) {
       troubles.push(`Conflicts could not be checked: ${messageOf(error)}`);
       return [];
     });
-    const rivals = new Set(conflicts.flatMap(({ memories }) => memories.map(({ id }) => id)));
-    const rows = page.memories.map((memory) =>
-      memoryRow(memory, rivals.has(memory.id) && badge([icon("conflicts"), "Conflict"], "red")),
-    );
+
+    const rows = page.memories.map((memory) => memoryRow(memory, conflictBadge(memory, conflicts)));
     return {
       content: rows.length ? [warnings(troubles), rowList(rows)] : whenEmpty(),
       size: rows.length,

@@ -2,11 +2,13 @@
 
 import { call, failedWith } from "../api.js";
 import { h } from "../dom.js";
+import { count } from "../format.js";
 import { go } from "../route.js";
+import { codeBlock } from "../widgets/code.js";
 import { iconButton } from "../widgets/controls.js";
 import { emptyState } from "../widgets/notices.js";
 import { section } from "../widgets/page.js";
-import { region } from "../widgets/region.js";
+import { disclosure, region } from "../widgets/region.js";
 import { longText } from "../widgets/text.js";
 import { actions } from "./actions.js";
 import { conflictCard } from "./conflict-card.js";
@@ -55,10 +57,11 @@ async function content(namespace, id, signal) {
       region((signal) => relatives(namespace, memory, signal)).element,
       section("Sources", sourceTree(namespace, reply)),
       section("Evidence", evidence(memory)),
+      section("History", history(namespace, memory, reply)),
       section("Usage", usage(memory, reply.usage)),
       section("Details", fields(memory)),
       section("Metadata", metadata(memory)),
-      section("History", history(namespace, memory, reply)),
+      disclosure("Vector", () => region((signal) => vector(namespace, id, signal)).element),
     ),
   ];
 }
@@ -77,4 +80,16 @@ async function relatives(namespace, memory, signal) {
     section("Conflicts", conflicts.map(conflictCard)),
     section("Supersedes", earlier.length > 0 && rowList(earlier.map((fact) => memoryRow(fact)))),
   ];
+}
+
+/**
+ * @param {string} namespace
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
+async function vector(namespace, id, signal) {
+  const { memory } = await call("get", { namespace, id, include_vector: true }, signal);
+  if (!memory?.vector.length) return h("p", "muted", "It has none.");
+  const text = `[${memory.vector.join(", ")}]`;
+  return codeBlock(count(memory.vector.length, "dimension"), text, longText(text, 200));
 }

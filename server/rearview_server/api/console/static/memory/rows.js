@@ -1,7 +1,7 @@
 // A memory in a list. Wherever one is shown, it opens the panel.
 
 import { h } from "../dom.js";
-import { count, label } from "../format.js";
+import { count, label, times } from "../format.js";
 import { currentRoute, go, linkWith } from "../route.js";
 import { icon } from "../widgets/icons.js";
 import { badge, excerpt, name, when } from "../widgets/text.js";
@@ -51,7 +51,7 @@ export function memoryRow(memory, marks) {
     memory.tags.slice(0, 4).map((tag) => h("span", "tag", name(tag))),
     memory.tags.length > 4 && h("span", {}, `+${memory.tags.length - 4}`),
     memory.source_ids.length > 0 && h("span", {}, count(memory.source_ids.length, "source")),
-    memory.evidence_count > 1 && h("span", {}, `seen ${memory.evidence_count} times`),
+    memory.evidence_count > 1 && h("span", {}, `seen ${times(memory.evidence_count)}`),
   );
   return memoryLink(
     memory.id,

@@ -45,7 +45,7 @@ function links(current) {
         "data-key": view.name,
       },
       icon(view.name),
-      view.title,
+      h("span", {}, view.title),
     ),
   ]);
 }

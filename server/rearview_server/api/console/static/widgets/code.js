@@ -7,10 +7,11 @@ import { longText } from "./text.js";
 /**
  * @param {string} title
  * @param {string} text
+ * @param {Child} shown
  */
-export function codeBlock(title, text) {
+export function codeBlock(title, text, shown = longText(text, 20_000)) {
   const caption = h("figcaption", {}, h("span", {}, title), copyButton(title, text));
-  return h("figure", "code", caption, longText(text, 20_000));
+  return h("figure", "code", caption, shown);
 }
 
 /** @param {string} namespace */

@@ -24,7 +24,8 @@ export function region(load, { quiet = false } = {}) {
     const { signal } = latest;
     element.ariaBusy = "true";
     if (delay) await new Promise((resolve) => setTimeout(resolve, delay));
-    if (signal.aborted) return;
+    // The view may have been left meanwhile.
+    if (signal.aborted || (delay && !element.isConnected)) return;
     const content = await load(signal).catch((error) => {
       if (!signal.aborted && !(error instanceof ApiError)) reportError(error);
       return !quiet && errorState(error, reloadAll);

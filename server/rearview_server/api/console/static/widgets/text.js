@@ -20,7 +20,14 @@ export function name(text) {
  * @param {string} text
  */
 export function excerpt(text) {
-  return h("span", { class: "excerpt", dir: "auto" }, clip(text, 400));
+  const lines = clip(text, 400)
+    .trim()
+    .split(/(?<=\n)(?!\n)/);
+  return h(
+    "span",
+    { class: "excerpt", dir: "auto" },
+    lines.map((line) => h("span", {}, line)),
+  );
 }
 
 /**

@@ -8,17 +8,7 @@ import { section } from "../../widgets/page.js";
 import { inParts } from "../../widgets/paging.js";
 import { disclosure } from "../../widgets/region.js";
 import { badge } from "../../widgets/text.js";
-
-/** @type {Record<string, {title: string, tone: string}>} */
-const SECTIONS = {
-  SECTION_KIND_CORE: { title: "Core memory", tone: "amber" },
-  SECTION_KIND_SUMMARY: { title: "Session summary", tone: "blue" },
-  SECTION_KIND_TURNS: { title: "Latest turns", tone: "violet" },
-  SECTION_KIND_ENTITIES: { title: "Entities", tone: "teal" },
-  SECTION_KIND_MEMORIES: { title: "Relevant memories", tone: "pink" },
-  SECTION_KIND_EXPERIENCES: { title: "Reference cases", tone: "green" },
-};
-const FRAME = { title: "Fence around the data", tone: "grey" };
+import { FRAME, SECTIONS } from "./sections.js";
 
 /**
  * @param {string} namespace
@@ -48,7 +38,7 @@ export function budgetUse(namespace, context) {
       {},
       h("strong", {}, number(tokens)),
       ` of ${number(budget)} tokens`,
-      h("span", {}, percent(tokens / budget)),
+      h("span", {}, percent(Math.floor((100 * tokens) / budget) / 100)),
     ),
     h(
       "div",

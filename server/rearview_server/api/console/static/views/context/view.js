@@ -3,8 +3,8 @@
 import { call } from "../../api.js";
 import { h } from "../../dom.js";
 import { conflictCard } from "../../memory/conflict-card.js";
-import { numberParam, remember } from "../../route.js";
-import { codeBlock } from "../../widgets/code.js";
+import { draftsOf, numberParam, remember } from "../../route.js";
+
 import {
   form,
   inlineField,
@@ -17,6 +17,7 @@ import { emptyState, warnings } from "../../widgets/notices.js";
 import { page, section } from "../../widgets/page.js";
 import { region } from "../../widgets/region.js";
 import { budgetUse } from "./budget.js";
+import { prompt } from "./prompt.js";
 
 const BUDGET = { fallback: 4000, min: 1, max: 500_000 };
 // The slider moves by ratio, since small budgets are where the choices are made.
@@ -38,6 +39,7 @@ export function contextView({ namespace, params }) {
     "aria-label": "Scale the budget",
   });
   const state = () => ({ session: session.value, q: query.value, budget: budget.value });
+  const drafts = draftsOf(state);
   let isBlank = !["session", "q", "budget"].some((name) => params.has(name));
 
   function placeSlider() {
@@ -54,17 +56,19 @@ export function contextView({ namespace, params }) {
     if (!event.isComposing) result.reload(TYPING_PAUSE);
   };
   const submit = () => {
-    remember(state(), { step: true });
+    drafts.submit();
     result.reload();
   };
 
   const result = region(async (signal) => {
     if (isBlank) {
       const { sessions } = await call("list_sessions", { namespace, page_size: 1 }, signal);
+      if (!session.isConnected) return null;
       session.value = sessions.at(0)?.id ?? "";
       isBlank = false;
+      remember(state());
     }
-    if (session.isConnected) remember(state());
+    drafts.note();
     const max_tokens = Math.round(budget.valueAsNumber) || BUDGET.fallback;
     const request = { namespace, session_id: session.value, query: query.value, max_tokens };
     return outcome(namespace, await call("build_context", request, signal));
@@ -101,6 +105,6 @@ function outcome(namespace, context) {
     warnings(context.warnings),
     section("Conflicts", context.conflicts.map(conflictCard)),
   ];
-  const text = section("The exact text", codeBlock("Prompt", context.text));
+  const text = section("The exact text", prompt(context));
   return h("div", "split even", h("div", "column", left), text);
 }

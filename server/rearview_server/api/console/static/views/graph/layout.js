@@ -6,12 +6,13 @@
 /** @typedef {{x: number, y: number, width: number, height: number}} Box Placed by its centre. */
 /** @typedef {{from: number, to: number}} Link */
 
-const LINK_LENGTH = 104;
+const LINK_LENGTH = 132;
 const ROOM_FOR_A_NEIGHBOUR = 9;
 const ROUNDS = 120;
 const GAP = 14;
 // Labels and screens are both wider than they are tall.
-const STRETCH = 1.5;
+const ASPECT = 1.7;
+const MOST_STRETCH = 1.6;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 /**
@@ -30,7 +31,7 @@ export function layOut(sizes, links) {
   });
   relax(boxes, pathLengths(sizes.length, links));
   layFlat(boxes);
-  for (const box of boxes) box.x *= STRETCH;
+  widen(boxes);
   for (let round = 0; round < ROUNDS && separate(boxes); round++);
   return boxes;
 }
@@ -101,6 +102,15 @@ function layFlat(boxes) {
     box.x = x * Math.cos(angle) + y * Math.sin(angle);
     box.y = y * Math.cos(angle) - x * Math.sin(angle);
   }
+}
+
+/** @param {Box[]} boxes */
+function widen(boxes) {
+  const [width, height] = [boxes.map(({ x }) => x), boxes.map(({ y }) => y)].map(
+    (places) => Math.max(...places) - Math.min(...places) || 1,
+  );
+  const stretch = Math.min(MOST_STRETCH, Math.max(1.15, (ASPECT * height) / width));
+  for (const box of boxes) box.x *= stretch;
 }
 
 /**

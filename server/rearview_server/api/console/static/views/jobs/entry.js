@@ -35,7 +35,9 @@ export function jobHeadings() {
  * @param {(isOpen: boolean) => void} toggled
  */
 export function jobEntry(namespace, job, isOpen, toggled) {
-  const retry = job.retry_time ? ["next try ", when(job.retry_time)] : "it will not be tried again";
+  const retry = job.retry_time
+    ? ["Next try ", when(job.retry_time), "."]
+    : "It will not be tried again.";
   const row = h(
     "span",
     "job-row",
@@ -54,11 +56,7 @@ export function jobEntry(namespace, job, isOpen, toggled) {
         h(
           "span",
           "muted",
-          job.failed_attempts > 0 && [
-            count(job.failed_attempts, "failed attempt"),
-            ", and ",
-            retry,
-          ],
+          job.failed_attempts > 0 && [count(job.failed_attempts, "failed attempt"), ". ", retry],
         ),
       ),
   );
@@ -111,7 +109,7 @@ function passedOver({ reason, session_id, importance, source_ids }) {
     "div",
     "trace-item",
     badge("Passed over"),
-    h("span", "memory-body", excerpt(reason), details),
+    h("span", "memory-body", h("span", "reason", excerpt(reason)), details),
   );
 }
 

@@ -9,7 +9,7 @@ import { icon } from "../../widgets/icons.js";
 import { emptyState } from "../../widgets/notices.js";
 import { page, section } from "../../widgets/page.js";
 import { pagedRegion } from "../../widgets/paging.js";
-import { region } from "../../widgets/region.js";
+import { region, reloadAll } from "../../widgets/region.js";
 import { jobEntry, jobHeadings } from "./entry.js";
 import { askToReflect } from "./reflect.js";
 
@@ -40,11 +40,17 @@ export function jobsView({ namespace, params }) {
 
   const jobs = pagedRegion(async (page_token, signal) => {
     const request = { namespace, state: state || undefined, page_size: 50, page_token };
-    const { jobs: listed, total_size, next_page_token } = await call("list_jobs", request, signal);
-    if (listed.some(isUnderWay)) {
-      const poll = () => jobs.element.isConnected && !signal.aborted && jobs.reload();
-      setTimeout(poll, POLL_MILLISECONDS);
-    }
+    const list = () => call("list_jobs", request, signal);
+    const reply = await list();
+    const { jobs: listed, total_size, next_page_token } = reply;
+    // Drawn again only on a change, so that what is open can be read in peace.
+    const poll = async () => {
+      const latest = jobs.element.isConnected && (await list().catch(() => undefined));
+      if (signal.aborted || !jobs.element.isConnected) return;
+      if (JSON.stringify(latest) === JSON.stringify(reply)) setTimeout(poll, POLL_MILLISECONDS);
+      else reloadAll();
+    };
+    if (listed.some(isUnderWay)) setTimeout(poll, POLL_MILLISECONDS);
     const hint =
       "A job distils turns into summaries, facts, patterns and experiences. One starts after enough turns, or when you ask.";
     const content = [
@@ -66,6 +72,5 @@ export function jobsView({ namespace, params }) {
 
 /** @param {Api.Job} job */
 function isUnderWay({ state, retry_time }) {
-  const isDue = retry_time !== undefined && Date.parse(retry_time) < Date.now() + 60_000;
-  return state === "JOB_STATE_PENDING" || state === "JOB_STATE_RUNNING" || isDue;
+  return state === "JOB_STATE_PENDING" || state === "JOB_STATE_RUNNING" || Boolean(retry_time);
 }

@@ -2,9 +2,9 @@
 
 import { bodyOf, call, urlOf } from "../../api.js";
 import { h } from "../../dom.js";
-import { count } from "../../format.js";
+import { count, dateRange } from "../../format.js";
 import { conflictCard } from "../../memory/conflict-card.js";
-import { remember } from "../../route.js";
+import { draftsOf } from "../../route.js";
 import { codeBlock, curl } from "../../widgets/code.js";
 import { TYPING_PAUSE } from "../../widgets/controls.js";
 import { emptyState, notice, warnings } from "../../widgets/notices.js";
@@ -16,13 +16,12 @@ import { hitList } from "./hits.js";
 /** @param {import("../../route.js").Route} route */
 export function searchView({ namespace, params }) {
   const controls = searchControls(params, (isSubmitted) => {
-    if (isSubmitted) remember(controls.params(), { step: true });
+    if (isSubmitted) drafts.submit();
     results.reload(isSubmitted ? 0 : TYPING_PAUSE);
   });
-  let isFirst = true;
+  const drafts = draftsOf(controls.params);
   const results = region(async (signal) => {
-    if (!isFirst) remember(controls.params());
-    isFirst = false;
+    drafts.note();
     const asked = controls.request();
     if (!asked) {
       const hint =
@@ -31,7 +30,9 @@ export function searchView({ namespace, params }) {
     }
     const request = { namespace, ...asked, explain: true };
     const reply = await call("search", request, signal);
-    return h("div", "split", findings(reply), requestColumn(bodyOf("search", request)));
+    const conflicts = section("Conflicts", reply.conflicts.map(conflictCard));
+    const aside = h("div", "column", conflicts, requestColumn(bodyOf("search", request)));
+    return h("div", "split", findings(reply), aside);
   });
   const about = "Try a query, and see why each hit ranks where it does";
   return page({ title: "Search", about }, controls.element, results.element);
@@ -39,9 +40,7 @@ export function searchView({ namespace, params }) {
 
 /** @param {Api.Reply<"search">} reply */
 function findings({ hits, conflicts, query_dates, truncated, warnings: troubles }) {
-  const dates = query_dates.map(({ first_day: first, last_day: last }) =>
-    first === last ? first : `${first} to ${last}`,
-  );
+  const dates = query_dates.map(dateRange);
   const title = [count(hits.length, "hit"), dates.length > 0 && `, for ${dates.join(" and ")}`];
   return h(
     "div",
@@ -49,9 +48,8 @@ function findings({ hits, conflicts, query_dates, truncated, warnings: troubles 
     warnings(troubles),
     truncated && notice("info", "Some hits were left out, to keep the reply within its size."),
     hits.length > 0
-      ? section(h("span", { role: "status" }, title), hitList(hits))
+      ? section(h("span", { role: "status" }, title), hitList(hits, conflicts))
       : emptyState("search", "No hits", "No current memory matches this query."),
-    section("Conflicts", conflicts.map(conflictCard)),
   );
 }
 
@@ -62,5 +60,5 @@ function requestColumn(body) {
     codeBlock("curl", curl(urlOf("search"), body)),
     h("p", "muted", "An agent leaves out peek, so that its hits count as used."),
   ];
-  return section("Request", h("div", "column", blocks));
+  return section("Request", h("div", "column request", blocks));
 }

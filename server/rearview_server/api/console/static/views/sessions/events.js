@@ -1,7 +1,7 @@
 // One event of the trace, and what it did to each memory.
 
 import { h } from "../../dom.js";
-import { clock, count, label, memoryCount, number } from "../../format.js";
+import { clock, label, memoryCount, number, times } from "../../format.js";
 import { memoryLink, roleOf } from "../../memory/rows.js";
 import { linkTo } from "../../route.js";
 import { icon } from "../../widgets/icons.js";
@@ -96,7 +96,7 @@ function itemRow(item) {
     item.kind !== "KIND_UNSPECIFIED" && h("span", {}, label(item.kind)),
     item.speaker ? name(item.speaker) : roleOf(item),
     item.importance !== undefined && h("span", {}, `importance ${item.importance.toFixed(2)}`),
-    isOurs && uses > 0 && h("span", {}, `retrieved ${count(uses, "time")} so far`),
+    isOurs && uses > 0 && h("span", {}, `retrieved ${times(uses)}`),
     isOurs && uses === 0 && h("span", "unused", "never retrieved"),
     related_ids
       .slice(0, 5)
