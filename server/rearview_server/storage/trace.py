@@ -11,7 +11,7 @@ from rearview_server.storage.records_pb2 import NamespaceRecord, TraceRecord
 def append_events(changes: ChangeSet, events: Iterable[TraceRecord], capacity: int) -> None:
     """The oldest events make room."""
     namespace = changes.namespace
-    for event in events:
+    for event in events if capacity else ():
         changes.ledger[_key(namespace.trace_end)] = event.SerializeToString()
         namespace.trace_end += 1
     remove_events(changes, range(namespace.trace_start, namespace.trace_end - capacity))
