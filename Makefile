@@ -19,7 +19,7 @@ test: $(VENV)/.ready
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --ignore tests/console $(ARGS)
 
 test-console: $(VENV)/.ready  ## Needs Chromium too: on PATH, or named by CHROMIUM.
-	$(BIN)/pytest -n 2 --dist loadfile tests/console $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal tests/console $(ARGS)
 
 test-clients: $(VENV)/.ready  ## Needs Go, Node, a JDK and Maven too.
 	$(MAKE) -C clients/python driver PYTHON=$(PYTHON)

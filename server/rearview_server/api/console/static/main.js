@@ -9,7 +9,7 @@ import { sidebar } from "./shell/sidebar.js";
 import { VIEWS } from "./shell/views.js";
 import { emptyState } from "./widgets/notices.js";
 
-const side = h("div", "side");
+const side = h("header", "side");
 const main = h("main", { tabindex: -1 });
 const panel = h("aside", { class: "panel", "aria-label": "Memory", tabindex: -1, hidden: true });
 const skip = h("button", { class: "skip button", onclick: () => main.focus() }, "Skip to content");

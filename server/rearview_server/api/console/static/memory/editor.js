@@ -13,6 +13,7 @@ import { changeList } from "./history.js";
 /** @typedef {import("./editable.js").Editable} Editable */
 
 const CLAIM_KINDS = ["KIND_FACT", "KIND_PREFERENCE", "KIND_PATTERN"];
+const HUGE_WORD = 100_000;
 const HINTS = new Map([
   ["lines", "One on each line"],
   ["json", '{"key": "value"}'],
@@ -115,6 +116,16 @@ function controlFor({ form }, text) {
   if (form === "share")
     return h("input", { type: "number", min: 0, max: 1, step: "any", value: text });
   if (form === "time") return h("input", { type: "datetime-local", step: 1, value: text });
-  const props = { class: form, dir: "auto", spellcheck: "false", placeholder: HINTS.get(form) };
-  return h("textarea", { ...props, rows: form === "prose" ? 4 : 3 }, text);
+  // A browser takes seconds to wrap a huge word.
+  const wrap = text.split(/[^!-~]+/).some((word) => word.length > HUGE_WORD) && "off";
+  const props = {
+    class: form,
+    wrap,
+    dir: "auto",
+    spellcheck: "false",
+    placeholder: HINTS.get(form),
+  };
+  return Object.assign(h("textarea", { ...props, rows: form === "prose" ? 4 : 3 }), {
+    value: text,
+  });
 }

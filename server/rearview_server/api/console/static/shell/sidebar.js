@@ -10,9 +10,11 @@ import { pickNamespace } from "./namespace-picker.js";
 import { keep } from "./preferences.js";
 import { VIEWS } from "./views.js";
 
+// Made once: a new image would be fetched again, from a server that may be away.
+const logo = h("img", { src: "console/icon.svg", alt: "", width: 22, height: 22 });
+
 /** @param {import("../route.js").Route} route */
 export function sidebar({ view, namespace }) {
-  const logo = h("img", { src: "console/icon.svg", alt: "", width: 22, height: 22 });
   return [
     h("div", "brand", logo, "Rearview"),
     h(

@@ -11,7 +11,8 @@ import { longText } from "./text.js";
  */
 export function codeBlock(title, text, shown = longText(text, 20_000)) {
   const caption = h("figcaption", {}, h("span", {}, title), copyButton(title, text));
-  return h("figure", "code", caption, shown);
+  // Focusable, so that keys can scroll it.
+  return h("figure", "code", caption, h("div", { class: "code-text", tabindex: 0 }, shown));
 }
 
 /** @param {string} namespace */

@@ -27,5 +27,5 @@ export function page({ title, about, action, fills = false }, ...children) {
  */
 export function section(title, content) {
   const isEmpty = Array.isArray(content) ? !content.some(Boolean) : !content;
-  return !isEmpty && h("section", "section", h("h3", {}, title), content);
+  return !isEmpty && h("section", "section", h("h2", {}, title), content);
 }

@@ -22,7 +22,7 @@ export function name(text) {
 export function excerpt(text) {
   const lines = clip(text, 400)
     .trim()
-    .split(/(?<=\n)(?!\n)/);
+    .split(/(?<=[^:：]\n)(?!\n)/);
   return h(
     "span",
     { class: "excerpt", dir: "auto" },
@@ -47,7 +47,7 @@ export function longText(text, atOnce = 1500) {
     fill(body, blocks);
     body.classList.add("whole");
     body.tabIndex = 0;
-    body.focus();
+    body.focus({ preventScroll: true });
     more.remove();
   };
   const title = `Show all ${count(text.length, "character")}`;

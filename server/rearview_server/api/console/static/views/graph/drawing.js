@@ -2,13 +2,14 @@
 
 import { h, svg } from "../../dom.js";
 import { clip } from "../../format.js";
+import { placeLabel } from "./clutter.js";
 import { layOut } from "./layout.js";
 import { keyOf } from "./model.js";
 
 /** @typedef {import("./layout.js").Box} Box */
 
 const NODE = { height: 28, padding: 12, widestLabel: 150, font: "500 13px" };
-const EDGE = { widestLabel: 110, font: "11px" };
+const EDGE = { height: 14, widestLabel: 110, font: "11px" };
 const ruler = /** @type {CanvasRenderingContext2D} */ (h("canvas").getContext("2d"));
 
 /**
@@ -21,9 +22,27 @@ export function drawGraph({ nodes, edges }, choose) {
     width: width + 2 * NODE.padding,
     height: NODE.height,
   }));
-  const boxes = layOut(sizes, edges);
+  const captions = edges.map(({ attributes }) =>
+    fitted(attributes.join(", ").replaceAll("_", " "), EDGE),
+  );
+  const boxes = layOut(
+    sizes,
+    edges.map((edge, at) => ({ ...edge, width: captions[at].width })),
+  );
 
-  const drawnEdges = edges.map((edge) => drawEdge(edge, boxes[edge.from], boxes[edge.to]));
+  const taken = [...boxes];
+  const drawnEdges = edges.map((edge, at) => {
+    const [from, to] = [boxes[edge.from], boxes[edge.to]];
+    const [start, end] = [rim(from, to), rim(to, from)];
+    const { text, width } = captions[at];
+    const place = placeLabel({ width: width + 4, height: EDGE.height }, start, end, taken);
+    taken.push(place);
+    return drawEdge(
+      edge,
+      `M${start.x} ${start.y}L${end.x} ${end.y}`,
+      svg("text", { x: place.x, y: place.y }, text),
+    );
+  });
   const drawnNodes = nodes.map(({ name, isSubject }, at) => {
     const { x, y, width, height } = boxes[at];
     const onkeydown = (/** @type {KeyboardEvent} */ event) => {
@@ -81,25 +100,13 @@ export function drawGraph({ nodes, edges }, choose) {
 
 /**
  * @param {import("./model.js").GraphEdge} edge
- * @param {Box} from
- * @param {Box} to
+ * @param {string} d Its path.
+ * @param {SVGTextElement} caption
  */
-function drawEdge({ attributes, isMutual }, from, to) {
-  const [start, end] = [rim(from, to), rim(to, from)];
+function drawEdge({ attributes, isMutual }, d, caption) {
   const isDenial = attributes.every((it) => it.startsWith("not_") || it === "dislikes");
-  const words = attributes.join(", ").replaceAll("_", " ");
-  // Nearer the value, where the edges of one subject have fanned out.
-  const along = (/** @type {"x" | "y"} */ axis) => start[axis] + 0.55 * (end[axis] - start[axis]);
-  return svg(
-    "g",
-    isDenial ? "edge denial" : "edge",
-    svg("path", {
-      d: `M${start.x} ${start.y}L${end.x} ${end.y}`,
-      "marker-start": isMutual && "url(#arrow)",
-      "marker-end": "url(#arrow)",
-    }),
-    svg("text", { x: along("x"), y: along("y") }, fitted(words, EDGE).text),
-  );
+  const arrows = { "marker-start": isMutual && "url(#arrow)", "marker-end": "url(#arrow)" };
+  return svg("g", isDenial ? "edge denial" : "edge", svg("path", { d, ...arrows }), caption);
 }
 
 /**

@@ -1,15 +1,18 @@
 // A force layout with no randomness: the same graph always gets the same picture.
 //
 // Every pair of nodes is joined by a spring as long as the path between them, weaker the longer it
-// is. Neighbours so stay near, and the rest spread out. Then boxes that overlap are pushed apart.
+// is. Neighbours so stay near, and the rest spread out.
+
+import { declutter, shift } from "./clutter.js";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box Placed by its centre. */
-/** @typedef {{from: number, to: number}} Link */
+/** @typedef {{from: number, to: number, width: number}} Link With the width of its label. */
 
-const LINK_LENGTH = 132;
-const ROOM_FOR_A_NEIGHBOUR = 9;
+const LINK_LENGTH = 124;
+const ROOM_FOR_A_NEIGHBOUR = 7;
+
 const ROUNDS = 120;
-const GAP = 14;
+
 // Labels and screens are both wider than they are tall.
 const ASPECT = 1.7;
 const MOST_STRETCH = 1.6;
@@ -29,25 +32,27 @@ export function layOut(sizes, links) {
       y: radius * Math.sin(at * GOLDEN_ANGLE),
     };
   });
-  relax(boxes, pathLengths(sizes.length, links));
+  relax(boxes, pathLengths(boxes, links));
   layFlat(boxes);
   widen(boxes);
-  for (let round = 0; round < ROUNDS && separate(boxes); round++);
+  declutter(boxes, links);
   return boxes;
 }
 
 /**
  * The shortest path between each pair. Parts that no path joins are set a fixed way apart.
- * @param {number} size
+ * @param {Box[]} boxes
  * @param {Link[]} links
  */
-function pathLengths(size, links) {
+function pathLengths(boxes, links) {
+  const size = boxes.length;
   const lengths = Array.from({ length: size }, () => new Float64Array(size).fill(Infinity));
   const degrees = new Array(size).fill(0);
   for (const end of links.flatMap(({ from, to }) => [from, to])) degrees[end] += 1;
-  for (const { from, to } of links) {
-    const length =
-      LINK_LENGTH + ROOM_FOR_A_NEIGHBOUR * Math.max(0, degrees[from] + degrees[to] - 7);
+  for (const { from, to, width } of links) {
+    const crowd = ROOM_FOR_A_NEIGHBOUR * Math.max(0, degrees[from] + degrees[to] - 7);
+    const clear = (boxes[from].width + boxes[to].width) / 2 + width;
+    const length = Math.max(LINK_LENGTH + crowd, clear);
     lengths[from][to] = length;
     lengths[to][from] = length;
   }
@@ -111,38 +116,4 @@ function widen(boxes) {
   );
   const stretch = Math.min(MOST_STRETCH, Math.max(1.15, (ASPECT * height) / width));
   for (const box of boxes) box.x *= stretch;
-}
-
-/**
- * @param {Box[]} boxes
- * @returns {boolean} Whether any overlapped.
- */
-function separate(boxes) {
-  let moved = false;
-  for (const [at, one] of boxes.entries()) {
-    for (const other of boxes.slice(0, at)) {
-      const [dx, dy] = [other.x - one.x, other.y - one.y];
-      const across = (one.width + other.width) / 2 + GAP - Math.abs(dx);
-      const down = (one.height + other.height) / 2 + GAP - Math.abs(dy);
-      if (across <= 1 || down <= 1) continue;
-      if (across < down) shift(one, other, (dx < 0 ? across : -across) / 2, 0);
-      else shift(one, other, 0, (dy < 0 ? down : -down) / 2);
-      moved = true;
-    }
-  }
-  return moved;
-}
-
-/**
- * Moves one by so much, and the other the opposite way.
- * @param {Box} one
- * @param {Box} other
- * @param {number} x
- * @param {number} y
- */
-function shift(one, other, x, y) {
-  one.x += x;
-  one.y += y;
-  other.x -= x;
-  other.y -= y;
 }

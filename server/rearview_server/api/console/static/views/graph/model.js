@@ -1,6 +1,6 @@
 // Turns Explore's reply into nodes, and one edge for each pair of them.
 
-/** @typedef {{name: string, aliases: string[], degree: number, isSubject: boolean}} GraphNode */
+/** @typedef {{name: string, aliases: string[], isSubject: boolean}} GraphNode */
 /** @typedef {{from: number, to: number, attributes: string[], isMutual: boolean}} GraphEdge */
 /** @typedef {{nodes: GraphNode[], edges: GraphEdge[]}} Graph */
 
@@ -19,10 +19,11 @@ export function keyOf(name) {
  * @returns {Graph}
  */
 export function graphOf({ entities, relations }) {
-  const nodes = entities.map(({ name, aliases }) => ({
+  // Sorted, since the layout follows the order, and the server's may differ for the same graph.
+  const nodes = sorted(entities, ({ name }) => name).map(({ name, aliases }) => ({
     name,
     aliases,
-    degree: 0,
+
     isSubject: false,
   }));
   const places = new Map(
@@ -32,14 +33,15 @@ export function graphOf({ entities, relations }) {
   /** A spelling that only the server takes for a known name gets a node of its own. */
   function placeOf(/** @type {string} */ name) {
     const place =
-      places.get(keyOf(name)) ?? nodes.push({ name, aliases: [], degree: 0, isSubject: false }) - 1;
+      places.get(keyOf(name)) ?? nodes.push({ name, aliases: [], isSubject: false }) - 1;
     places.set(keyOf(name), place);
     return place;
   }
 
   /** @type {Map<string, GraphEdge>} */
   const edges = new Map();
-  for (const claim of relations.flatMap((relation) => relation.claim ?? [])) {
+  const claims = relations.flatMap((relation) => relation.claim ?? []);
+  for (const claim of sorted(claims, (it) => `${it.subject} ${it.value} ${it.attribute}`)) {
     const [from, to] = [placeOf(claim.subject), placeOf(claim.value)];
     nodes[from].isSubject = true;
     if (from === to) continue;
@@ -49,9 +51,14 @@ export function graphOf({ entities, relations }) {
     edge.isMutual ||= edge.from !== from;
     if (!edge.attributes.includes(claim.attribute)) edge.attributes.push(claim.attribute);
   }
-  for (const { from, to } of edges.values()) {
-    nodes[from].degree += 1;
-    nodes[to].degree += 1;
-  }
   return { nodes, edges: [...edges.values()] };
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} textOf
+ */
+function sorted(items, textOf) {
+  return items.toSorted((one, other) => textOf(one).localeCompare(textOf(other), "en"));
 }
