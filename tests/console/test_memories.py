@@ -116,7 +116,8 @@ def test_a_fact_leads_to_what_it_superseded_and_what_superseded_it(console, api)
 
 
 def test_history_shows_what_each_version_changed(console, api):
-    api.write({"id": "m", "text": "Tuesday", "importance": 0.5})
+    unchanged = {f"key {number}": {"a": 1, "b": 2, "c": 3} for number in range(30)}
+    api.write({"id": "m", "text": "Tuesday", "importance": 0.5, "metadata": unchanged})
     api.Update(memory={"id": "m", "text": "Thursday"})
     api.Update(memory={"id": "m", "tags": ["health"]})
     console.open("memories", memory="m")

@@ -73,7 +73,8 @@ def test_a_slow_reply_never_replaces_a_newer_one(console, api):
     )
     console.field("Query").fill("tea")
     expect(console.page.locator("body")).to_have_attribute("data-held", "yes")
-    console.enter("Query", "coffee")
+    console.field("Query").fill("coffee")
+    console.settle()
     console.page.evaluate("release()")
     console.settle()
     assert console.rows() == ["coffee"]

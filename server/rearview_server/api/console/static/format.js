@@ -94,3 +94,15 @@ export function start(text, length) {
 export function clip(text, length) {
   return text.length > length ? `${start(text, length)}…` : text;
 }
+
+/**
+ * With sorted keys: the server gives a map's keys in any order, which would look like a change.
+ * @param {unknown} data
+ */
+export function json(data) {
+  const sort = (/** @type {string} */ _key, /** @type {unknown} */ value) =>
+    value && typeof value === "object" && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)))
+      : value;
+  return JSON.stringify(data, sort, 2);
+}

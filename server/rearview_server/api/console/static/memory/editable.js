@@ -1,6 +1,6 @@
 // The fields that a caller can set, each as the text of a control and back again.
 
-import { label } from "../format.js";
+import { json, label } from "../format.js";
 import { KINDS } from "./layers.js";
 
 /**
@@ -54,7 +54,7 @@ export function textOf(memory, { path, form }) {
   if (form === "flag") return value ? "Yes" : "No";
   if (value === undefined || value === null) return "";
   if (form === "lines") return value.join("\n");
-  if (form === "json") return Object.keys(value).length ? JSON.stringify(value, null, 2) : "";
+  if (form === "json") return Object.keys(value).length ? json(value) : "";
   if (form === "share") return String(Number(value.toFixed(3)));
   if (form === "time") return localTime(new Date(value));
   return value;

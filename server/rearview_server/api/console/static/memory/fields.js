@@ -1,7 +1,7 @@
 // The fields of a memory, as the panel shows them.
 
 import { h } from "../dom.js";
-import { dateRange, dayAndClock, label, percent, times } from "../format.js";
+import { dateRange, dayAndClock, json, label, percent, times } from "../format.js";
 import { linkTo } from "../route.js";
 import { codeBlock, copyButton } from "../widgets/code.js";
 import { section } from "../widgets/page.js";
@@ -54,7 +54,12 @@ export function usage({ importance, track }, used) {
   const uses = Number(used?.use_count ?? 0);
   const reports = track && `${track.helpful_count} helpful, ${track.unhelpful_count} not`;
   return definitions([
-    ["Retrieved", uses ? [label(times(uses)), ", last ", when(used?.last_use_time)] : "Never"],
+    [
+      "Retrieved",
+      uses
+        ? [label(times(uses)), uses > 1 ? ", the last " : ", ", when(used?.last_use_time)]
+        : "Never",
+    ],
     ["Weight", used && meter(used.weight)],
     ["Importance", importance !== undefined && meter(importance)],
     [
@@ -111,7 +116,7 @@ export function evidence(memory) {
 /** @param {Api.Memory} memory */
 export function metadata(memory) {
   const isSet = Object.keys(memory.metadata ?? {}).length > 0;
-  return isSet && codeBlock("JSON", JSON.stringify(memory.metadata, null, 2));
+  return isSet && codeBlock("JSON", json(memory.metadata));
 }
 
 /** @param {Api.Memory} memory */
