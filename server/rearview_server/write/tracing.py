@@ -147,8 +147,8 @@ def _amended(action: trace.Action.ValueType, before: Memory, record: MemoryRecor
 
 def _merged(record: MemoryRecord) -> TracedItem:
     memory = record.memory
-    how = "makes the same claim" if memory.kind in CLAIMING_KINDS else "says the same"
-    reason = f"a repeat {how}, which makes {memory.evidence_count:,} times"
+    how = "made the same claim" if memory.kind in CLAIMING_KINDS else "said the same"
+    reason = f"a new memory {how}, so it has now been said {memory.evidence_count:,} times"
     return _item(trace.EFFECT_MERGED, record, reason)
 
 
