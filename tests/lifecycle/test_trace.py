@@ -175,6 +175,24 @@ def test_large_calls_are_cut_to_size(api):
     assert events(api, page_size=2, newest_first=True) == found[::-1]
 
 
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_deleting_a_memory_blanks_what_repeats_its_words_and_no_more(api, is_saved):
+    api.ConfigureNamespace(settings={"write_threshold": 0.9})
+    secret = "My PIN is 4471"
+    api.write(secret, "A slight remark")
+    (memory_id,) = api.write(secret, force=True)
+    api.BuildContext(query=f"And the card?\n{secret}")
+    api.found("PIN is 4471")
+    api.found("What is the number?")
+    if is_saved:
+        api.ListTrace()
+    api.Delete(ids=[memory_id])
+    trace = str(api.ListTrace())
+    assert '4471"' not in trace
+    assert "A slight remark" in trace
+    assert "What is the number?" in trace
+
+
 def test_a_retry_is_traced_once(api):
     for _ in range(2):
         api.write(turn("hello"), idempotency_key="k")

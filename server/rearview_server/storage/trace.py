@@ -12,10 +12,14 @@ def append_events(changes: ChangeSet, events: Iterable[TraceRecord], capacity: i
     """The oldest events make room."""
     namespace = changes.namespace
     for event in events if capacity else ():
-        changes.ledger[_key(namespace.trace_end)] = event.SerializeToString()
+        replace_event(changes, namespace.trace_end, event)
         namespace.trace_end += 1
     remove_events(changes, range(namespace.trace_start, namespace.trace_end - capacity))
     namespace.trace_start = first_kept(namespace, capacity)
+
+
+def replace_event(changes: ChangeSet, number: int, event: TraceRecord) -> None:
+    changes.ledger[_key(number)] = event.SerializeToString()
 
 
 def remove_events(changes: ChangeSet, numbers: Iterable[int]) -> None:

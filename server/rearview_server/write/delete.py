@@ -12,7 +12,8 @@ from rearview_server.validation.fields import check_name, check_names
 from rearview_server.validation.filters import check_filter, conditions_set
 from rearview_server.write.derived import follow_through
 from rearview_server.write.idempotency import Attempt
-from rearview_server.write.tracing import forget_session, trace_changes
+from rearview_server.write.trace_erasure import erase_from_trace
+from rearview_server.write.tracing import trace_changes
 from rearview_server.write.transaction import Transaction, changing
 
 
@@ -32,8 +33,7 @@ def delete(resources: Resources, request: DeleteRequest) -> DeleteResponse:
             derived_deleted_count=follow_through(transaction),
             revision=transaction.revision,
         )
-        if _is_of_a_whole_session(request):
-            forget_session(resources.tracer, transaction, request.filter.session_id)
+        erase_from_trace(resources.tracer, transaction, _whole_session(request))
         trace_changes(resources.tracer, transaction, ACTION_DELETE)
         transaction.remember(attempt, reply)
         return reply
@@ -51,8 +51,8 @@ def _check(resources: Resources, request: DeleteRequest) -> None:
         )
 
 
-def _is_of_a_whole_session(request: DeleteRequest) -> bool:
-    return conditions_set(request.filter) == ["session_id"]
+def _whole_session(request: DeleteRequest) -> str | None:
+    return request.filter.session_id if conditions_set(request.filter) == ["session_id"] else None
 
 
 def _choose(transaction: Transaction, request: DeleteRequest) -> list[MemoryRecord]:

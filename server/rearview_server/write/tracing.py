@@ -15,7 +15,7 @@ from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.index.tracer import Tracer
 from rearview_server.limits import TRACE_EXCERPT_CHARACTERS, TRACE_ITEMS_PER_EVENT
 from rearview_server.storage.records_pb2 import MemoryRecord, TracedItem, TraceRecord
-from rearview_server.storage.trace import append_events, read_events, remove_events
+from rearview_server.storage.trace import append_events
 from rearview_server.write.transaction import Transaction
 
 
@@ -59,15 +59,6 @@ def trace_reflection(
         for each in passed_over
     )
     _append(tracer, transaction, trace.ACTION_REFLECT, session_id, items, job_id)
-
-
-def forget_session(tracer: Tracer, transaction: Transaction, session_id: str) -> None:
-    """Its queries, and the text that was passed over in it, are its words too."""
-    changes, namespace = transaction.changes, transaction.changes.namespace
-    stored = read_events(transaction.stored, namespace.trace_start)
-    remove_events(changes, [number for number, event in stored if event.session_id == session_id])
-    unsaved = tracer.take((namespace.info.name, namespace.incarnation))
-    append_events(changes, (it for it in unsaved if it.session_id != session_id), tracer.capacity)
 
 
 def _append(
