@@ -17,10 +17,8 @@ def connect(server):
     return socket.create_connection((host, int(port)), timeout=60)
 
 
-def start_of_a_write(length):
-    return (
-        f"POST /v1/write HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n{{".encode()
-    )
+def start_of_a_write(length, path="/v1/write"):
+    return f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n{{".encode()
 
 
 @pytest.fixture
@@ -49,10 +47,12 @@ def test_a_sender_that_stalls_or_goes_is_let_go(own_server):
     api = own_server(*_SMALL, "--keepalive-seconds", "1")
     with connect(api.server) as gone:
         gone.sendall(start_of_a_write(100))
-    with connect(api.server) as stalled:
+    with connect(api.server) as stalled, connect(api.server) as stalled_agent:
         stalled.sendall(start_of_a_write(100))
+        stalled_agent.sendall(start_of_a_write(100, "/mcp"))
         assert api.write("gRPC goes on")
-        assert stalled.makefile("rb").read().startswith(b"HTTP/1.1 408")
+        for connection in (stalled, stalled_agent):
+            assert connection.makefile("rb").read().startswith(b"HTTP/1.1 408")
 
 
 def test_both_doors_share_one_limit_on_calls(own_server, llm):

@@ -141,3 +141,11 @@ def test_feedback_counts_once_for_each_recall(agent):
     agent.search(query="export job crashes")
     assert [report(True), report(True)] == [(2, 0), (2, 0)]
     assert [report(False), report(False), report(True)] == [(2, 1), (2, 1), (3, 1)]
+
+
+def test_what_was_reworded_since_is_written_anew(agent, api):
+    first = agent.write(text="The deploy window is Tuesday")
+    api.Update(memory={"id": first["id"], "text": "The canteen opens at noon"})
+    again = agent.write(text="The deploy window is Tuesday")
+    assert agent.write(text="The deploy window is Tuesday") == again
+    assert counts(api) == [("The canteen opens at noon", 1), ("The deploy window is Tuesday", 1)]

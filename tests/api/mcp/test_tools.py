@@ -1,4 +1,5 @@
 import json
+import random
 from urllib.parse import quote
 
 import pytest
@@ -72,6 +73,17 @@ def test_pages_hold_every_memory_once(agent, api, tool, arguments):
     assert sorted(it["id"] for page in pages for it in page["memories"]) == sorted(ids)
     error = agent.error(tool, cursor=pages[0]["next_cursor"], kinds="fact", **arguments)
     assert error.startswith("cursor: is not from this listing")
+
+
+def test_no_hit_comes_twice_however_many_memories_there_are(agent, api):
+    words = ["red", "late", "parcel", "depot", "van", "heavy", "north", "lost", "small"]
+    chance = random.Random(1)
+    api.write(*(f"{' '.join(chance.sample(words, 4))} {number}" for number in range(300)))
+    pages = [agent.search(query="a late parcel", limit=20)]
+    while cursor := pages[-1].get("next_cursor"):
+        pages.append(agent.search(query="a late parcel", limit=20, cursor=cursor))
+    ids = [it["id"] for page in pages for it in page["memories"]]
+    assert len(set(ids)) == len(ids) == 64
 
 
 def test_only_the_hits_that_were_shown_count_as_recalled(agent, api):

@@ -194,6 +194,13 @@ def test_the_largest_memory_fits_as_escaped_chinese_and_a_larger_body_does_not(s
     assert post(small_server, "/messages/", b"", **too_long)[0] == 413
 
 
+def test_a_message_of_very_many_values_is_refused_unparsed(small_server):
+    status, reply = post(small_server, "/mcp", tool_call(1, "write", text="a", tags=[0] * 30_000))
+    assert status == 400 and "JSON values is over the limit" in reply
+    status, reply = post(small_server, "/mcp", tool_call(1, "write", text="a," * 30_000))
+    assert status == 200 and "stored" in reply
+
+
 def test_streams_are_bounded_and_a_vanished_client_frees_its_place(small_server):
     def open_one():
         return stack.enter_context(eventually(lambda: admitted(small_server)))

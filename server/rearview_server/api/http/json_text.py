@@ -10,7 +10,6 @@ from rearview_server.validation.fields import check_at_most
 
 # A vector's number is 4 bytes in protobuf, and up to 20 as text.
 _BODY_BYTES_PER_REQUEST_BYTE = 5
-# Two bytes of JSON can be an object of a hundred, so values are counted before they are made.
 _REQUEST_BYTES_PER_VALUE, _REQUEST_BYTES_PER_CONTAINER = 4, 32
 _LEAST_ALLOWANCE = 10_000
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -22,7 +21,11 @@ def most_body_bytes(limits: Limits) -> int:
 
 def parse_json(body: bytes, limits: Limits) -> Any:
     """An empty body is an empty request."""
-    _check_counts(body, limits)
+    check_counts(
+        body,
+        max(limits.max_request_bytes // _REQUEST_BYTES_PER_VALUE, _LEAST_ALLOWANCE),
+        max(limits.max_request_bytes // _REQUEST_BYTES_PER_CONTAINER, _LEAST_ALLOWANCE),
+    )
     try:
         text = body.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -40,13 +43,13 @@ def parse_json(body: bytes, limits: Limits) -> Any:
         raise invalid("request", "holds an integer of thousands of digits") from None
 
 
-def _check_counts(body: bytes, limits: Limits) -> None:
+def check_counts(body: bytes, most_values: int, most_containers: int) -> None:
+    """Two bytes of JSON can be an object of a hundred, so they are counted before parsing."""
     bounds = (
-        (b",", _REQUEST_BYTES_PER_VALUE, "JSON values"),
-        (b"{[", _REQUEST_BYTES_PER_CONTAINER, "JSON objects and lists"),
+        (b",", most_values, "JSON values"),
+        (b"{[", most_containers, "JSON objects and lists"),
     )
-    for marks, bytes_each, unit in bounds:
-        most = max(limits.max_request_bytes // bytes_each, _LEAST_ALLOWANCE)
+    for marks, most, unit in bounds:
         if sum(map(body.count, marks)) > most:
             check_at_most("request", _count_outside_strings(body, marks, most), most, unit)
 

@@ -6,11 +6,13 @@ from typing import Any
 
 from rearview_server.api.mcp.wording import Schema, ToolSpec
 from rearview_server.errors import invalid, quote
+from rearview_server.validation.fields import check_at_most
 
 Arguments = dict[str, Any]
 """Every argument of the tool. One that was not given has its default, or is empty."""
 
 _LARGEST_EXACT_FLOAT = 2**53
+_MOST_ITEMS = 10_000
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 _JSON_NAMES = {
     bool: "a boolean",
@@ -90,11 +92,14 @@ def _array(name: str, value: object, schema: Schema) -> list[str]:
     if isinstance(value, str):
         value = _list_in(value)
     items = value if isinstance(value, list) else [value]
+    check_at_most(name, len(items), _MOST_ITEMS, "items")
     return [_string(f"{name}[{place}]", it, schema["items"]) for place, it in enumerate(items)]
 
 
 def _list_in(text: str) -> list[str]:
     """A JSON list of strings or numbers is that list. Any other text is a list's one item."""
+    if sum(map(text.count, ",{[")) > 2 * _MOST_ITEMS:
+        return [text]
     with suppress(ValueError, RecursionError):
         items = json.loads(text, parse_int=str, parse_float=str)
         if isinstance(items, list) and all(isinstance(item, str) for item in items):

@@ -11,10 +11,13 @@ from mcp import types
 from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rearview.v1 import errors_pb2
+from rearview_server.api.http.bodies import Bodies, BodyError
+from rearview_server.api.http.json_text import check_counts
 from rearview_server.api.mcp.calls import Call
 from rearview_server.api.mcp.exchanges import Exchanges
 from rearview_server.api.mcp.server import Context, build_server, quieten_sdk
@@ -32,6 +35,7 @@ _ALREADY_GUARDED = TransportSecuritySettings(enable_dns_rebinding_protection=Fal
 # As \uXXXX, Chinese takes twice its bytes, and an emoji three times. Calls have the true limit.
 _ESCAPED_SIZE = 3
 _ENVELOPE_BYTES = 16 * KIB
+_MOST_JSON_VALUES = 20_000
 _PASSING = (errors_pb2.ERROR_REASON_OVERLOADED, errors_pb2.ERROR_REASON_SERVER_STOPPING)
 
 
@@ -53,7 +57,8 @@ class _Transports:
         self._engine_call = call
         self._streams = Places(settings.max_streams, "MCP streams", "--max-streams")
         self.exchanges = Exchanges()
-        most_bytes = _ESCAPED_SIZE * settings.max_request_bytes + _ENVELOPE_BYTES
+        self._bodies = Bodies(settings)
+        self._most_bytes = most_bytes = _ESCAPED_SIZE * settings.max_request_bytes + _ENVELOPE_BYTES
         # With no sessions, any node can answer any request, and a restart breaks nothing.
         self.streamable = StreamableHTTPSessionManager(
             build_server(self._call, _namespace_of_request),
@@ -66,10 +71,25 @@ class _Transports:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            await self.exchanges.run(self._route, scope, receive, send)
+            app = self._take_message if scope["method"] == "POST" else self._route
+            await self.exchanges.run(app, scope, receive, send)
+        except BodyError as error:
+            await _refusal(error.status, str(error), error.headers)(scope, receive, send)
         except CallError as error:
             status, headers = (503, {"Retry-After": "1"}) if error.reason in _PASSING else (400, {})
             await _refusal(status, str(error), headers)(scope, receive, send)
+
+    async def _take_message(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """The SDK parses on the event loop, and would wait for a body for ever."""
+        with self._bodies.places.taking_one():
+            body = await self._bodies.read(Request(scope, receive), self._most_bytes)
+            check_counts(body, _MOST_JSON_VALUES, _MOST_JSON_VALUES)
+            unread = [{"type": "http.request", "body": body}]
+
+            async def replay() -> Any:
+                return unread.pop() if unread else await receive()
+
+            await self._route(scope, replay, send)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         match scope["path"].split("/")[1]:

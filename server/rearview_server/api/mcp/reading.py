@@ -13,7 +13,8 @@ from rearview_server.api.mcp.wording import NOTES
 from rearview_server.errors import invalid
 from rearview_server.validation.page_tokens import make_page_token, read_page_token
 
-_DEEPEST_HIT = 200
+# A larger limit widens Search's shortlist, which would reorder the pages already shown.
+_DEEPEST_HIT = 64
 _PART_CHARACTERS = 8000
 _OFFSET_BYTES = 3
 

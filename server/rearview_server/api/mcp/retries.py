@@ -46,7 +46,11 @@ async def write_once(call: Call, request: WriteRequest) -> WriteResponse:
         if reply.revision > revision or (reply.revision == revision and not memory_id):
             return reply
         stored = await _find(call, request.namespace, memory_id)
-        if stored is not None and await _still_stands(call, request.namespace, stored):
+        if (
+            stored is not None
+            and not _is_reworded(stored, request, reply)
+            and await _still_stands(call, request.namespace, stored)
+        ):
             return reply
         # Each repeat that merges moves update_time, so the way here stays one step long.
         key = _key(key, reply.revision if stored is None else micros_of(stored.update_time))
@@ -76,6 +80,12 @@ async def _position(call: Call, request: WriteRequest) -> tuple[int, str]:
 
 def _utterance(turn: Memory) -> tuple[str, str, int]:
     return turn.text, turn.speaker, turn.role
+
+
+def _is_reworded(stored: Memory, request: WriteRequest, reply: WriteResponse) -> bool:
+    (sent,) = request.memories
+    is_as_sent = stored.text == sent.text if sent.text else stored.experience == sent.experience
+    return stored.version != reply.results[0].version and not is_as_sent
 
 
 async def _still_stands(call: Call, namespace: str, memory: Memory) -> bool:
