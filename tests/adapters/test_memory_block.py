@@ -228,3 +228,14 @@ def test_an_agent_is_given_memory_and_its_tool_use_is_stored(client, block):
         ("tool", "Rain in Berlin"),
         ("assistant", "Take a coat"),
     ]
+
+
+def test_ending_a_session_flushes_to_every_block(client, block, namespace):
+    other = RearviewMemoryBlock(client=client, name="other", namespace=f"{namespace}/other")
+    memory = Memory.from_defaults("s1", memory_blocks=[block, other])
+    memory.put(said("I play the cello"))
+    block.end_session(memory)
+    other.end_session(memory)
+    for name in (namespace, other.namespace):
+        stored = client.list(namespace=name)
+        assert [it.text for it in stored if it.kind == "turn"] == ["I play the cello"]

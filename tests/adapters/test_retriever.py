@@ -107,3 +107,13 @@ def test_a_weakened_search_is_logged_once(client, retriever, caplog):
         assert "cello" not in ids(retriever.invoke("cello"))
     [warning] = caplog.messages
     assert "archived" in warning
+
+
+def test_a_missing_user_does_not_fall_back_on_another_namespace(retriever):
+    by_user = retriever.configurable_fields(
+        namespace=ConfigurableField(id="user"), k=ConfigurableField(id="k")
+    )
+    assert ids(by_user.invoke("Where do I live?", {"configurable": {"k": 1}})) == ["home"]
+    for missing in (None, ""):
+        with pytest.raises(ValueError, match="namespace"):
+            by_user.invoke("Where do I live?", {"configurable": {"user": missing}})

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 from rearview import Client, Filter, Hit, SubQuery
 from rearview.adapters._extras import require
@@ -20,7 +20,7 @@ from langchain_core.callbacks import (  # noqa: E402
 from langchain_core.documents import Document  # noqa: E402
 from langchain_core.retrievers import BaseRetriever  # noqa: E402
 from langchain_core.runnables import run_in_executor  # noqa: E402
-from pydantic import ConfigDict, Field, InstanceOf  # noqa: E402
+from pydantic import ConfigDict, Field, InstanceOf, model_validator  # noqa: E402
 
 __all__ = ["RearviewRetriever"]
 
@@ -49,12 +49,19 @@ class RearviewRetriever(BaseRetriever):
     model_config = ConfigDict(extra="forbid")
 
     client: Client = Field(default_factory=Client, exclude=True)
-    namespace: str | None = None
+    namespace: str = ""
     k: int = Field(default=4, ge=1)
     filter: InstanceOf[Filter] | dict[str, Any] | None = None
     shared_namespaces: list[str] | str | None = None
     queries: Callable[[str], Iterable[SubQuery]] | None = None
     search_kwargs: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _default_to_the_clients_namespace(self) -> Self:
+        """Only if it is left out. None or "" is most likely a missing user id, and is refused."""
+        if "namespace" not in self.model_fields_set:
+            self.namespace = self.client.namespace
+        return self
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **overrides: Any

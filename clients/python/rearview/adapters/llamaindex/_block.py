@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from llama_index.core.async_utils import asyncio_run
 from llama_index.core.base.llms.types import ChatMessage, MessageRole
 from llama_index.core.memory import BaseMemoryBlock, Memory
 from llama_index.core.utils import get_tokenizer
-from pydantic import ConfigDict, Field, PrivateAttr
+from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 
 from rearview import Client, Context
 from rearview.adapters._text import MAX_QUERY_BYTES, head
@@ -52,7 +52,7 @@ class RearviewMemoryBlock(BaseMemoryBlock[str]):
     name: str = "rearview"
     priority: int = 1
     client: Client = Field(default_factory=Client, exclude=True)
-    namespace: str | None = None
+    namespace: str = ""
     shared_namespaces: list[str] | str | None = None
     max_tokens: int = Field(default=2000, ge=1, le=500_000)
     query_messages: int = Field(default=2, ge=1)
@@ -60,15 +60,29 @@ class RearviewMemoryBlock(BaseMemoryBlock[str]):
 
     _outbox: Outbox = PrivateAttr(default_factory=Outbox)
 
+    @model_validator(mode="after")
+    def _default_to_the_clients_namespace(self) -> Self:
+        """Only if it is left out. None or "" is most likely a missing user id, and is refused."""
+        if "namespace" not in self.model_fields_set:
+            self.namespace = self.client.namespace
+        return self
+
     async def aend_session(self, memory: Memory) -> list[str]:
         """Store the messages that `memory` has not flushed yet, and have Rearview reflect.
 
-        They leave its chat history, as in a flush. Returns the ids of the Reflect jobs.
+        As in a flush, they leave its chat history for all its blocks. Returns the jobs' ids.
         """
         session_id = memory.session_id
         count = await memory.sql_store.count_messages(session_id)
         messages = await memory.sql_store.archive_oldest_messages(session_id, count)
-        await self.aput(messages, session_id=session_id)
+        others = [block for block in memory.memory_blocks if block is not self and messages]
+        await asyncio.gather(
+            self.aput(messages, session_id=session_id),
+            *(
+                it.aput(messages, from_short_term_memory=True, session_id=session_id)
+                for it in others
+            ),
+        )
         ended = await asyncio.to_thread(
             self.client.write, session_id=session_id, end_session=True, namespace=self.namespace
         )
