@@ -5,7 +5,7 @@ import grpc
 import pytest
 from google.protobuf.json_format import MessageToDict
 
-from tests.calls import entity, keyword, refused, vector
+from tests.calls import entity, fact, keyword, refused, vector
 
 ORIGINAL = {
     "id": "m",
@@ -152,3 +152,19 @@ def test_a_retry_never_returns_another_memory_of_the_same_id(api):
     with refused("NOT_FOUND"):
         api.Update(**request)
     assert api.Get(id="m").memory.text == "unrelated"
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({"text": "Mei lives in Rome"}, "no longer holds the claim's value"),
+        ({"claim": {"value": "Rome"}}, "the text did not"),
+        ({"text": "Mei lives in PARIS, happily"}, None),
+        ({"text": "Mei lives in Rome", "claim": {"value": "Rome"}}, None),
+    ],
+)
+def test_a_change_that_parts_text_and_claim_warns(api, changes, warning):
+    api.write(fact("Mei", "residence", "Paris", id="home", text="Mei lives in Paris"))
+    mask = ",".join("claim.value" if name == "claim" else name for name in changes)
+    warnings = api.Update(memory={"id": "home", **changes}, update_mask=mask).warnings
+    assert [warning in it for it in warnings] == [True] * bool(warning)

@@ -1,6 +1,6 @@
 """Update."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.struct_pb2 import Struct
@@ -18,6 +18,7 @@ from rearview_server.resources import Resources
 from rearview_server.storage.changes import Embedding
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN, MemoryRecord
+from rearview_server.text.folding import fold
 from rearview_server.validation.fields import check_name, check_not_negative
 from rearview_server.validation.memories import check_memory
 from rearview_server.write.derived import follow_through
@@ -79,9 +80,20 @@ def _try_update(
                 f"It stays superseded by the later fact {quote(memory.superseded_by)}. To make it"
                 " current, give it a later event_time or delete that fact."
             )
+        reply.warnings.extend(_claim_warnings(current.memory, memory))
         transaction.remember(attempt, reply)
         reply.memory.CopyFrom(memory)
         return reply
+
+
+def _claim_warnings(before: Memory, after: Memory) -> Iterator[str]:
+    """They quote neither part, as the receipt keeps them."""
+    if not after.claim.value or fold(after.claim.value) in fold(after.text):
+        return
+    if after.text == before.text and after.claim.value != before.claim.value:
+        yield "The claim changed, and the text did not. Prompts quote the text: change it too."
+    elif after.claim == before.claim and fold(before.claim.value) in fold(before.text):
+        yield "The text no longer holds the claim's value. Facts go by the claim: change it too."
 
 
 def _next_version(
