@@ -17,10 +17,11 @@ class Console:
         self.url = self.namespace = ""
         self.requests = []
         self.faults = []
+        self.leave_prompts = 0
         page.add_init_script(_REPORT_VIOLATIONS)
         page.on("request", lambda request: self.requests.append(request))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.on("dialog", lambda dialog: (self.faults.append(dialog.message), dialog.dismiss()))
+        page.on("dialog", self._decline)
         page.on("console", self._heed)
         self.main = page.locator("main")
         self.panel = page.get_by_role("complementary", name="Memory")
@@ -55,6 +56,10 @@ class Console:
     def field(self, label):
         within = self.dialog if self.dialog.count() else self.main
         return within.locator("input, select, textarea").and_(within.get_by_label(label)).first
+
+    def items(self, label):
+        """The boxes of a list in the editor. The last is for a new item."""
+        return self.dialog.get_by_role("textbox", name=label)
 
     def enter(self, label, text):
         self.field(label).fill(text)
@@ -92,6 +97,13 @@ class Console:
             """(frames) => frames.filter((it) => it.scrollWidth > it.clientWidth + 1)
                 .map((it) => `${it.tagName}.${it.className}`)"""
         )
+
+    def _decline(self, dialog):
+        if dialog.type == "beforeunload":
+            self.leave_prompts += 1
+        else:
+            self.faults.append(dialog.message)
+        dialog.dismiss()
 
     def _heed(self, message):
         is_failed_call = _FAILED_CALL in message.text and "/v1/" in message.location["url"]

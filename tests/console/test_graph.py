@@ -78,7 +78,9 @@ def test_an_entity_opens_its_relations_and_memories_and_can_be_the_start(console
     assert set(boxes(console)) == {"林慧", "Mei", "苏州", "龙井茶"}
     console.click(relations.filter(has_text="苏州"))
     assert console.facts()["Attribute"] == "residence"
+    hops = console.field("Hops").element_handle()
     console.enter("Start", "nobody")
+    assert hops.is_visible(), "drawn anew, it would lose a click that left Start"
     expect(console.main).to_contain_text("No claim names")
 
 

@@ -71,6 +71,19 @@ def test_filters_narrow_and_widen_the_list(console, api):
     console.enter("Session", "s")
     assert console.rows() == ["found"]
 
+    console.open("memories")
+    console.field("Tag").fill("茶")
+    console.main.locator("[data-key='layer:raw']").click(delay=100)
+    console.settle()
+    assert console.params() == {"ns": api.namespace, "tag": "茶", "layer": "raw"}
+    assert console.rows() == ["tagged"]
+
+
+def test_a_superseded_fact_cannot_be_archived(console, api):
+    api.write(fact("old", "city", "Leeds", 1), fact("new", "city", "York", 2))
+    console.open("memories", memory="old")
+    expect(console.panel.locator(".actions button")).to_have_text(["Edit", "Pin", "Delete"])
+
 
 def test_the_panel_shows_fields_usage_and_evidence(console, api):
     note = {"text": "Ann's desk is by the window", "tags": ["office"], "metadata": {"floor": 3}}

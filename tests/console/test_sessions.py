@@ -57,6 +57,23 @@ def test_the_replay_steps_scrubs_and_plays(console, api):
     assert console.rows() == ["milk", "sugar"]
 
 
+def test_any_session_opens_by_its_id_and_shows_in_the_list(console, api):
+    api.write(
+        *({"text": f"n{it}", "kind": "KIND_TURN", "session_id": f"s{it}"} for it in range(52))
+    )
+    api.Search(query="who asked", session_id="只问 #1")
+    *_, lowest, _, on_next_page = (session.id for session in api.ListSessions().sessions)
+    current = console.main.locator(".session-list [aria-current]")
+    console.open("sessions", session=lowest)
+    expect(current).to_be_in_viewport()
+    for session in [on_next_page, lowest, "只问 #1"]:
+        console.enter("Open a session by its id", session)
+        assert console.params()["session"] == session
+        expect(current).to_contain_text([session])
+        expect(current).to_be_in_viewport()
+    expect(console.main.locator("q")).to_have_text("who asked")
+
+
 def test_a_deleted_memory_and_a_shared_one_are_told_as_such(console, api):
     team = f"{api.namespace}/team"
     api.write("the team's tea", namespace=team)

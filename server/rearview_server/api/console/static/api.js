@@ -11,6 +11,15 @@ export class ApiError extends Error {
   }
 }
 
+/** JSON that is sent as it was typed. Parsing would round its numbers and drop a repeated key. */
+export class JsonText {
+  /** @param {string} text It throws unless this is one JSON value. */
+  constructor(text) {
+    JSON.parse(text);
+    this.text = text;
+  }
+}
+
 /**
  * @param {unknown} error
  * @param {string} reason
@@ -54,7 +63,7 @@ export async function call(rpc, request, signal) {
   const response = await fetch(urlOf(rpc), {
     method: "POST",
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(bodyOf(rpc, request)),
+    body: serialize(bodyOf(rpc, request)),
     signal,
   }).catch(() => undefined);
   const reply = await response?.json().catch(() => undefined);
@@ -63,4 +72,18 @@ export async function call(rpc, request, signal) {
   if (response.ok && reply) return reply;
   if (reply?.reason) throw new ApiError(reply.reason, reply.message);
   throw new ApiError("UNREACHABLE", `The reply (HTTP ${response.status}) is not Rearview's.`);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string}
+ */
+function serialize(value) {
+  if (value instanceof JsonText) return value.text;
+  if (Array.isArray(value)) return `[${value.map(serialize).join(",")}]`;
+  if (!value || typeof value !== "object") return JSON.stringify(value ?? null);
+  const members = Object.entries(value)
+    .filter(([, member]) => member !== undefined)
+    .map(([key, member]) => `${JSON.stringify(key)}:${serialize(member)}`);
+  return `{${members.join(",")}}`;
 }

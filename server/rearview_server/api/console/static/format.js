@@ -104,5 +104,7 @@ export function json(data) {
     value && typeof value === "object" && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)))
       : value;
-  return JSON.stringify(data, sort, 2);
+  // JavaScript pads a large integer with zeros, which makes it another. No string ends a line so.
+  const largeInteger = /(?<= )-?\d{16,}(?=,?\n)/g;
+  return JSON.stringify(data, sort, 2).replace(largeInteger, (it) => String(BigInt(Number(it))));
 }

@@ -36,7 +36,7 @@ export function actions(namespace, memory) {
     // Restoring a source does not bring back what was made from it, so that needs a word first.
     if (!["KIND_TURN", "KIND_NOTE", "KIND_SUMMARY"].includes(memory.kind)) return act();
     const effect =
-      "Search will no longer return it, and what Reflect made from it is withdrawn. You can restore it.";
+      "Search will no longer return it, and what Reflect made from it is withdrawn. You can restore it, but what was withdrawn stays gone until the next Reflect.";
     const body = [quotation(), h("p", {}, effect)];
     actionDialog({ title: "Archive this memory?", body, verb: "Archive", act });
   }
@@ -61,9 +61,10 @@ export function actions(namespace, memory) {
     pinned
       ? button("pin", "Unpin", () => set({ pinned: false }, "Unpinned."))
       : button("pin", "Pin", () => set({ pinned: true }, "Pinned. It will not fade.")),
-    memory.state === "STATE_ARCHIVED"
-      ? button("archive", "Restore", () => set({ state: "STATE_ACTIVE" }, "Restored."))
-      : button("archive", "Archive", archive),
+    // A superseded fact gets neither, as it would stay superseded.
+    memory.state === "STATE_ARCHIVED" &&
+      button("archive", "Restore", () => set({ state: "STATE_ACTIVE" }, "Restored.")),
+    memory.state === "STATE_ACTIVE" && button("archive", "Archive", archive),
     button("trash", "Delete", remove),
   );
 }

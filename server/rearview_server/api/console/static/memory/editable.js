@@ -1,5 +1,6 @@
 // The fields that a caller can set, each as the text of a control and back again.
 
+import { JsonText } from "../api.js";
 import { json, label } from "../format.js";
 import { KINDS } from "./layers.js";
 
@@ -7,8 +8,9 @@ import { KINDS } from "./layers.js";
  * @typedef {object} Editable
  * @property {string} path Its path in an update mask.
  * @property {string} title
- * @property {"line" | "prose" | "lines" | "json" | "share" | "time" | "flag" | string[]} form
- *   A list gives the values of an enum.
+ * @property {"line" | "prose" | "json" | "share" | "time" | "flag" | string[]} form
+ *   An array gives the values of an enum.
+ * @property {boolean} [isList] Then `form` is that of each item.
  */
 
 const ROLES = ["UNSPECIFIED", "USER", "ASSISTANT", "TOOL", "SYSTEM"].map((role) => `ROLE_${role}`);
@@ -21,9 +23,9 @@ export const EDITABLE = [
   { path: "claim.value", title: "Value", form: "line" },
   { path: "experience.problem", title: "Problem", form: "prose" },
   { path: "experience.solution", title: "Solution", form: "prose" },
-  { path: "experience.symptoms", title: "Symptoms", form: "lines" },
-  { path: "experience.decisions", title: "Decisions", form: "lines" },
-  { path: "experience.pitfalls", title: "Pitfalls", form: "lines" },
+  { path: "experience.symptoms", title: "Symptoms", form: "prose", isList: true },
+  { path: "experience.decisions", title: "Decisions", form: "prose", isList: true },
+  { path: "experience.pitfalls", title: "Pitfalls", form: "prose", isList: true },
   { path: "kind", title: "Kind", form: KINDS },
   { path: "session_id", title: "Session", form: "line" },
   { path: "importance", title: "Importance", form: "share" },
@@ -31,8 +33,8 @@ export const EDITABLE = [
   { path: "role", title: "Role", form: ROLES },
   { path: "event_time", title: "Happened", form: "time" },
   { path: "expire_time", title: "Expires", form: "time" },
-  { path: "tags", title: "Tags", form: "lines" },
-  { path: "entities", title: "Entities", form: "lines" },
+  { path: "tags", title: "Tags", form: "line", isList: true },
+  { path: "entities", title: "Entities", form: "line", isList: true },
   { path: "metadata", title: "Metadata", form: "json" },
 ];
 
@@ -41,7 +43,7 @@ const ALSO_VERSIONED = [
   { path: "state", title: "State", form: [] },
   { path: "pinned", title: "Pinned", form: "flag" },
   { path: "claim.additive", title: "Additive", form: "flag" },
-  { path: "source_ids", title: "Sources", form: "lines" },
+  { path: "source_ids", title: "Sources", form: "line", isList: true },
 ];
 
 /**
@@ -49,11 +51,13 @@ const ALSO_VERSIONED = [
  * @param {Editable} field
  * @returns {string}
  */
-export function textOf(memory, { path, form }) {
-  const value = path.split(".").reduce((/** @type {any} */ part, key) => part?.[key], memory);
+export function textOf(memory, { path, form, isList }) {
+  const value = valueAt(memory, path);
   if (form === "flag") return value ? "Yes" : "No";
   if (value === undefined || value === null) return "";
-  if (form === "lines") return value.join("\n");
+  // Indented, or an item of two lines would read as two items.
+  if (isList)
+    return value.map((/** @type {string} */ it) => it.replaceAll("\n", "\n  ")).join("\n");
   if (form === "json") return Object.keys(value).length ? json(value) : "";
   if (form === "share") return String(Number(value.toFixed(3)));
   if (form === "time") return localTime(new Date(value));
@@ -61,15 +65,24 @@ export function textOf(memory, { path, form }) {
 }
 
 /**
+ * @param {Api.Memory} memory
+ * @param {Editable} field A list.
+ * @returns {string[]}
+ */
+export function itemsOf(memory, { path }) {
+  return valueAt(memory, path) ?? [];
+}
+
+/**
  * The part of an Update that sets these fields. An undefined value clears its field.
- * @param {[Editable, string][]} changes
+ * @param {[Editable, string | string[]][]} changes
  */
 export function updateOf(changes) {
   /** @type {Record<string, any>} */
   const memory = {};
-  for (const [field, text] of changes) {
+  for (const [field, typed] of changes) {
     const [name, part] = field.path.split(".");
-    const value = parse(field, text);
+    const value = Array.isArray(typed) ? typed : parse(field, typed);
     memory[name] = part ? { ...memory[name], [part]: value } : value;
   }
   return { memory, update_mask: changes.map(([{ path }]) => path) };
@@ -85,7 +98,7 @@ export function differences(before, after) {
       const text = textOf(memory, field);
       return Array.isArray(field.form) ? label(text) : text;
     });
-    return was === is ? [] : [{ title: field.title, was, is }];
+    return was === is ? [] : [{ path: field.path, title: field.title, was, is }];
   });
 }
 
@@ -94,15 +107,23 @@ export function differences(before, after) {
  * @param {string} text
  */
 function parse({ form, title }, text) {
-  if (form === "lines") return text.split("\n").filter((line) => line.trim());
   if (form === "share") return text ? Number(text) : undefined;
   if (form === "time") return text ? new Date(text).toISOString() : undefined;
   if (form !== "json") return text;
   try {
-    return text.trim() ? JSON.parse(text) : undefined;
+    return text.trim() ? new JsonText(text) : undefined;
   } catch (error) {
     throw new Error(`${title} is not valid JSON: ${/** @type {Error} */ (error).message}`);
   }
+}
+
+/**
+ * @param {Api.Memory} memory
+ * @param {string} path
+ * @returns {any}
+ */
+function valueAt(memory, path) {
+  return path.split(".").reduce((/** @type {any} */ part, key) => part?.[key], memory);
 }
 
 /**

@@ -34,13 +34,14 @@ export function history(namespace, newest, { history: earlier, truncated }) {
 /**
  * @param {Api.Memory} before
  * @param {Api.Memory} after
+ * @param {(path: string) => Child} [mark] Goes beside the title of a field.
  */
-export function changeList(before, after) {
-  return differences(before, after).map(({ title, was, is }) =>
+export function changeList(before, after, mark) {
+  return differences(before, after).map(({ path, title, was, is }) =>
     h(
       "div",
       "change",
-      h("span", "muted", title),
+      h("span", "muted", title, mark?.(path)),
       was && h("del", {}, longText(was, 400)),
       is && h("ins", {}, longText(is, 400)),
     ),

@@ -8,11 +8,12 @@ import { memoryRow, rowList } from "./rows.js";
 
 /**
  * The pages of a List, with a badge on each memory that has a rival.
- * @param {Api.Request<"list"> & {namespace: string}} request
+ * @param {() => Api.Request<"list"> & {namespace: string}} readRequest
  * @param {() => Child} whenEmpty
  */
-export function memoryListing(request, whenEmpty) {
+export function memoryListing(readRequest, whenEmpty) {
   return pagedRegion(async (page_token, signal) => {
+    const request = readRequest();
     const page = await call("list", { ...request, page_size: 50, page_token }, signal);
     /** @type {string[]} */
     const troubles = [];
@@ -28,5 +29,5 @@ export function memoryListing(request, whenEmpty) {
       total: page.total_size,
       next: page.next_page_token,
     };
-  }).element;
+  });
 }

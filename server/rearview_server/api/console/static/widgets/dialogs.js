@@ -1,6 +1,23 @@
 import { fill, h } from "../dom.js";
 import { form } from "./controls.js";
-import { messageOf, notice } from "./notices.js";
+import { messageOf, notice, toast } from "./notices.js";
+
+/** @type {WeakMap<HTMLDialogElement, () => boolean>} */
+const changeChecks = new WeakMap();
+const openDialogs = () => [...document.querySelectorAll("dialog")].filter(({ open }) => open);
+const holdsChanges = (/** @type {HTMLDialogElement} */ dialog) => changeChecks.get(dialog)?.();
+
+// A dialog is about the page that it was opened on. Only typing is worth keeping beyond it.
+addEventListener("hashchange", () => {
+  for (const dialog of openDialogs()) if (!holdsChanges(dialog)) dialog.close();
+});
+addEventListener("beforeunload", (event) => {
+  if (openDialogs().some(holdsChanges)) event.preventDefault();
+});
+// Escape also ends an input method's composition, and must not take the typing with it.
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && openDialogs().some(holdsChanges)) event.preventDefault();
+});
 
 /**
  * A modal dialog, which is removed when it closes.
@@ -20,11 +37,13 @@ export function openDialog(props, ...children) {
  * @param {object} parts
  * @param {string} parts.title
  * @param {Child} parts.body
+ * @param {Child} [parts.remarks] Stay in sight, however the body is scrolled.
  * @param {string} parts.verb The label of its button.
  * @param {() => Promise<Child | void>} parts.act What it returns is shown, and keeps it open.
  * @param {"danger" | "wide"} [parts.variant]
+ * @param {() => boolean} [parts.hasChanges] While it has, only its buttons close it.
  */
-export function actionDialog({ title, body, verb, act, variant }) {
+export function actionDialog({ title, body, remarks, verb, act, variant, hasChanges }) {
   const outcome = h("div", "dialog-outcome");
   const confirm = h("button", `button ${variant === "danger" ? "danger" : "primary"}`, verb);
   const cancel = h(
@@ -39,7 +58,10 @@ export function actionDialog({ title, body, verb, act, variant }) {
   );
   const submit = async () => {
     confirm.disabled = true;
-    const objection = await act().catch((error) => notice("error", messageOf(error)));
+    const objection = await act().catch((error) => {
+      if (!dialog.open) toast(messageOf(error), "error");
+      return notice("error", messageOf(error));
+    });
     confirm.disabled = false;
     if (!objection) return dialog.close();
     fill(outcome, objection);
@@ -53,8 +75,10 @@ export function actionDialog({ title, body, verb, act, variant }) {
       h("h2", {}, title),
       h("div", "dialog-body", body),
       outcome,
+      remarks && h("div", "dialog-remarks", remarks),
       h("footer", {}, cancel, confirm),
     ),
   );
+  if (hasChanges) changeChecks.set(dialog, hasChanges);
   return dialog;
 }

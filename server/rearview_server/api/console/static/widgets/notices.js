@@ -1,6 +1,7 @@
 import { failedWith } from "../api.js";
 import { h } from "../dom.js";
 import { clip } from "../format.js";
+import { iconButton } from "./controls.js";
 import { icon } from "./icons.js";
 
 const TONES = { info: "blue", warning: "amber", error: "red" };
@@ -60,6 +61,7 @@ export function errorState(error, retry) {
 }
 
 /**
+ * A warning stays until it is dismissed: it tells of something left to do.
  * @param {string} message
  * @param {"info" | "warning" | "error"} level
  */
@@ -68,5 +70,10 @@ export function toast(message, level = "info") {
   const tone = level === "info" ? "green" : TONES[level];
   const element = h("div", { class: "toast", "data-tone": tone }, mark, h("span", {}, message));
   toasts.append(element);
-  setTimeout(() => element.remove(), TOAST_MILLISECONDS * (level === "info" ? 1 : 2));
+  const remove = () => element.remove();
+  if (level === "warning") {
+    element.append(iconButton("close", "Dismiss", remove, { class: "button square bare" }));
+  } else {
+    setTimeout(remove, TOAST_MILLISECONDS * (level === "info" ? 1 : 2));
+  }
 }

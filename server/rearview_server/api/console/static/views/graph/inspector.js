@@ -49,6 +49,6 @@ export function inspector(namespace, entity, close) {
       iconButton("close", "Close the entity", close, { class: "button square bare" }),
     ),
     relations.element,
-    isNameable && section("Memories that name it", memoryListing(request, none)),
+    isNameable && section("Memories that name it", memoryListing(() => request, none).element),
   );
 }

@@ -17,7 +17,7 @@ const MOST_ENTITIES = 100;
 
 /** @param {import("../../route.js").Route} route */
 export function graphView({ namespace, params }) {
-  const start = params.get("start") ?? "";
+  let start = params.get("start") ?? "";
   const hops = Math.round(numberParam(params, "hops", { fallback: 2, min: 1, max: 4 }));
   let chosen = params.get("entity") ?? "";
   let highlight = (/** @type {string} */ _name) => {};
@@ -59,7 +59,14 @@ export function graphView({ namespace, params }) {
   const startInput = textInput(start, {
     placeholder: "The most connected",
     "data-key": "start",
-    onchange: () => go({ start: startInput.value, entity: "" }),
+    // In place: drawing anew on leaving the input would swallow that click.
+    onchange: () => {
+      [start, chosen] = [startInput.value, ""];
+      remember({ start, entity: "" }, { step: true });
+      hopsInput.disabled = !start;
+      showChosen();
+      picture.reload();
+    },
   });
   const hopsInput = select(
     ["1", "2", "3", "4"].map((each) => [each, each]),

@@ -5,9 +5,15 @@ import { h } from "../../dom.js";
 import { number } from "../../format.js";
 import { LAYERS } from "../../memory/layers.js";
 import { memoryListing } from "../../memory/listing.js";
-import { go, linkTo, linkWith } from "../../route.js";
+import { draftsOf, go, linkTo, linkWith } from "../../route.js";
 import { firstWrite } from "../../widgets/code.js";
-import { inlineField, sessionSuggestions, textInput, toggle } from "../../widgets/controls.js";
+import {
+  inlineField,
+  sessionSuggestions,
+  TYPING_PAUSE,
+  textInput,
+  toggle,
+} from "../../widgets/controls.js";
 import { emptyState } from "../../widgets/notices.js";
 import { page } from "../../widgets/page.js";
 import { region } from "../../widgets/region.js";
@@ -17,7 +23,7 @@ import { region } from "../../widgets/region.js";
 /** @param {import("../../route.js").Route} route */
 export function memoriesView({ namespace, params }) {
   const layer = LAYERS.find(({ name }) => name === params.get("layer")) ?? LAYERS[0];
-  const tag = params.get("tag");
+  const typed = { session: params.get("session") ?? "", tag: params.get("tag") ?? "" };
 
   /** @type {(kinds: string[]) => Listing} */
   const listing = (kinds) => ({
@@ -26,8 +32,8 @@ export function memoriesView({ namespace, params }) {
     never_retrieved: params.has("unused"),
     filter: {
       kinds,
-      session_id: params.get("session") ?? "",
-      tags_all: tag ? [tag] : [],
+      session_id: typed.session,
+      tags_all: typed.tag ? [typed.tag] : [],
       include_archived: params.has("archived"),
       include_superseded: params.has("superseded"),
       include_expired: params.has("expired"),
@@ -35,7 +41,7 @@ export function memoriesView({ namespace, params }) {
   });
 
   function whenEmpty() {
-    if (["session", "tag", "unused"].some((name) => params.has(name))) {
+    if (typed.session || typed.tag || params.has("unused")) {
       const href = linkTo("memories", { layer: layer.name });
       const clear = h("a", { class: "button", href }, "Clear the filters");
       return emptyState("search", "Nothing matches", "No memory passes these filters.", clear);
@@ -50,60 +56,84 @@ export function memoriesView({ namespace, params }) {
     return emptyState("memories", "No current memories", hint, firstWrite(namespace));
   }
 
-  const cards = LAYERS.map((each) => layerCard(each, each === layer, listing(each.kinds)));
+  const cards = LAYERS.map((each) => layerCard(each, each === layer, () => listing(each.kinds)));
+  const memories = memoryListing(() => listing(layer.kinds), whenEmpty);
+  const drafts = draftsOf(() => typed);
+
+  // In place, and as it is typed: drawing anew on leaving the input would swallow that click.
+  const [session, tag] = /** @type {const} */ (["session", "tag"]).map((name) => {
+    const oninput = () => {
+      typed[name] = input.value;
+      drafts.note();
+      for (const card of cards) card.refresh();
+      memories.restart(TYPING_PAUSE);
+    };
+    const onchange = () => drafts.submit();
+    const input = textInput(typed[name], {
+      placeholder: "Any",
+      "data-key": name,
+      oninput,
+      onchange,
+    });
+    return input;
+  });
   return page(
     { title: "Memories", about: "What the agent knows, from distilled to raw" },
-    h("nav", { class: "layers", "aria-label": "Layers" }, cards),
-    filters(namespace, params),
-    memoryListing(listing(layer.kinds), whenEmpty),
+    h(
+      "nav",
+      { class: "layers", "aria-label": "Layers" },
+      cards.map(({ element }) => element),
+    ),
+    filters(params, [
+      inlineField("Session", session),
+      sessionSuggestions(session, namespace),
+      inlineField("Tag", tag),
+    ]),
+    memories.element,
   );
 }
 
 /**
  * @param {(typeof LAYERS)[number]} layer
  * @param {boolean} isCurrent
- * @param {Listing} listing
+ * @param {() => Listing} listing
  */
 function layerCard(layer, isCurrent, listing) {
   const total = async (/** @type {AbortSignal} */ signal) =>
-    number((await call("list", { ...listing, page_size: 1 }, signal)).total_size);
-  return h(
+    number((await call("list", { ...listing(), page_size: 1 }, signal)).total_size);
+  const counter = region(total, { quiet: true });
+  const href = () => linkWith({ layer: layer.name, memory: "" });
+  const element = h(
     "a",
     {
       class: "layer",
-      href: linkWith({ layer: layer.name, memory: "" }),
+      href: href(),
       "aria-current": isCurrent && "true",
       "data-tone": layer.tone,
       "data-key": `layer:${layer.name}`,
     },
     h("span", "layer-title", layer.title),
-    region(total, { quiet: true }).element,
+    counter.element,
     h("span", "layer-holds", layer.holds),
   );
+  const refresh = () => {
+    element.href = href();
+    counter.reload(TYPING_PAUSE);
+  };
+  return { element, refresh };
 }
 
 /**
- * @param {string} namespace
  * @param {URLSearchParams} params
+ * @param {Child} inputs
  */
-function filters(namespace, params) {
-  const [session, tag] = ["session", "tag"].map((name) => {
-    const onchange = () => go({ [name]: input.value });
-    const input = textInput(params.get(name) ?? "", {
-      placeholder: "Any",
-      "data-key": name,
-      onchange,
-    });
-    return input;
-  });
+function filters(params, inputs) {
   /** @type {(title: string, name: string) => Child} */
   const flag = (title, name) => toggle(title, params.has(name), (isOn) => go({ [name]: isOn }));
   return h(
     "div",
     { class: "toolbar", role: "group", "aria-label": "Filters" },
-    inlineField("Session", session),
-    sessionSuggestions(session, namespace),
-    inlineField("Tag", tag),
+    inputs,
     flag("Never retrieved", "unused"),
     h(
       "div",

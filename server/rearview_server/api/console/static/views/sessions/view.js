@@ -6,7 +6,7 @@ import { count, memoryCount } from "../../format.js";
 import { IN_ANY_STATE } from "../../memory/layers.js";
 import { memoryListing } from "../../memory/listing.js";
 import { linkTo, remember } from "../../route.js";
-import { segmented } from "../../widgets/controls.js";
+import { form, segmented, sessionSuggestions, textInput } from "../../widgets/controls.js";
 import { icon } from "../../widgets/icons.js";
 import { emptyState } from "../../widgets/notices.js";
 import { page } from "../../widgets/page.js";
@@ -24,6 +24,9 @@ const TABS = [
 export function sessionsView({ namespace, params }) {
   let session = params.get("session") ?? "";
   let tab = TABS.find(({ value }) => value === params.get("tab"))?.value ?? "";
+  /** @type {Map<string, HTMLElement> | undefined} The list's page, once it has loaded. */
+  let listed;
+  const unlisted = h("div");
   const detail = h("div", "session-detail");
 
   // Drawn in place, so that the list keeps its page and its scroll.
@@ -38,6 +41,26 @@ export function sessionsView({ namespace, params }) {
     fill(detail, h("header", {}, title, tabs), body);
   }
 
+  /** @param {string} id */
+  function open(id) {
+    session = id;
+    remember({ session }, { step: true });
+    markOpen();
+    show();
+  }
+
+  /** Gives the open session an entry of its own, if the list's page has none. */
+  function markOpen() {
+    everything.ariaCurrent = session ? null : "true";
+    for (const [id, link] of listed ?? []) link.ariaCurrent = id === session ? "true" : null;
+    const isUnlisted = session && listed && !listed.has(session);
+    fill(unlisted, isUnlisted && choice(session, name(session)));
+  }
+
+  function revealOpen() {
+    list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+
   /**
    * @param {string} id
    * @param {Child[]} children
@@ -46,27 +69,44 @@ export function sessionsView({ namespace, params }) {
     const onclick = (/** @type {MouseEvent} */ event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      for (const other of list.querySelectorAll("a")) other.ariaCurrent = null;
-      link.ariaCurrent = "true";
-      session = id;
-      remember({ session }, { step: true });
-      show();
+      open(id);
     };
     const href = linkTo("sessions", { session: id });
-    const link = h("a", { href, "aria-current": id === session && "true", onclick }, children);
-    return link;
+    const current = id === session && "true";
+    return h(
+      "a",
+      { href, "aria-current": current, "data-key": `session:${id}`, onclick },
+      children,
+    );
   }
 
   const sessions = pagedRegion(async (page_token, signal) => {
     const reply = await call("list_sessions", { namespace, page_size: 50, page_token }, signal);
-    const links = reply.sessions.map((each) => choice(each.id, sessionLabel(each)));
+    if (!listed) requestAnimationFrame(revealOpen);
+    listed = new Map(reply.sessions.map((each) => [each.id, choice(each.id, sessionLabel(each))]));
+    markOpen();
+    const links = [...listed.values()];
     const content = links.length ? links : h("p", "none", "No memory names a session yet.");
     return { content, size: links.length, total: reply.total_size, next: reply.next_page_token };
   });
+  const idInput = textInput("", {
+    "aria-label": "Open a session by its id",
+    placeholder: "Open a session by its id",
+    enterkeyhint: "go",
+    required: true,
+  });
+  const openTyped = () => {
+    open(idInput.value);
+    idInput.value = "";
+    revealOpen();
+  };
+  const everything = choice("", h("span", "with-icon", icon("jobs"), "All activity"));
   const list = h(
     "nav",
     { class: "session-list", "aria-label": "Sessions" },
-    choice("", h("span", "with-icon", icon("jobs"), "All activity")),
+    form({}, openTyped, idInput, sessionSuggestions(idInput, namespace)),
+    everything,
+    unlisted,
     sessions.element,
   );
   show();
@@ -91,12 +131,15 @@ function sessionLabel({ id, turn_count, memory_count, end_time }) {
 function tabContent(namespace, session, tab) {
   const filter = { ...IN_ANY_STATE, session_id: session };
   const memories = () =>
-    memoryListing({ namespace, filter }, () =>
-      emptyState("memories", "No memories", "There are none here, in any state."),
-    );
+    memoryListing(
+      () => ({ namespace, filter }),
+      () => emptyState("memories", "No memories", "There are none here, in any state."),
+    ).element;
   if (tab === "") return replay(namespace, session, memories);
   if (tab === "memories") return memories();
-  return memoryListing({ namespace, filter, never_retrieved: true }, () =>
-    emptyState("check", "Nothing lies unused", "No memory here has gone without a retrieval."),
-  );
+  return memoryListing(
+    () => ({ namespace, filter, never_retrieved: true }),
+    () =>
+      emptyState("check", "Nothing lies unused", "No memory here has gone without a retrieval."),
+  ).element;
 }
