@@ -20,7 +20,7 @@ from rearview_server.validation.fields import check_at_most
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,3})?")
 _TIME = re.compile(
     r"(?P<second>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(\.(?P<fraction>\d{1,9}))?"
-    r"(?P<offset>Z|[-+]\d\d:[0-5]\d)",
+    r"(?P<offset>Z|[-+]\d\d:?[0-5]\d)",
     re.ASCII,
 )
 _TYPE_NAMES: dict[type, str] = {dict: "an object", list: "a list"}
