@@ -1,8 +1,5 @@
 """Keeps track of the HTTP requests in progress, so that all can be ended at shutdown."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import anyio
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -16,7 +13,6 @@ class Exchanges:
     def __init__(self) -> None:
         self._open: set[anyio.CancelScope] = set()
         self._ending = False
-        self._calls = 0
 
     async def run(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
         """If it is ended before its response has begun, raises CallError."""
@@ -43,22 +39,8 @@ class Exchanges:
         finally:
             self._open.discard(cancel_scope)
 
-    @contextmanager
-    def at_work(self) -> Iterator[None]:
-        """Marks a call to the engine, which is given time to finish."""
-        self._calls += 1
-        try:
-            yield
-        finally:
-            self._calls -= 1
-
-    async def end(self, drain_seconds: float) -> None:
+    async def end(self) -> None:
         self._ending = True
-        if self._calls:
-            with anyio.move_on_after(drain_seconds):
-                while self._calls:
-                    await anyio.sleep(_STEP_SECONDS)
-            await anyio.sleep(_LAST_REPLY_SECONDS)
         for cancel_scope in self._open:
             cancel_scope.cancel()
         while self._open:

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import quote as percent_encoded
 
 import anyio
-from google.protobuf.message import Message
 from mcp import types
 from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -41,7 +40,7 @@ _PASSING = (errors_pb2.ERROR_REASON_OVERLOADED, errors_pb2.ERROR_REASON_SERVER_S
 
 @asynccontextmanager
 async def serving(call: Call, settings: Settings) -> AsyncIterator[ASGIApp]:
-    """Leaving lets the calls in progress finish, and ends every stream."""
+    """Leaving ends every request and stream, so let the calls in progress finish first."""
     quieten_sdk()
     app = _Transports(call, settings)
     async with app.streamable.run():
@@ -49,12 +48,12 @@ async def serving(call: Call, settings: Settings) -> AsyncIterator[ASGIApp]:
             yield app
         finally:
             with anyio.CancelScope(shield=True):
-                await app.exchanges.end(settings.drain_seconds)
+                await app.exchanges.end()
 
 
 class _Transports:
     def __init__(self, call: Call, settings: Settings) -> None:
-        self._engine_call = call
+        self._call = call
         self._streams = Places(settings.max_streams, "MCP streams", "--max-streams")
         self.exchanges = Exchanges()
         self._bodies = Bodies(settings)
@@ -113,10 +112,6 @@ class _Transports:
             server = build_server(self._call, lambda _: namespace)
             async with self._sse.connect_sse(scope, receive, send) as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())
-
-    async def _call(self, rpc: str, request: Message, seconds_left: float | None = None) -> Any:
-        with self.exchanges.at_work():
-            return await self._engine_call(rpc, request, seconds_left)
 
 
 def _namespace_of_url(scope: Scope) -> str:
