@@ -5,7 +5,6 @@ import gc
 import ipaddress
 import logging
 import signal
-import socket
 import sys
 import time
 from contextlib import closing
@@ -18,6 +17,7 @@ from grpc_reflection.v1alpha import reflection
 from rearview_server.api.grpc_services import add_services
 from rearview_server.api.http.guard import AllowList
 from rearview_server.api.http.server import HttpServer
+from rearview_server.api.listening import address_of, bind
 from rearview_server.api.operations import Operations
 from rearview_server.api.services import SERVICES
 from rearview_server.engine import Engine
@@ -39,9 +39,9 @@ def run_server(settings: Settings) -> None:
 
     # These come first: a mistake should not wait for a model to download.
     allowed = AllowList.of(settings)
-    _bind(settings.host, settings.grpc_port, "--grpc-port").close()
+    bind(settings.host, settings.grpc_port, "--grpc-port").close()
     if settings.http_port >= 0:
-        _bind(settings.host, settings.http_port, "--http-port").close()
+        bind(settings.host, settings.http_port, "--http-port").close()
     with closing(Engine(settings)) as engine:
         run(_serve(settings, engine, allowed))
     log.info("Stopped")
@@ -55,9 +55,9 @@ async def _serve(settings: Settings, engine: Engine, allowed: AllowList) -> None
         health_service = await _add_health_and_reflection(server)
         banner = f"Rearview is serving gRPC on {_listen(server, settings)}"
         if settings.http_port >= 0:
-            listener = _bind(settings.host, settings.http_port, "--http-port")
+            listener = bind(settings.host, settings.http_port, "--http-port")
             http = HttpServer(listener, operations, allowed, settings)
-            address = _address(settings.host, listener.getsockname()[1])
+            address = address_of(settings.host, listener.getsockname()[1])
             banner += f" and HTTP on {address}\nIts console is at http://{address}/"
         await server.start()
         gc.freeze()  # What start-up made lives for good. The collector need not walk it again.
@@ -143,31 +143,11 @@ def _stop_on_signal() -> asyncio.Event:
 
 
 def _listen(server: grpc.aio.Server, settings: Settings) -> str:
-    wanted = _address(settings.host, settings.grpc_port)
+    wanted = address_of(settings.host, settings.grpc_port)
     try:
-        return _address(settings.host, server.add_insecure_port(wanted))
+        return address_of(settings.host, server.add_insecure_port(wanted))
     except RuntimeError:
         raise StartupError(f"cannot listen on {wanted}: is the port in use?") from None
-
-
-def _bind(host: str, port: int, flag: str) -> socket.socket:
-    """gRPC does not say why it could not bind. A plain socket does."""
-    try:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        # Of a name's two families, IPv4 is the one that every client tries.
-        family, _, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
-        takes_both = host == "::" and socket.has_dualstack_ipv6()
-        return socket.create_server(address, family=family, dualstack_ipv6=takes_both)
-    except (OSError, UnicodeError) as error:
-        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise StartupError(
-            f"cannot listen on {_address(host, port)}: {cause}. Check --host and {flag},"
-            " and whether another server is running"
-        ) from None
-
-
-def _address(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def _is_loopback(host: str) -> bool:

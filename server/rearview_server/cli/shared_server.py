@@ -13,6 +13,7 @@ from pathlib import Path
 import filelock
 import psutil
 
+from rearview_server.api.listening import address_of, bind
 from rearview_server.cli.output import note
 from rearview_server.errors import StartupError
 from rearview_server.limits import KIB, MIB
@@ -34,9 +35,9 @@ class SharedServer:
         if not settings.grpc_port:
             raise StartupError("grpc_port is 0, so the server cannot be found: give --address")
         self._settings = settings
-        self._host = host = _LOOPBACK_OF.get(settings.host, settings.host)
+        self._host = _LOOPBACK_OF.get(settings.host, settings.host)
         self._port = settings.grpc_port
-        self.address = f"[{host}]:{self._port}" if ":" in host else f"{host}:{self._port}"
+        self.address = address_of(self._host, self._port)
         self._folder = Path(settings.data_dir).expanduser().absolute()
         self._log = self._folder / "server.log"
         self._pid_file = self._folder / f"server-{self._port}.pid"
@@ -137,9 +138,8 @@ class SharedServer:
         if port <= 0:
             return False
         try:
-            family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-            socket.create_server(address, family=family).close()
-        except (OSError, UnicodeError):
+            bind(host, port, "--http-port").close()
+        except StartupError:
             return True
         return False
 

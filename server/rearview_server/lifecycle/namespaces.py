@@ -1,7 +1,6 @@
 """Configuring, getting, listing and deleting namespaces."""
 
-import heapq
-from itertools import takewhile
+from functools import partial
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
@@ -10,13 +9,12 @@ from rearview.v1 import errors_pb2
 from rearview_server.clock import now_micros
 from rearview_server.errors import CallError, invalid, namespace_not_found, quote
 from rearview_server.index.vector_space import CALLER
-from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
 from rearview_server.storage.reader import read_erasure_receipt, read_namespaces
 from rearview_server.storage.records_pb2 import NamespaceRecord
 from rearview_server.validation import fields
 from rearview_server.validation.namespace_settings import check_policy, check_settings
-from rearview_server.validation.page_tokens import make_page_token, read_page_token
+from rearview_server.validation.page_tokens import Pager
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.metering import llm_usage_of
 from rearview_server.write.transaction import changing
@@ -62,20 +60,13 @@ def list_namespaces(
     resources: Resources, request: admin.ListNamespacesRequest
 ) -> admin.ListNamespacesResponse:
     fields.check_optional_name("prefix", request.prefix)
-    size = fields.read_page_size(request.page_size)
-    listing = f"namespaces:{request.prefix}".encode()
-    after = read_page_token(listing, request.page_token).decode(errors="replace")
+    pager = Pager(request)
     # Keys are hashes of names, so order and prefix cost a pass over all of them.
     everything = read_namespaces(resources.namespaces.database)
     matching = (it for it in everything if it.info.name.startswith(request.prefix))
-    wanted = (record for record in matching if record.info.name > after)
-    page = heapq.nsmallest(size + 1, wanted, key=lambda record: record.info.name)
-    budget = ReplyBudget()
-    described = (_described(resources, record) for record in page[:size])
-    reply = admin.ListNamespacesResponse(namespaces=takewhile(budget.admits, described))
-    if len(page) > len(reply.namespaces):
-        reply.next_page_token = make_page_token(listing, reply.namespaces[-1].name.encode())
-    return reply
+    by_name = ((record.info.name.encode(), record) for record in matching)
+    page, token = pager.page(by_name, partial(_described, resources), descending=False)
+    return admin.ListNamespacesResponse(namespaces=page, next_page_token=token)
 
 
 def delete_namespace(

@@ -40,7 +40,7 @@ def list_trace(resources: Resources, request: ListTraceRequest) -> ListTraceResp
         or event.session_id == request.session_id
         or any(item.sequence in sequences for item in event.items)
     }
-    page, token = pager.page(events, partial(_event, view.stored), request.newest_first)
+    page, token = pager.page(events.items(), partial(_event, view.stored), request.newest_first)
     return ListTraceResponse(
         events=page,
         next_page_token=token,

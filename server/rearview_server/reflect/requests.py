@@ -76,7 +76,7 @@ def list_jobs(
         if request.session_id in ("", job.session_id) and request.state in (0, job.state)
     }
     resources.namespaces.database.sync()
-    page, token = pager.page(jobs, lambda job: job, descending=True)
+    page, token = pager.page(jobs.items(), lambda job: job, descending=True)
     return ListJobsResponse(jobs=page, next_page_token=token, total_size=len(jobs))
 
 

@@ -36,6 +36,6 @@ def list_sessions(resources: Resources, request: ListSessionsRequest) -> ListSes
                 end_time=timestamp_of(int(times.max())),
             )
 
-        places = {pack(sequence): place for place, sequence in enumerate(first_sequences)}
+        places = ((pack(sequence), place) for place, sequence in enumerate(first_sequences))
         page, token = pager.page(places, described, descending=True)
-    return ListSessionsResponse(sessions=page, next_page_token=token, total_size=len(places))
+    return ListSessionsResponse(sessions=page, next_page_token=token, total_size=len(starts))

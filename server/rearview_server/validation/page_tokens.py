@@ -2,7 +2,8 @@
 
 import base64
 import heapq
-from collections.abc import Callable, Mapping
+import operator
+from collections.abc import Callable, Iterable
 from copy import copy
 from hashlib import blake2b
 from itertools import takewhile
@@ -31,16 +32,20 @@ class Pager:
         self._after = read_page_token(self._listing, request.page_token)
 
     def page(
-        self, rows: Mapping[bytes, _Row], describe: Callable[[_Row], _Described], descending: bool
+        self,
+        rows: Iterable[tuple[bytes, _Row]],
+        describe: Callable[[_Row], _Described],
+        descending: bool,
     ) -> tuple[list[_Described], str]:
-        """Takes all the rows by their positions, and gives a page and the token of the next."""
-        after = self._after
-        left = (it for it in rows if not after or (it < after if descending else it > after))
-        positions = (heapq.nlargest if descending else heapq.nsmallest)(self._size + 1, left)
-        described = (describe(rows[position]) for position in positions[: self._size])
+        """Takes every row with its position, and gives a page and the token of the next."""
+        after, is_later = self._after, operator.lt if descending else operator.gt
+        left = (it for it in rows if not after or is_later(it[0], after))
+        first_of = heapq.nlargest if descending else heapq.nsmallest
+        nearest = first_of(self._size + 1, left, key=lambda it: it[0])
+        described = (describe(row) for _, row in nearest[: self._size])
         page = list(takewhile(ReplyBudget().admits, described))
-        is_last = len(page) == len(positions)
-        return page, "" if is_last else make_page_token(self._listing, positions[len(page) - 1])
+        is_last = len(page) == len(nearest)
+        return page, "" if is_last else make_page_token(self._listing, nearest[len(page) - 1][0])
 
 
 def make_page_token(listing: bytes, position: bytes) -> str:
