@@ -67,7 +67,7 @@ lock:  ## Pin the dependencies again. Needs uv.
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml -o requirements/server.txt
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra langchain --extra langgraph --extra llamaindex \
+		--extra bench --extra langchain --extra langgraph --extra llamaindex \
 		pyproject.toml requirements/dev.in -c requirements/server.txt -o requirements/dev.txt
 
 clean:

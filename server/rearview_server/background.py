@@ -1,29 +1,12 @@
 """A thread that does one kind of background work, a step at a time."""
 
 import logging
-import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 log = logging.getLogger(__name__)
 
 _PAUSE_AFTER_FAULT_SECONDS = 5.0
-_BRIEF_TURN_SECONDS = 0.0001
-_USUAL_TURN_SECONDS = sys.getswitchinterval()
-
-
-@contextmanager
-def giving_way() -> Iterator[None]:
-    """For long work in pure Python, on one thread at a time.
-
-    A call lets go of the GIL dozens of times, and by default waits 5 ms each time to get it back.
-    """
-    sys.setswitchinterval(_BRIEF_TURN_SECONDS)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(_USUAL_TURN_SECONDS)
 
 
 class BackgroundLoop:

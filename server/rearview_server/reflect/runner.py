@@ -10,9 +10,10 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rearview_server.background import BackgroundLoop, giving_way
+from rearview_server.background import BackgroundLoop
 from rearview_server.clock import MICROS_PER_SECOND, micros_of, now_micros
 from rearview_server.errors import CallError
+from rearview_server.precedence import giving_way
 from rearview_server.reflect.job import ReflectJob
 from rearview_server.resources import Resources
 from rearview_server.storage import keys
