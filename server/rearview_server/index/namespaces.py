@@ -12,7 +12,7 @@ from rearview_server.index.graph_files import GraphFiles
 from rearview_server.index.loading import load_index
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.storage.changes import ChangeSet
-from rearview_server.storage.commit import write_changes
+from rearview_server.storage.commit import build_batch
 from rearview_server.storage.database import Database
 from rearview_server.storage.reader import NamespaceReader, read_namespace
 from rearview_server.storage.records_pb2 import NamespaceRecord
@@ -111,10 +111,11 @@ class Namespaces:
         The caller holds the write lock. It syncs the database after it has let go of the lock, so
         that writers to one namespace share syncs too.
         """
+        batch = build_batch(self.database, changes)
         with namespace.gate.exclusive():
             if changes.erases:
                 self._graph_files.remove(changes.namespace.incarnation)
-            write_changes(self.database, changes)
+            self.database.write(batch)
             namespace.record = None if changes.erases else changes.namespace
             # Should applying fail half way, the next reader loads the index from the store.
             index, namespace.index = namespace.index, None

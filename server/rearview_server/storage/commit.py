@@ -15,14 +15,14 @@ from rearview_server.storage.records_pb2 import (
 )
 
 
-def write_changes(database: Database, changes: ChangeSet) -> None:
-    """The caller holds the namespace's write lock, and syncs before it acknowledges."""
+def build_batch(database: Database, changes: ChangeSet) -> WriteBatch:
+    """The caller holds the namespace's write lock from here until it has written the batch."""
     batch = _Batch(database, changes)
     if changes.erases:
         batch.erase_namespace()
     else:
         batch.apply()
-    database.write(batch.operations)
+    return batch.operations
 
 
 class _Batch:
