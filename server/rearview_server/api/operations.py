@@ -44,7 +44,7 @@ from rearview_server.settings import Settings
 from rearview_server.write.delete import delete
 from rearview_server.write.feedback import feedback
 from rearview_server.write.update import update
-from rearview_server.write.write import write
+from rearview_server.write.write import Writing, write
 
 Operation = Callable[[Any, float | None], Awaitable[Any]]
 """Takes a request and the seconds left until its deadline, and gives the reply."""
@@ -150,15 +150,23 @@ class Operations:
     async def _write_stream(
         self, batches: AsyncIterator[WriteRequest]
     ) -> AsyncGenerator[WriteResponse, None]:
-        """Reads no batch before the last is acknowledged, so flow control holds the sender back."""
-        while reply := await self._write_next(batches):
-            yield reply
+        """Analyses one batch while the last is stored. Flow control holds back any more."""
+        upcoming = asyncio.ensure_future(self._analyse_next(batches))
+        try:
+            while (writing := await upcoming) is not None:
+                if self._draining.is_set():
+                    raise server_stopping()
+                upcoming = asyncio.ensure_future(self._analyse_next(batches))
+                yield await self._writers.run(writing.namespace, writing.store)
+        finally:
+            if not upcoming.cancel() and not upcoming.cancelled():
+                upcoming.exception()  # Or asyncio would log it as overlooked.
 
-    async def _write_next(self, batches: AsyncIterator[WriteRequest]) -> WriteResponse | None:
+    async def _analyse_next(self, batches: AsyncIterator[WriteRequest]) -> Writing | None:
         batch, _ = await _first_of([anext(batches, None), self._draining.wait()], None)
         if self._draining.is_set():
             raise server_stopping()
-        return None if batch is None else await self._run(self._writers, write, batch)
+        return None if batch is None else await self._run(self._writers, Writing, batch)
 
     async def _reflect(
         self, request: ReflectRequest, seconds_left: float | None

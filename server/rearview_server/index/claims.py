@@ -31,10 +31,11 @@ def statements_in(memory: Memory, asked: str = "") -> list[Statement]:
     if memory.kind not in (KIND_TURN, KIND_NOTE, *CLAIMING_KINDS) or memory.role == ROLE_SYSTEM:
         return []
     is_note = memory.kind != KIND_TURN
-    if not (is_note or is_by_user(memory)):
+    is_users = is_by_user(memory)
+    if not (is_note or is_users):
         return []
     found = find_statements(memory.text, asked=asked, is_note=is_note)
-    if not is_by_user(memory):  # An agent's note on the user, or on someone else.
+    if not is_users:  # An agent's note on the user, or on someone else.
         found = [statement for statement in found if statement.subject]
     if not found or speaks_of_change(memory.text):
         return found
@@ -67,7 +68,7 @@ def claim_of(statement: Statement, source: Memory) -> Claim:
 
 
 def own_assertion(memory: Memory) -> Assertion | None:
-    if not is_whole(memory.claim):
+    if not (memory.HasField("claim") and is_whole(memory.claim)):
         return None
     # Two solutions coexist as two tastes do.
     is_fact = memory.kind in (KIND_FACT, KIND_NOTE, KIND_TURN)
@@ -78,6 +79,8 @@ def own_assertion(memory: Memory) -> Assertion | None:
 def read_assertions(
     statements: Sequence[Statement], source: Memory, are_quoted: bool = False
 ) -> list[Assertion]:
+    if not statements:
+        return []
     manner = Manner.QUOTED if are_quoted else Manner(0)
     return [
         assertion_of(

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
-import numpy as np
-
 from rearview.v1.memory_pb2 import KIND_CORE, STATE_ARCHIVED, Memory
 from rearview_server.clock import local_day, micros_of
 from rearview_server.index import labels
@@ -23,6 +21,8 @@ from rearview_server.text.statements.attributes import asking_terms
 from rearview_server.text.terms import index_terms
 from rearview_server.text.zones import parse_time_zone
 
+_PINNED = Trait.PINNED.value
+
 
 def entity_hash(name: str) -> int:
     return hash_of(entity_key(name))
@@ -36,22 +36,25 @@ def build_entry(
     assertions: Sequence[Assertion],
 ) -> IndexEntry:
     """The part that follows from the wording. `refresh_entry` adds the rest."""
-    terms = [Counter(index_terms(chunk)) for chunk in chunks]
+    text, names = memory.text, memory.entities[:]
+    said = list(map(index_terms, chunks))
+    terms, lengths = list(map(Counter, said)), list(map(len, said))
     postings = [
         (hash_of(term), passage, count)
         for passage, counts in enumerate(terms)
         for term, count in counts.items()
     ]
-    unsaid = [
-        term for name in memory.entities if name not in memory.text for term in index_terms(name)
-    ]
-    if is_whole(claim := memory.claim):
+    unsaid = [term for name in names if name not in text for term in index_terms(name)]
+    if memory.HasField("claim") and is_whole(claim := memory.claim):
         unsaid += sorted(asking_terms(claim.attribute[:MAX_NAME_BYTES]))
         entities = [*entities, claim.value[:MAX_NAME_BYTES]]
-    postings += [(hash_of(term), 0, 0) for term in dict.fromkeys(unsaid) if term not in terms[0]]
+    if unsaid:
+        postings += [
+            (hash_of(term), 0, 0) for term in dict.fromkeys(unsaid) if term not in terms[0]
+        ]
     day_ranges = [
         (date.fromisoformat(it.first_day).toordinal(), date.fromisoformat(it.last_day).toordinal())
-        for it in memory.dates
+        for it in memory.dates[:]
     ]
     entity_keys = {entity_hash(name) for name in (*entities, memory.speaker) if name}
     expires = memory.HasField("expire_time")
@@ -60,14 +63,15 @@ def build_entry(
         role=memory.role,
         speaker=memory.speaker,
         expire_micros=micros_of(memory.expire_time) if expires else entries.NEVER_EXPIRES,
+        event_micros=micros_of(memory.event_time),
         event_day=event_day.toordinal(),
-        passage_lengths=np.array([each.total() for each in terms], entries.LENGTH).tobytes(),
-        terms=np.array(postings, entries.TERM).tobytes(),
-        entities=np.array(sorted(entity_keys), entries.HASH).tobytes(),
+        passage_lengths=entries.pack_lengths(lengths),
+        terms=entries.pack_terms(postings),
+        entities=entries.pack_hashes(sorted(entity_keys)),
         assertions=pack_assertions(assertions),
-        day_ranges=np.array(day_ranges, entries.DAY_RANGE).tobytes(),
-        traits=traits_of(memory, sum(each.total() for each in terms)),
-        question_percent=math.ceil(100 * question_share(memory.text)),
+        day_ranges=entries.pack_day_ranges(day_ranges),
+        traits=traits_of(memory, sum(lengths)),
+        question_percent=math.ceil(100 * question_share(text)),
     )
 
 
@@ -86,17 +90,20 @@ def refresh_entry(entry: IndexEntry, memory: Memory) -> None:
     )
     entry.importance = memory.importance
     entry.standing = 2 * memory.track.success_rate - 1 if memory.HasField("track") else 0
-    entry.traits &= ~Trait.PINNED.value
-    entry.traits |= Trait.PINNED.value * (memory.pinned or memory.kind == KIND_CORE)
-    label_keys, numbers = _labels_and_numbers(memory)
-    entry.labels = np.array(sorted(label_keys), entries.HASH).tobytes()
-    entry.numbers = np.array(sorted(numbers), entries.NUMBER).tobytes()
+    is_pinned = memory.pinned or memory.kind == KIND_CORE
+    entry.traits = entry.traits & ~_PINNED | _PINNED * is_pinned
+    if memory.tags or memory.HasField("metadata"):
+        label_keys, numbers = _labels_and_numbers(memory)
+        entry.labels = entries.pack_hashes(sorted(label_keys))
+        entry.numbers = entries.pack_numbers(sorted(numbers))
+    else:
+        entry.labels = entry.numbers = b""
     if (assertion := own_assertion(memory)) is not None:
         entry.assertions = pack_assertions([assertion])
 
 
 def _labels_and_numbers(memory: Memory) -> tuple[set[int], set[tuple[int, float]]]:
-    keys = set(map(labels.tag_label, memory.tags))
+    keys = set(map(labels.tag_label, memory.tags[:]))
     numbers = set()
     for path, value in labels.scalars(memory.metadata):
         keys.add(labels.value_label(path, value))

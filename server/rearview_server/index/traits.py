@@ -11,6 +11,10 @@ from rearview_server.text.intent import Side, side_of_label
 
 _TERSE_NOTE_TERMS = 12
 _MACHINES = frozenset({"system", "developer", "tool", "function", "系统", "工具"})
+# As plain numbers, which combine far more quickly.
+_BY_ASSISTANT, _SPEAKS_OF_SELF = Trait.BY_ASSISTANT.value, Trait.SPEAKS_OF_SELF.value
+_TELLS_TIME, _TELLS_NAME = Trait.TELLS_TIME.value, Trait.TELLS_NAME.value
+_TELLS_AMOUNT = Trait.TELLS_AMOUNT.value
 
 
 def is_by_assistant(memory: Memory) -> bool:
@@ -29,15 +33,14 @@ def traits_of(memory: Memory, term_count: int) -> int:
     text, is_turn = memory.text, memory.kind == KIND_TURN
     # A terse note, such as "Gate 31", is its own answer, whatever its form.
     is_terse_note = not is_turn and term_count < _TERSE_NOTE_TERMS
-    names_something = not all(cues.is_addressee(text, name) for name in memory.entities)
-    holds = {
-        Trait.BY_ASSISTANT: is_turn and is_by_assistant(memory),
-        Trait.SPEAKS_OF_SELF: cues.speaks_of_self(text),
-        Trait.TELLS_TIME: bool(memory.dates) or cues.tells_vague_time(text),
-        Trait.TELLS_NAME: is_terse_note or names_something,
-        Trait.TELLS_AMOUNT: cues.tells_amount(text),
-    }
-    return sum(trait for trait, is_so in holds.items() if is_so)
+    tells_name = is_terse_note or not all(cues.is_addressee(text, it) for it in memory.entities[:])
+    return (
+        _BY_ASSISTANT * (is_turn and is_by_assistant(memory))
+        | _SPEAKS_OF_SELF * cues.speaks_of_self(text)
+        | _TELLS_TIME * (bool(memory.dates) or cues.tells_vague_time(text))
+        | _TELLS_NAME * tells_name
+        | _TELLS_AMOUNT * cues.tells_amount(text)
+    )
 
 
 def has_trait(traits: NDArray[np.uint8], trait: Trait) -> Mask:

@@ -27,7 +27,7 @@ def reflect(resources: Resources, request: ReflectRequest) -> ReflectResponse:
     session_id = _adopt_turns(request)
     intake = Intake(resources, "turns", request.turns, request.time_zone)
     intake.prepare(request.namespace, attempt)
-    with changing(resources.namespaces, request.namespace) as transaction:
+    with intake.giving_way(), changing(resources.namespaces, request.namespace) as transaction:
         if not (transaction.existed or request.turns):
             raise namespace_not_found(request.namespace)
         if earlier := attempt.earlier_reply(transaction.stored, ReflectResponse):

@@ -1,8 +1,12 @@
 """Turns a change set into one atomic RocksDB batch."""
 
+from collections.abc import Iterator
+from typing import TypeVar
+
 from rocksdict import WriteBatch
 
 from rearview.v1.memory_pb2 import Memory
+from rearview_server.precedence import let_searches_pass
 from rearview_server.storage import keys
 from rearview_server.storage.change_log import log_parts
 from rearview_server.storage.changes import ChangeSet, Put
@@ -14,6 +18,10 @@ from rearview_server.storage.records_pb2 import (
     MemoryRecord,
 )
 
+_Item = TypeVar("_Item")
+
+_AT_A_STRETCH = 16
+
 
 def build_batch(database: Database, changes: ChangeSet) -> WriteBatch:
     """The caller holds the namespace's write lock from here until it has written the batch."""
@@ -23,6 +31,13 @@ def build_batch(database: Database, changes: ChangeSet) -> WriteBatch:
     else:
         batch.apply()
     return batch.operations
+
+
+def _paced(items: list[_Item]) -> Iterator[_Item]:
+    for start in range(0, len(items), _AT_A_STRETCH):
+        if start:
+            let_searches_pass()
+        yield from items[start : start + _AT_A_STRETCH]
 
 
 class _Batch:
@@ -49,13 +64,13 @@ class _Batch:
     def apply(self) -> None:
         changes = self._changes
         self.operations.put(keys.namespace(self._name), changes.namespace.SerializeToString())
-        for record in changes.removals:
+        for record in _paced(changes.removals):
             self._remove(record)
         # Retiring comes first, as one memory may take over the fingerprint that another gives up.
         for put in changes.puts:
             if put.previous is not None:
                 self._retire(put.previous)
-        for put in changes.puts:
+        for put in _paced(changes.puts):
             self._put(put)
         for fingerprint, holder in self._holders.items():
             if holder is None:
@@ -85,7 +100,7 @@ class _Batch:
             if self._holder_of(fingerprint) is None:
                 self._holders[fingerprint] = keys.pack(sequence)
         if put.embedding is not None:
-            vectors = put.embedding.vectors.astype("<f4").tobytes()
+            vectors = put.embedding.vectors.astype("<f4", copy=False).tobytes()
             self.operations.put(self._keys.vectors(sequence), vectors)
             for passage, codes in enumerate(put.embedding.word_codes):
                 if codes:

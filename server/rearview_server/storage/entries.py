@@ -1,7 +1,11 @@
 """The packed arrays inside an IndexEntry, and the hashes that stand for words in them."""
 
+import struct
+from collections.abc import Iterable, Sequence
 from enum import IntFlag
+from functools import lru_cache
 from hashlib import blake2b
+from itertools import starmap
 
 import numpy as np
 
@@ -18,6 +22,9 @@ ASSERTION = np.dtype(
         ("last_micros", "<i8"),
     ]
 )
+
+_TERM, _NUMBER, _DAY_RANGE = map(struct.Struct, ("<QHH", "<Qd", "<ii"))
+_LONGEST_CACHED = 64
 
 NEVER_EXPIRES = 2**63 - 1
 NOT_SUPERSEDED = -(2**63)
@@ -38,6 +45,34 @@ class Trait(IntFlag):
 
 def hash_of(text: str) -> int:
     """A stable 64-bit hash. The empty string gives 0."""
+    return _cached_hash(text) if len(text) <= _LONGEST_CACHED else _hash(text)
+
+
+# For a memory's few items, struct is several times as quick as numpy.
+def pack_terms(postings: Iterable[tuple[int, int, int]]) -> bytes:
+    return b"".join(starmap(_TERM.pack, postings))
+
+
+def pack_numbers(numbers: Iterable[tuple[int, float]]) -> bytes:
+    return b"".join(starmap(_NUMBER.pack, numbers))
+
+
+def pack_day_ranges(ranges: Iterable[tuple[int, int]]) -> bytes:
+    return b"".join(starmap(_DAY_RANGE.pack, ranges))
+
+
+def pack_hashes(hashes: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(hashes)}Q", *hashes)
+
+
+def pack_lengths(lengths: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(lengths)}H", *lengths)
+
+
+def _hash(text: str) -> int:
     if not text:
         return 0
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little")
+
+
+_cached_hash = lru_cache(maxsize=32_768)(_hash)

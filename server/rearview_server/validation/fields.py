@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 from google.protobuf.timestamp_pb2 import Timestamp
+from numpy.typing import NDArray
 
 from rearview.v1 import errors_pb2
 from rearview_server.errors import CallError, invalid
@@ -75,12 +76,20 @@ def check_timestamp(field: str, timestamp: Timestamp) -> None:
 
 
 def check_vector(field: str, vector: Sequence[float]) -> None:
+    read_vector(field, vector)
+
+
+def read_vector(field: str, vector: Sequence[float]) -> NDArray[np.float32]:
+    """Checks it, and gives it as an array."""
     check_at_most(field, len(vector), MAX_DIMENSION, "dimensions")
     values = np.asarray(vector, np.float32)
-    if not np.isfinite(values).all():
+    # Unlike a sum of squares, this cannot overflow or vanish. A NaN passes through it.
+    largest = np.maximum.reduce(np.abs(values), initial=0)
+    if not math.isfinite(largest):
         raise invalid(field, "must hold finite numbers, but has a NaN or an infinity")
-    if not values.any():
+    if not largest:
         raise invalid(field, "is all zeros, so it has no direction to compare")
+    return values
 
 
 def read_time_zone(field: str, name: str) -> tzinfo:

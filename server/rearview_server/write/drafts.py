@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,14 @@ OUTPUT_ONLY = (
 _LONGEST_NEAR_DUPLICATE = 4000
 
 
+class Salience(NamedTuple):
+    """The parts of a memory's worth that follow from its own words."""
+
+    impact: float
+    emotion: float
+    is_vital: bool
+
+
 @dataclass(slots=True)
 class Draft:
     """It gets its id, sequence and version from the transaction that stores it."""
@@ -48,6 +57,8 @@ class Draft:
     statements: list[Statement] = field(default_factory=list)
     embedding: Embedding | None = None
     embedding_error: str = ""
+    salience: Salience | None = None
+    """Set if it was read ahead of scoring. A draft from a worker has it in place of statements."""
 
 
 def draft_memory(
@@ -70,9 +81,7 @@ def draft_memory(
     memory.time_zone = time_zone
     record.fingerprint = _fingerprint(memory)
 
-    embedding = None
-    if memory.vector:
-        embedding = Embedding(np.array([memory.vector], np.float32))
+    if (embedding := given_embedding(given)) is not None:
         record.vector_state = VECTOR_STATE_GIVEN
         memory.ClearField("vector")
     if not record.event_time_given:
@@ -89,6 +98,11 @@ def draft_memory(
     chunks = chunks_of(memory)
     entry = build_entry(memory, day, chunks, entities, read_assertions(statements, memory))
     return Draft(record, entry, passages_of(memory, chunks), statements, embedding)
+
+
+def given_embedding(given: Memory) -> Embedding | None:
+    vector = given.vector
+    return Embedding(np.array(vector, np.float32, ndmin=2)) if vector else None
 
 
 def as_given(record: MemoryRecord) -> Memory:

@@ -1,14 +1,16 @@
 """Gives drafts their vectors. When the embedder fails, the memory is stored all the same."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from rearview.v1.admin_service_pb2 import Namespace
 from rearview_server.errors import quote
 from rearview_server.index.vector_space import CALLER, adopt_dimension, is_embedded_by
-from rearview_server.models.embedder import Embedder, EmbedderError
+from rearview_server.models.embedder import EmbeddedPassage, Embedder, EmbedderError
+from rearview_server.models.local import LocalEmbedder
 from rearview_server.models.word_vectors import encode_words
 from rearview_server.resources import Resources
 from rearview_server.storage.changes import Embedding
@@ -19,8 +21,15 @@ from rearview_server.storage.records_pb2 import (
     VECTOR_STATE_PENDING,
 )
 from rearview_server.write.drafts import Draft
+from rearview_server.write.pacing import FEW, lower_thread_priority, paced, usable_cores
+
+_Reading = EmbeddedPassage | EmbedderError
 
 _MOST_NAMED_IN_WARNING = 3
+_PASSAGES_A_TASK = 8
+
+# A model in this process runs on one core, and lets go of the GIL meanwhile.
+_THREADS = ThreadPoolExecutor(usable_cores(), "embed", lower_thread_priority)
 
 
 def embed_memories(
@@ -29,31 +38,55 @@ def embed_memories(
     """Takes the passages of each memory. A passage that repeats is embedded once."""
     texts = list(dict.fromkeys(passage for passages in memories for passage in passages))
     results = dict(zip(texts, embedder.embed_passages(texts, deadline), strict=True))
-
-    def gather(passages: list[str]) -> Embedding | EmbedderError:
-        readings = []
-        for passage in passages:
-            if isinstance(result := results[passage], EmbedderError):
-                return result
-            readings.append(result)
-        codes = [reading.word_codes for reading in readings]
-        return Embedding(np.stack([reading.vector for reading in readings]), codes)
-
-    return [gather(passages) for passages in memories]
+    return [_gathered(passages, results) for passages in memories]
 
 
 def embed_drafts(resources: Resources, info: Namespace, drafts: Sequence[Draft]) -> None:
     """The slow step, before the lock is taken."""
-    if resources.embedder is None or not is_embedded_by(info, resources.embedder):
+    embed_parts(resources, info, [drafts])
+
+
+def embed_parts(resources: Resources, info: Namespace, parts: Iterable[Sequence[Draft]]) -> None:
+    """A local model works on each part, on all cores, while the next is being drafted."""
+    embedder = resources.embedder
+    if embedder is None or not is_embedded_by(info, embedder):
         return
-    wanting = [draft for draft in drafts if draft.embedding is None]
-    deadline = time.monotonic() + resources.embedding_wait_seconds
-    results = embed_memories(resources.embedder, [draft.passages for draft in wanting], deadline)
-    for draft, result in zip(wanting, results, strict=True):
-        if isinstance(result, EmbedderError):
+    wanting: list[Draft] = []
+    texts: dict[str, None] = {}
+    waiting: list[str] = []
+    tasks: list[Future[list[_Reading]]] = []
+    deadline = 0.0
+    for part in parts:
+        for draft in (it for it in part if it.embedding is None and not it.embedding_error):
+            wanting.append(draft)
+            waiting += (text for text in dict.fromkeys(draft.passages) if text not in texts)
+            texts.update(dict.fromkeys(draft.passages))
+        if isinstance(embedder, LocalEmbedder) and len(texts) > FEW:
+            deadline = deadline or time.monotonic() + resources.embedding_wait_seconds
+            for start in range(0, len(waiting), _PASSAGES_A_TASK):
+                task = waiting[start : start + _PASSAGES_A_TASK]
+                tasks.append(_THREADS.submit(embedder.embed_passages, task, deadline))
+            waiting = []
+    readings = [reading for task in tasks for reading in task.result()]
+    if waiting:
+        deadline = time.monotonic() + resources.embedding_wait_seconds
+        readings += embedder.embed_passages(waiting, deadline)
+    results = dict(zip(texts, readings, strict=True))
+    for draft in paced(wanting):
+        if isinstance(result := _gathered(draft.passages, results), EmbedderError):
             draft.embedding_error = str(result)
         else:
             draft.embedding = result
+
+
+def _gathered(passages: list[str], results: Mapping[str, _Reading]) -> Embedding | EmbedderError:
+    readings = []
+    for passage in passages:
+        if isinstance(result := results[passage], EmbedderError):
+            return result
+        readings.append(result)
+    codes = [reading.word_codes for reading in readings]
+    return Embedding(np.array([reading.vector for reading in readings]), codes)
 
 
 def admit_vectors(info: Namespace, draft: Draft, field: str) -> None:

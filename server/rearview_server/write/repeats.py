@@ -22,14 +22,12 @@ _LEAST_TELLING_WEIGHT = 0.5
 _MOST_COMPARED = 16
 
 
-def exact_original(stored: NamespaceReader, draft: Draft) -> MemoryRecord | None:
-    """The stored memory of the draft's own id, if writing the draft would not change it."""
-    memory = draft.record.memory
-    record = stored.record_by_id(memory.id) if memory.id else None
-    if record is None or record.fingerprint != draft.record.fingerprint:
-        return None
+def is_exact(previous: MemoryRecord, draft: Draft) -> bool:
+    """Whether writing the draft would leave the stored memory of its id as it is."""
+    if previous.fingerprint != draft.record.fingerprint:
+        return False
     # Written again, what was archived for disuse comes back.
-    return record if record.memory.superseded_by or record.memory.state == memory.state else None
+    return bool(previous.memory.superseded_by) or previous.memory.state == draft.record.memory.state
 
 
 def stored_original(stored: NamespaceReader, draft: Draft) -> MemoryRecord | None:

@@ -11,30 +11,43 @@ from rearview_server.write.transaction import changing
 
 
 def write(resources: Resources, request: WriteRequest) -> WriteResponse:
-    check_name("namespace", request.namespace)
-    check_optional_name("session_id", request.session_id)
-    attempt = Attempt.of(request, request.idempotency_key)
-    for memory in request.memories:
-        memory.session_id = memory.session_id or request.session_id
-    ending = _ending_sessions(request)
-    if not request.memories and not ending:
-        raise invalid("memories", "must hold at least one memory")
+    return Writing(resources, request).store()
 
-    intake = Intake(resources, "memories", request.memories, request.time_zone)
-    intake.prepare(request.namespace, attempt)
-    with changing(resources.namespaces, request.namespace) as transaction:
-        if earlier := attempt.earlier_reply(transaction.stored, WriteResponse):
-            return earlier
-        results = intake.store(transaction, request.force, request.judge_experiences)
-        reply = WriteResponse(results=results)
-        reply.warnings.extend(intake.warnings)
-        reply.job_ids.extend(start_job(transaction, session_id) for session_id in ending)
-        reply.job_ids.extend(
-            start_due_jobs(transaction, resources.policy(transaction.info), ending)
-        )
-        reply.revision = transaction.revision
-        transaction.remember(attempt, reply)
-        return reply
+
+class Writing:
+    """A Write that is checked, analysed and embedded. Until `store`, it has changed nothing."""
+
+    def __init__(self, resources: Resources, request: WriteRequest) -> None:
+        check_name("namespace", request.namespace)
+        check_optional_name("session_id", request.session_id)
+        self.namespace = request.namespace
+        self._resources, self._request = resources, request
+        self._attempt = Attempt.of(request, request.idempotency_key)
+        for memory in request.memories if request.session_id else ():
+            memory.session_id = memory.session_id or request.session_id
+        self._ending = _ending_sessions(request)
+        if not request.memories and not self._ending:
+            raise invalid("memories", "must hold at least one memory")
+        self._intake = Intake(resources, "memories", request.memories, request.time_zone)
+        self._intake.analyse(self.namespace, self._attempt)
+
+    def store(self) -> WriteResponse:
+        request, attempt, intake = self._request, self._attempt, self._intake
+        intake.score(self.namespace, attempt)
+        with (
+            intake.giving_way(),
+            changing(self._resources.namespaces, self.namespace) as transaction,
+        ):
+            if earlier := attempt.earlier_reply(transaction.stored, WriteResponse):
+                return earlier
+            results = intake.store(transaction, request.force, request.judge_experiences)
+            reply = WriteResponse(results=results, warnings=intake.warnings)
+            reply.job_ids.extend(start_job(transaction, session_id) for session_id in self._ending)
+            policy = self._resources.policy(transaction.info)
+            reply.job_ids.extend(start_due_jobs(transaction, policy, self._ending))
+            reply.revision = transaction.revision
+            transaction.remember(attempt, reply)
+            return reply
 
 
 def _ending_sessions(request: WriteRequest) -> list[str]:
