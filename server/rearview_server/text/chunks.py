@@ -3,8 +3,8 @@
 import re
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from itertools import accumulate, pairwise
+from string import ascii_letters, digits
 
 from rearview_server.text.rules import Rules
 from rearview_server.text.token_count import QUARTERS, character_costs, estimate_tokens
@@ -15,9 +15,13 @@ _BEFORE_NUMBERS = _RULES.words("before_numbers")
 _TRAILING = _RULES.words("trailing")
 
 _CLOSERS = "\"'”’)\\]）】》」』"
-_STOP = re.compile(rf"([.!?…。！？；।]++)([{_CLOSERS}]*+)(\s*+)|[\n\r\u2028\u2029]\s*+")
+_MARKS, _LINE_ENDS = ".!?…。！？；।", "\n\r\u2028\u2029"
+# It begins with one set of characters, for which `re` scans quickly.
+_STOP = re.compile(
+    rf"[{_MARKS}{_LINE_ENDS}](?:(?<=[{_MARKS}])[{_MARKS}]*+([{_CLOSERS}]*+))?+(\s*+)"
+)
 _CERTAIN_STOP = re.compile("[。！？；।\n\r]")
-_LAST_WORD = re.compile(r"[A-Za-z0-9.']*\Z")
+_WORD_CHARACTERS = ascii_letters + digits + ".'"
 _INITIALS = re.compile(r"[A-HJ-Z]|(?:[A-Za-z]\.)+[A-Za-z]")
 _LOOK_BACK = 12
 
@@ -31,7 +35,9 @@ _WEAKER_BREAKS = (
 
 def split_sentences(text: str) -> list[str]:
     """The sentences of a text, each a stripped substring of it."""
-    bounds = [0, *_sentence_ends(text), len(text)]
+    if not (ends := _sentence_ends(text)):
+        return [sentence] if (sentence := text.strip()) else []
+    bounds = [0, *ends, len(text)]
     return [sentence for start, end in pairwise(bounds) if (sentence := text[start:end].strip())]
 
 
@@ -41,14 +47,14 @@ def split_chunks(text: str, max_tokens: int, overlap_tokens: int) -> list[str]:
     Neighbours share up to `overlap_tokens`, and never more than half of `max_tokens`. A character
     that is over the limit by itself is a chunk of its own.
     """
-    if estimate_tokens(text) <= max_tokens or not text:
+    if not text or estimate_tokens(text) <= max_tokens:
         return [text]
     budget = max(max_tokens, 1) * QUARTERS
     overlap = min(max(overlap_tokens, 0) * QUARTERS, budget // 2)
     # A chunk must add this much, or early breaks would make a great many tiny chunks.
     least = overlap + (budget - overlap) // 4
     cost_before = array("q", accumulate(character_costs(text), initial=0))
-    sentence_ends = list(_sentence_ends(text))
+    sentence_ends = _sentence_ends(text)
 
     chunks: list[str] = []
     start = end = 0
@@ -82,15 +88,18 @@ def _best_breaks(text: str, sentence_ends: list[int], first: int, last: int) -> 
     return []
 
 
-def _sentence_ends(text: str) -> Iterator[int]:
-    """Where each sentence ends, counting the white space after it."""
-    for stop in _STOP.finditer(text):
-        if _CERTAIN_STOP.search(stop[0]) or not stop[1] or _ends_sentence(text, stop):
-            yield stop.end()
+def _sentence_ends(text: str) -> list[int]:
+    """Where each sentence but the last ends, counting the white space after it."""
+    return [
+        stop.end()
+        for stop in _STOP.finditer(text)
+        if stop.end() < len(text)
+        and (stop[1] is None or _CERTAIN_STOP.search(stop[0]) or _ends_sentence(text, stop))
+    ]
 
 
 def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
-    marks, closers, space = stop.groups()
+    marks, (closers, space) = text[stop.start() : stop.start(1)], stop.groups()
     following = text[stop.end() : stop.end() + 1]
     if not space:
         # Chinese is often typed with ASCII marks; elsewhere this is a decimal, a URL or code.
@@ -100,7 +109,7 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     if marks != ".":
         return True
     before = text[max(stop.start() - _LOOK_BACK, 0) : stop.start()]
-    word = match[0] if (match := _LAST_WORD.search(before)) else ""
+    word = before[len(before.rstrip(_WORD_CHARACTERS)) :]
     return not (
         word.lower() in _LEADING
         or (word.lower() in _BEFORE_NUMBERS and following.isdigit())

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 
 _APOSTROPHES = dict.fromkeys("‘’‛ʼ´′＇", "'")
 _DASHES = dict.fromkeys("‐‑‒–—―−﹘﹣－", "-")
@@ -19,6 +20,7 @@ _DROPPED = re.compile(
 # Reordering marks takes quadratic time, so text is composed in blocks that end before a letter.
 _BLOCK = re.compile(r".{1,96}[\W\u1160-\u11ff]{0,32}", re.DOTALL)
 _MAX_TABLE_SIZE = 30_000
+_LONGEST_CACHED = 4000
 
 
 class _CharacterTable(dict[int, str]):
@@ -38,6 +40,10 @@ def fold(text: str) -> str:
     """Apply NFKC and case folding, strip accents, and unify apostrophes and dashes."""
     if text.isascii():
         return text.lower()
+    return _cached_fold(text) if len(text) <= _LONGEST_CACHED else _fold(text)
+
+
+def _fold(text: str) -> str:
     folded = text.translate(_FOLDED)
     if unicodedata.is_normalized("NFC", folded):
         return folded
@@ -49,7 +55,13 @@ def narrow(text: str) -> str:
 
     Chinese clause marks stay, since "3，500" is two numbers and "3,500" is one.
     """
-    return text if text.isascii() else text.translate(_NARROWED)
+    if text.isascii():
+        return text
+    return _cached_narrow(text) if len(text) <= _LONGEST_CACHED else _narrow(text)
+
+
+def _narrow(text: str) -> str:
+    return text.translate(_NARROWED)
 
 
 def _fold_character(character: str) -> str:
@@ -73,3 +85,6 @@ def _narrow_character(character: str) -> str:
 
 _FOLDED = _CharacterTable(_fold_character)
 _NARROWED = _CharacterTable(_narrow_character)
+# Many rules in a row ask for the same text.
+_cached_fold = lru_cache(maxsize=32)(_fold)
+_cached_narrow = lru_cache(maxsize=8)(_narrow)

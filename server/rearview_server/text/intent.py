@@ -26,9 +26,9 @@ LIGHT_TERMS = frozenset(
     term for word in RULES.words("light_words") for term in index_terms(word)
 ) | RULES.words("light_terms_zh")
 
-_ASKS_NAME = re.compile(
-    rf"\b(?:which|what) (?:\S+ ){{0,2}}{RULES.pattern('named_things')}(?:e?s)?\b"
-    rf"|{either_language('asks_name').pattern}"
+_ASKS_NAME = either_language("asks_name")
+_ASKS_WHICH = re.compile(
+    rf"wh(?<!\wwh)(?:ich|at) (?:\S+ ){{0,2}}{RULES.pattern('named_things')}(?:e?s)?\b"
 )
 _ASKS_AMOUNT = either_language("asks_amount")
 _ASKS_WHETHER = re.compile(
@@ -44,7 +44,7 @@ _ABOUT_ASSISTANT = re.compile(
     rf"|\byou (?:had |have |\w{{1,20}}ly )?{_NOT_RECALLING}"
     rf"(?:\w{{1,20}}[^e]ed|{RULES.pattern('irregular_past')})\b"
     rf"|(?<!{RULES.pattern('objects_follow_zh')})你(?!{RULES.pattern('recalling_zh')})"
-    rf"|{either_language('about_assistant').pattern}"
+    rf"|{either_language('about_assistant').regex.pattern}"
 )
 _SIDES_BY_LABEL = {label: side for side in Side for label in RULES.words(f"{side.value}_labels")}
 
@@ -56,12 +56,12 @@ def intent_of(query: str) -> Intent:
         _ABOUT_ASSISTANT.search(folded)
     ):
         about = Side.ASSISTANT
-    elif _ABOUT_USER.search(folded) and not _ABOUT_BOTH.search(folded):
+    elif _ABOUT_USER.is_in(folded) and not _ABOUT_BOTH.is_in(folded):
         about = Side.USER
     return Intent(
         asks_when=asks_when(query),
-        asks_name=_ASKS_NAME.search(folded) is not None,
-        asks_amount=_ASKS_AMOUNT.search(folded) is not None,
+        asks_name=_ASKS_NAME.is_in(folded) or _ASKS_WHICH.search(folded) is not None,
+        asks_amount=_ASKS_AMOUNT.is_in(folded),
         about=about,
     )
 
@@ -76,9 +76,9 @@ def asks_whether(query: str) -> bool:
 
 
 def seeks_advice(query: str) -> bool:
-    return _ADVICE.search(fold(query)) is not None
+    return _ADVICE.is_in(fold(query))
 
 
 def counts_from_now(date_phrase: str) -> bool:
     """Whether it is like "yesterday", which names another day each time that it is said."""
-    return _FROM_NOW.search(fold(date_phrase)) is not None
+    return _FROM_NOW.is_in(fold(date_phrase))

@@ -3,16 +3,29 @@
 import re
 from collections.abc import Iterable
 
+from rearview_server.text.finder import Finder
 from rearview_server.text.rules import Rules, any_of
 
 
 def finder_of(phrases: Iterable[str]) -> re.Pattern[str]:
     """English phrases match as whole words, and Chinese ones anywhere."""
+    return re.compile(_source(*_by_language(phrases)))
+
+
+def quick_finder_of(phrases: Iterable[str]) -> Finder:
+    """The same, for rules that read every memory."""
+    english, chinese = _by_language(phrases)
+    return Finder(_source(english, chinese), english, chinese)
+
+
+def _by_language(phrases: Iterable[str]) -> tuple[list[str], list[str]]:
     listed = list(phrases)
-    english = [phrase for phrase in listed if phrase.isascii()]
-    chinese = [phrase for phrase in listed if not phrase.isascii()]
+    return [it for it in listed if it.isascii()], [it for it in listed if not it.isascii()]
+
+
+def _source(english: list[str], chinese: list[str]) -> str:
     either = [rf"(?<![a-z]){any_of(english)}(?:(?![a-z])|(?<![a-z]))"] if english else []
-    return re.compile("|".join([*either, any_of(chinese)] if chinese else either))
+    return "|".join([*either, any_of(chinese)] if chinese else either)
 
 
 class Phrases(Rules):
@@ -27,11 +40,11 @@ class Classes:
 
     def __init__(self, rules: Rules, section: str) -> None:
         self._classes = rules.table(section)
-        self._finder = finder_of(self._classes)
+        self._finder = quick_finder_of(self._classes)
 
     def found_in(self, folded: str) -> list[str]:
         """In order, and with repeats."""
-        return [self._classes[phrase] for phrase in self._finder.findall(folded)]
+        return [self._classes[phrase] for phrase in self._finder.find_all(folded)]
 
     def blank(self, folded: str) -> str:
-        return self._finder.sub(" ", folded)
+        return self._finder.regex.sub(" ", folded)

@@ -1,13 +1,13 @@
 """How much a text seems to matter, from its wording. Each measure is from 0 to 1."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import prod
 
 from rearview_server.text import cues
 from rearview_server.text.folding import fold
-from rearview_server.text.phrases import Classes, Phrases
+from rearview_server.text.phrases import Classes, Phrases, quick_finder_of
 from rearview_server.text.statements.mood import is_asserted
 from rearview_server.text.statements.own_words import own_words
 
@@ -16,7 +16,7 @@ _IMPACTS = Classes(_RULES, "impacts")
 _EMOTIONS = Classes(_RULES, "emotions")
 _IMPACT_WEIGHTS = {name: int(it) / 100 for name, it in _RULES.table("impact_percent").items()}
 _EMOTION_WEIGHTS = {name: int(it) / 100 for name, it in _RULES.table("emotion_percent").items()}
-_VITAL = _RULES.finder("vital")
+_VITAL = quick_finder_of(_RULES.words("vital"))
 _IDIOM = _RULES.finder("vital_idioms")
 _DENIAL = _RULES.finder("denials")
 _LATE_DENIAL = _RULES.finder("late_denials")
@@ -35,7 +35,10 @@ _FIGURES = re.compile(
     rf"(?P<money>[$€£¥] ?\d|\d ?{_RULES.pattern('currencies')}(?![a-z]))"
     r"|(?P<identifier>[a-z]-?\d{2}|\d{5}|#\d|\w@\w|://|\d\.\d++\.\d)|(?P<number>\d)"
 )
-_DOSE = re.compile(rf"{_RULES.pattern('taking')}.{{0,40}}?\d ?(?:mg|mcg|iu|毫克)(?![a-z])")
+# Each of those has one of these among its first three characters.
+_FIGURE_SIGN = re.compile(r"[\d@/]")
+_DOSE_UNIT = re.compile(r"\d ?(?:mg|mcg|iu|毫克)(?![a-z])")
+_DOSE = re.compile(rf"{_RULES.pattern('taking')}.{{0,40}}?{_DOSE_UNIT.pattern}")
 _SENTENCE_END = re.compile(r"[!?;。\n]|\.(?!\w)")
 _QUESTION_AFTER = re.compile(r",(?:[ -~]{16,}|[^ -~].{4,})[?吗]")
 _CLAUSE_END = re.compile(r",|\b(?:but|and|because|since|as|so|that|forget)\b|但|不过|因为|忘")
@@ -44,7 +47,7 @@ _CLAUSE_END = re.compile(r",|\b(?:but|and|because|since|as|so|that|forget)\b|但
 def impact_of(text: str) -> float:
     """How far it bears on later decisions."""
     folded = _folded(text, _HEAD)
-    kinds = {*_IMPACTS.found_in(folded), *(it.lastgroup for it in _FIGURES.finditer(folded))}
+    kinds = {*_IMPACTS.found_in(folded), *_figures_in(folded)}
     weights = [_IMPACT_WEIGHTS[kind] for kind in kinds if kind in _IMPACT_WEIGHTS]
     if not weights and len(text) <= _LONGEST_SMALL_TALK:
         if cues.is_small_talk(folded):
@@ -57,6 +60,8 @@ def impact_of(text: str) -> float:
 def emotion_of(text: str) -> float:
     """How strongly it is felt, whether gladly or not."""
     kinds = _EMOTIONS.found_in(_folded(text, _HEAD))
+    if not kinds:
+        return 0.0
     felt = [kind for kind in kinds if kind in ("strong", "mild")][:3]
     if felt and (text.rstrip().endswith(("!", "！")) or "stress" in kinds):
         felt.append("stress")
@@ -66,14 +71,27 @@ def emotion_of(text: str) -> float:
 def is_vital(text: str) -> bool:
     """Whether it states a matter of health or safety, such as an allergy."""
     folded = _folded(text, _VITAL_HEAD)
-    if not (_VITAL.search(folded) or _DOSE.search(folded)):
+    if not (_VITAL.is_in(folded) or (_DOSE_UNIT.search(folded) and _DOSE.search(folded))):
         return False
     said = _IDIOM.sub(" ", own_words(folded))
     mentions = [
-        *islice(_VITAL.finditer(said), _MOST_VITAL_MENTIONS),
+        *islice(_VITAL.regex.finditer(said), _MOST_VITAL_MENTIONS),
         *islice(_DOSE.finditer(said), _MOST_VITAL_MENTIONS),
     ]
     return any(_is_stated(said, *mention.span()) for mention in mentions)
+
+
+def _figures_in(folded: str) -> Iterator[str | None]:
+    """The sorts of those that `_FIGURES.finditer` gives, looked for only near their signs."""
+    position = 0
+    while sign := _FIGURE_SIGN.search(folded, position):
+        for start in range(max(sign.start() - 2, position), sign.end()):
+            if figure := _FIGURES.match(folded, start):
+                yield figure.lastgroup
+                position = figure.end()
+                break
+        else:
+            position = sign.end()
 
 
 def _is_stated(text: str, start: int, end: int) -> bool:

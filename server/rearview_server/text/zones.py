@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, timedelta, timezone, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
@@ -11,6 +11,7 @@ _MAX_OFFSET = timedelta(hours=18)
 _MAX_QUOTED_LENGTH = 64
 
 
+@lru_cache(maxsize=256)
 def parse_time_zone(name: str) -> tzinfo:
     """Read an IANA name or an offset east of UTC. The empty name is UTC.
 

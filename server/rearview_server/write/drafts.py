@@ -89,11 +89,13 @@ def draft_memory(
 
     statements = [] if is_whole(memory.claim) else statements_in(memory)
     _infer_claim(record, statements)
-    day, entities = event_day(memory), list(memory.entities)
+    day, entities = event_day(memory), memory.entities[:]
     if dates is None:
         dates, entities = dates_in(memory.text, day), _with_extracted_entities(memory)
-    memory.entities.extend(entities[len(memory.entities) : MAX_LIST_ITEMS])
-    memory.dates.extend(dates[:MAX_LIST_ITEMS])
+    if found := entities[record.given_entity_count : MAX_LIST_ITEMS]:
+        memory.entities.extend(found)
+    if dates:
+        memory.dates.extend(dates[:MAX_LIST_ITEMS])
     record.gist = _gist(record)
     chunks = chunks_of(memory)
     entry = build_entry(memory, day, chunks, entities, read_assertions(statements, memory))
@@ -149,11 +151,9 @@ def _infer_claim(record: MemoryRecord, statements: list[Statement]) -> None:
 
 
 def _with_extracted_entities(memory: Memory) -> list[str]:
-    known = set(map(entity_key, memory.entities))
-    found = (
-        [memory.claim.subject] if 0 < len(memory.claim.subject.encode()) <= MAX_NAME_BYTES else []
-    )
-    entities = list(memory.entities)
+    entities, subject = memory.entities[:], memory.claim.subject
+    known = set(map(entity_key, entities))
+    found = [subject] if 0 < len(subject.encode()) <= MAX_NAME_BYTES else []
     for name in [*found, *extract_entities(memory.text)]:
         if (key := entity_key(name)) not in known:
             known.add(key)
@@ -168,8 +168,9 @@ def _fingerprint(memory: Memory) -> bytes:
     said.id, said.time_zone = "", str(parse_time_zone(memory.time_zone))
     if not said.metadata.fields:
         said.ClearField("metadata")
-    said.tags.sort()
-    said.entities.sort()
+    for names in (said.tags, said.entities):
+        if len(names) > 1:
+            names.sort()
     return digest(said.SerializeToString(deterministic=True))
 
 

@@ -11,10 +11,10 @@ from rearview_server.text.dates import chinese, english, numeric
 from rearview_server.text.dates.assembly import assemble, settle
 from rearview_server.text.dates.questions import asks_when
 from rearview_server.text.dates.reading import Reading
+from rearview_server.text.finder import words_in
 
 __all__ = ["DateMention", "asks_when", "find_dates"]
 
-_WORD = re.compile("[a-z]+")
 _TWO_DIGITS = re.compile("[0-9][0-9]")
 
 
@@ -31,7 +31,7 @@ class DateMention:
 def find_dates(text: str, today: date) -> list[DateMention]:
     """The dates in a text that was written on `today`, in order and not overlapping."""
     reading = Reading(text, today)
-    simple = list(english.GRAMMAR.phrases(reading, _WORD.findall(reading.text)))
+    simple = english.GRAMMAR.phrases(reading, words_in(reading.text))
     if _TWO_DIGITS.search(reading.text):
         simple += numeric.GRAMMAR.phrases(reading, reading.text)
     if not text.isascii():

@@ -1,7 +1,7 @@
 """Date phrases, and the rules that find the simplest of them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -47,6 +47,7 @@ class Grammar:
     def __init__(self) -> None:
         self._rules: list[tuple[re.Pattern[str], Reader]] = []
         self._by_trigger: dict[str, list[int]] = {}
+        self._triggers: set[str] = set()
 
     def rule(self, triggers: Iterable[str], pattern: str) -> Callable[[Reader], Reader]:
         """Register a reader for `pattern`, every match of which holds one of the triggers."""
@@ -54,14 +55,17 @@ class Grammar:
         def register(reader: Reader) -> Reader:
             for trigger in triggers:
                 self._by_trigger.setdefault(trigger, []).append(len(self._rules))
+            self._triggers.update(self._by_trigger)
             self._rules.append((compile_phrase(pattern), reader))
             return reader
 
         return register
 
-    def phrases(self, reading: Reading, tokens: Iterable[str]) -> Iterator[Phrase]:
+    def phrases(self, reading: Reading, tokens: Iterable[str]) -> list[Phrase]:
         """Every phrase that a rule finds, overlapping or not."""
-        triggers = self._by_trigger.keys() & tokens
+        found: list[Phrase] = []
+        if not (triggers := self._triggers.intersection(tokens)):
+            return found
         for index in sorted({index for token in triggers for index in self._by_trigger[token]}):
             pattern, reader = self._rules[index]
             for match in islice(pattern.finditer(reading.text), _MAX_MATCHES_A_RULE):
@@ -70,4 +74,5 @@ class Grammar:
                 except (ValueError, OverflowError):
                     meaning = Meaning(None)
                 if meaning:
-                    yield Phrase(match.start(), match.end(), meaning)
+                    found.append(Phrase(match.start(), match.end(), meaning))
+        return found

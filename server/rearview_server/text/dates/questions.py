@@ -2,13 +2,16 @@
 
 import re
 
+from rearview_server.text.finder import Finder
 from rearview_server.text.folding import fold
 from rearview_server.text.rules import Rules
 
 _ENGLISH = Rules("dates_en")
 _CHINESE = Rules("dates_zh")
 
-_ENGLISH_QUESTION = re.compile(rf"\b{_ENGLISH.pattern('when_questions')}\b", re.ASCII)
+_ENGLISH_QUESTION = Finder(
+    rf"(?a)\b(?:{_ENGLISH.pattern('when_questions')})\b", _ENGLISH.words("when_questions"), ()
+)
 # "When I was young, what did I play?" only sets the scene.
 _WHEN = re.compile(
     rf"\bwhen(?:'[sd]\b| {_ENGLISH.pattern('auxiliaries')}\b| to\b| ?\?|\Z)"
@@ -26,7 +29,7 @@ _CHINESE_AMOUNT = re.compile(
 def asks_when(text: str) -> bool:
     """Whether the text asks for a time or a duration."""
     text = fold(text).strip()
-    if _ENGLISH_QUESTION.search(text) or ("when" in text and _WHEN.search(text)):
+    if _ENGLISH_QUESTION.is_in(text) or ("when" in text and _WHEN.search(text)):
         return True
     if text.isascii():
         return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rearview_server.text.entities.spans import Span, matches, spans
-from rearview_server.text.rules import Rules
+from rearview_server.text.rules import Rules, first_characters
 from rearview_server.text.scripts import HAN
 
 _RULES = Rules("entities_zh")
@@ -26,8 +26,9 @@ _TITLE = (
 
 _KNOWN = re.compile(_RULES.pattern("places", "organisations", "stock_names"))
 _PERSON = re.compile(
-    rf"{_RULES.pattern('plain_surnames')}{_GIVEN}{{1,2}}|{_SURNAME}{_TITLE}"
-    rf"|{_SURNAME}{_GIVEN}{{1,2}}(?={_RULES.pattern('titles')})|[小老]{_SURNAME}(?!{_GIVEN})"
+    first_characters([*_RULES.words("plain_surnames", "other_surnames"), "小", "老"])
+    + rf"(?:{_RULES.pattern('plain_surnames')}{_GIVEN}{{1,2}}|{_SURNAME}{_TITLE}"
+    rf"|{_SURNAME}{_GIVEN}{{1,2}}(?={_RULES.pattern('titles')})|[小老]{_SURNAME}(?!{_GIVEN}))"
 )
 _FOREIGN_PERSON = re.compile(
     rf"{_NAME_CHARACTER}{{2,5}}(?:·{_NAME_CHARACTER}{{1,5}}){{1,2}}{_NAME_END}"

@@ -1,6 +1,7 @@
 """The identity of an entity, and the identities that a query may be naming."""
 
 import re
+from functools import lru_cache
 from operator import add
 
 from rearview_server.text.folding import fold
@@ -9,6 +10,7 @@ from rearview_server.text.scripts import EMOJI, UNSPACED, WORD
 from rearview_server.text.words import STOP_WORDS
 
 MAX_QUERY_LENGTH = 1000
+_LONGEST_CACHED = 64
 # In CJK characters. A word counts as two, so that one limit serves mixed text too.
 _MAX_PHRASE_SIZE = 8
 _NOT_NAMES = STOP_WORDS | Rules("terms").words("function_words")
@@ -26,12 +28,19 @@ _NOISE = re.compile(r"'(?<=\w')(?:s\b)?|\.(?<=\b[a-z]\.)(?=[a-z]\.)|v(?<!\wv)(?=
 
 def entity_key(name: str) -> str:
     """The key that all spellings of a name share, whatever their case, width and punctuation."""
+    return _cached_key(name) if len(name) <= _LONGEST_CACHED else _key(name)
+
+
+def _key(name: str) -> str:
     folded = fold(name)
     if folded.isascii() and folded.isalnum():
         return folded
     if units := _units(folded):
         return "".join([units[0], *map(_joined, units, units[1:])])
     return "".join(folded.split()) or name.strip()
+
+
+_cached_key = lru_cache(maxsize=4096)(_key)
 
 
 def phrase_keys(text: str, limit: int) -> list[str]:

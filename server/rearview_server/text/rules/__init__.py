@@ -5,6 +5,8 @@ import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
 
+_MOST_TRIED_IN_TURN = 6
+
 
 class Rules:
     """One rule file. Entries are separated by white space; `_` is a space inside an entry."""
@@ -31,13 +33,29 @@ class Rules:
 def any_of(words: Iterable[str]) -> str:
     """A regular expression for the longest of the words that matches.
 
-    It branches on the first character, since `re` would otherwise try every word in turn.
+    It branches on a character at a time, since `re` would otherwise try every word in turn.
     """
+    return _branches(sorted(set(words), key=lambda word: (-len(word), word)))
+
+
+def _branches(longest_first: list[str]) -> str:
     tails: dict[str, list[str]] = {}
-    for word in sorted(words, key=lambda word: (-len(word), word)):
-        tails.setdefault(word[0], []).append(re.escape(word[1:]))
-    branches = (f"{re.escape(head)}(?:{'|'.join(rest)})" for head, rest in tails.items())
-    return f"(?:{'|'.join(branches)})"
+    for word in longest_first:
+        tails.setdefault(word[:1], []).append(word[1:])
+    return f"(?:{'|'.join(re.escape(head) + _rest(rest) for head, rest in tails.items())})"
+
+
+def _rest(tails: list[str]) -> str:
+    if len(tails) == 1:
+        return re.escape(tails[0])
+    if len(tails) > _MOST_TRIED_IN_TURN:
+        return _branches(tails)
+    return f"(?:{'|'.join(map(re.escape, tails))})"
+
+
+def first_characters(words: Iterable[str]) -> str:
+    """A look-ahead that spares a long list of branches at most positions."""
+    return f"(?=[{''.join(sorted({re.escape(word[0]) for word in words}))}])"
 
 
 def _entries(row: str) -> list[str]:

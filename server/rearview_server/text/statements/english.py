@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from rearview_server.text.finder import words_in
 from rearview_server.text.statements.english_sieve import Sieve
 from rearview_server.text.statements.english_words import (
     MAX_WORDS,
@@ -50,8 +51,13 @@ class English(Language):
         self, section: str, low: str, position: int, marks: frozenset[str]
     ) -> list[Template]:
         templates = super().templates(section, low, position, marks)
-        # Predicates are not sifted, since a note may omit the "is" that they need.
-        return self._sieve.sift(templates, low) if section == "requests" else templates
+        if section == "requests":
+            return self._sieve.sift(templates, low)
+        # The sieve would ask these for an "is" that a note may omit.
+        words = words_in(low) if templates else frozenset()
+        return [
+            it for it in templates if not (it.english_need and it.english_need.isdisjoint(words))
+        ]
 
     def name_ends(self, sentence: Sentence, start: int) -> Iterator[int]:
         low = sentence.low

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 from rearview_server.text.statements.english_words import is_common
 from rearview_server.text.statements.language import Language
@@ -43,8 +44,10 @@ class Sieve:
         return self._passing(low) != 0
 
     def sift(self, templates: list[Template], low: str) -> list[Template]:
-        passing = self._passing(low)
-        return [it for it in templates if self._columns[_key(it)] & passing]
+        if not templates or not (passing := self._passing(low)):
+            return []
+        columns = self._columns
+        return [it for it in templates if columns[it.attribute, it.kind] & passing]
 
     def _file(self, templates: list[list[_Need]]) -> None:
         bits: dict[_Need, int] = {}
@@ -60,12 +63,10 @@ class Sieve:
                 self._met_by[word] = self._met_by.get(word, 0) | met
 
     def _find_passing(self, low: str) -> int:
-        met = self._unneeded
-        for word in _TOKEN.findall(low):
-            met |= self._met(word)
-        introduced = self._english.syntax("introduced").findall(low)
-        if not all(is_common(self._english, word) for word in introduced):
-            met |= self._met_by["*name"]
+        met = reduce(or_, map(self._met, _TOKEN.findall(low)), self._unneeded)
+        for word in self._english.syntax("introduced").findall(low):
+            if not is_common(self._english, word):
+                met |= self._met_by["*name"]
         templates = met
         for row in range(1, self._depth):
             templates &= met >> (row * self._width)

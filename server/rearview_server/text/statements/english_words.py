@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from rearview_server.text.rules import Rules
 from rearview_server.text.statements.language import Language
@@ -11,6 +11,7 @@ from rearview_server.text.statements.sentence import Sentence
 from rearview_server.text.words import STOP_WORDS, stem
 
 MAX_WORDS = 7
+_LONGEST_CACHED = 40
 WORD = re.compile(r"(?:st|dr|mr|mrs|ms|mt|prof)\.|&|[$£€#@]?\w++(?:[-'./@:&+]\w++|,\d{3})*+[+#%]*+")
 _IDENTIFIER = re.compile(r"[a-z][a-z\d]*+(?:[-_.][a-z\d]++)++|[a-z]++\d[a-z\d]*+")
 
@@ -20,8 +21,9 @@ Words = list[re.Match[str]]
 def phrase_words(english: Language, low: str, start: int, limit: int) -> Words:
     """The words up to a preposition, a conjunction or a time."""
     words: Words = []
+    stops, time = english.words["stops"], english.syntax("time")
     for word in _run(low, start, limit):
-        if word[0] in english.words["stops"] or english.syntax("time").match(low, word.start()):
+        if word[0] in stops or time.match(low, word.start()):
             break
         words.append(word)
     return words
@@ -57,6 +59,10 @@ def is_identifier(english: Language, word: str) -> bool:
 
 def is_common(english: Language, word: str) -> bool:
     """Whether it is an ordinary word, which has a capital only where a sentence begins."""
+    return (_is_common_cached if len(word) <= _LONGEST_CACHED else _is_common)(english, word)
+
+
+def _is_common(english: Language, word: str) -> bool:
     if (
         word in _names()
         or word in english.words["given_names"]
@@ -65,6 +71,9 @@ def is_common(english: Language, word: str) -> bool:
         return False
     is_listed = stem(word) in _common_stems() or singular(word) in english.words["ordinary"]
     return is_listed or english.syntax("ordinary_suffix").search(word) is not None
+
+
+_is_common_cached = lru_cache(maxsize=8192)(_is_common)
 
 
 def is_verb(word: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from rearview_server.text.statements.lexicon import Lexicon, sections
@@ -26,7 +26,7 @@ class Language(ABC):
     def __init__(self, code: str) -> None:
         self._code = code
         self.words = Lexicon(f"statements_words_{code}")
-        self._patterns: dict[str, re.Pattern[str]] = {}
+        self.syntax = cache(self._compile)
         self._suiting = lru_cache(maxsize=4096)(self._find_suiting)
 
     @abstractmethod
@@ -45,10 +45,8 @@ class Language(ABC):
     def item(self, kind: str, sentence: Sentence, start: int, limit: int) -> Item | None:
         """The value of that kind which begins here."""
 
-    def syntax(self, name: str) -> re.Pattern[str]:
-        if name not in self._patterns:
-            self._patterns[name] = re.compile(self.words.source(name))
-        return self._patterns[name]
+    def _compile(self, name: str) -> re.Pattern[str]:
+        return re.compile(self.words.source(name))
 
     def has_syntax(self, name: str) -> bool:
         return name in self._syntax_names

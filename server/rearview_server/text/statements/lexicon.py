@@ -20,17 +20,15 @@ def sections(name: str) -> dict[str, Any]:
     return tomllib.loads(files(_RULES_PACKAGE).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
 
 
-class Lexicon:
+class Lexicon(dict[str, frozenset[str]]):
     """Lists written as for `Rules`, in which `{name}` stands for the words of another list."""
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._lists: dict[str, frozenset[str]] = {}
 
-    def __getitem__(self, section: str) -> frozenset[str]:
-        if section not in self._lists:
-            self._lists[section] = self.expand(sections(self._name)[section].split())
-        return self._lists[section]
+    def __missing__(self, section: str) -> frozenset[str]:
+        self[section] = words = self.expand(sections(self._name)[section].split())
+        return words
 
     def expand(self, entries: list[str]) -> frozenset[str]:
         words = {it.replace("_", " ") for it in entries if it[0] != "{"}

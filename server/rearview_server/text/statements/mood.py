@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import Enum
 from functools import cache
 
+from rearview_server.text.finder import Finder
 from rearview_server.text.folding import fold
 from rearview_server.text.statements.lexicon import Lexicon
 from rearview_server.text.statements.sentence import lower, plain_form
@@ -44,20 +45,22 @@ def is_asserted(sentence: str) -> bool:
 
 def speaks_of_change(text: str) -> bool:
     """Whether it says that something is no longer as it was."""
-    return _either("changes").search(fold(text)) is not None
+    return _finder("changes").is_in(fold(text))
 
 
 def asks_about_past(query: str) -> bool:
     """Whether it asks how things used to be, and not how they are."""
     # "Before Friday" and 周五之前 bound a date, and ask for no earlier state.
-    if _either("past").search(_DEADLINE.sub(" ", fold(query))):
+    if _finder("past").is_in(_DEADLINE.sub(" ", fold(query))):
         return True
-    before = _BARE_BEFORE.search(query)
+    before = _BARE_BEFORE.search(query) if "before" in query.lower() else None
     return before is not None and not _either("calendar").match(fold(query[before.end() - 1 :]))
 
 
 def frame_start(low: str) -> int | None:
     """Where a game, a fiction or a text to be worked on begins."""
+    if low.isascii() and not _finder("frames").is_in(low):
+        return None
     errands = {it.start() for it in _errand().finditer(low)}
     frame = next((it for it in _either("frames").finditer(low) if it.start() not in errands), None)
     frames = (frame, None if low.isascii() else _editing().search(low))
@@ -65,7 +68,7 @@ def frame_start(low: str) -> int | None:
 
 
 def retracts(low: str) -> bool:
-    return _either("retractions").search(low) is not None or low.strip(_EDGES) == "not"
+    return _finder("retractions").is_in(low) or low.strip(_EDGES) == "not"
 
 
 def is_specimen(low: str) -> bool:
@@ -102,6 +105,11 @@ def _either(*names: str) -> re.Pattern[str]:
     english = _WORDS.pattern(*names)
     chinese = _WORDS.pattern(*(f"{name}_zh" for name in names))
     return re.compile(rf"(?<![a-z]){english}(?:(?![a-z])|(?<![a-z]))|{chinese}")
+
+
+@cache
+def _finder(name: str) -> Finder:
+    return Finder(_either(name).pattern, _WORDS[name], _WORDS[f"{name}_zh"])
 
 
 @cache

@@ -11,7 +11,7 @@ _PASTED = _WORDS.pattern("pasted", "pasted_zh").replace(r"\ ", "[ _]")
 _OWN = _WORDS.pattern("own", "own_zh").replace(r"\ ", "[ _]")
 _INTRODUCTION = _WORDS.pattern("introductions", "introductions_zh")
 
-_MAY_HOLD_PASTE = re.compile(r"[<>:：\[【#]|```|~~~|---|以下|下面是")
+_MAY_HOLD_PASTE = re.compile(r"<|>|:|：|\[|【|#|```|~~~|---|以下|下面是")
 _OPENING = re.compile(
     r"(`{3,}+|(?<!~)~{3,}+(?=[a-z]*+\n))|<([A-Za-z][\w-]{0,40}+)(?: [^<>\n]{0,200}+)?>"
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from rearview_server.text.finder import key_word
 from rearview_server.text.rules import any_of
 from rearview_server.text.statements.lexicon import Lexicon
 from rearview_server.text.statements.statement import Nature
@@ -41,6 +42,24 @@ class Template:
         tokens = self._tokens[:-1] if self.ends_in_value else self._tokens
         body = "".join(map(self._notation.piece, tokens))
         return re.compile(body + ("(?P<value>)" if self.ends_in_value else ""))
+
+    @cached_property
+    def english_need(self) -> frozenset[str] | None:
+        """An English sentence that it reads has one of these among its runs of letters."""
+        needs = []
+        follows_word_end = False
+        for token in self._tokens:
+            if token[0] in "<(":
+                follows_word_end = True
+            elif token[0] in "~$.,":
+                follows_word_end = False
+            elif token[0] not in "[]!" and not token.endswith("?"):
+                keys = frozenset(map(key_word, self._notation.words(token)))
+                if follows_word_end and "" not in keys:
+                    needs.append(keys)
+                follows_word_end = True
+        # Longer words are rarer.
+        return max(needs, key=lambda keys: min(map(len, keys)), default=None)
 
     def suits(self, marks: frozenset[str]) -> bool:
         """Whether it can read a clause whose opening has these marks."""
