@@ -17,6 +17,7 @@ from rearview_server.bench.followups import followups_table, measure_followups, 
 from rearview_server.bench.quality import RERANKED, UNFILTERED, Run, measure_quality
 from rearview_server.bench.report import as_table, cpu_costs, summarise
 from rearview_server.bench.statements import measure_statements, read_utterances, statements_table
+from rearview_server.cli.bench_load import load
 from rearview_server.cli.output import safe_line
 from rearview_server.testing import LocalServer
 
@@ -33,6 +34,9 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print the figures 
 @click.group()
 def bench() -> None:
     """Measure a real server."""
+
+
+bench.add_command(load)
 
 
 @bench.command()
