@@ -18,6 +18,7 @@ from rearview_server.bench.quality import RERANKED, UNFILTERED, Run, measure_qua
 from rearview_server.bench.report import as_table, cpu_costs, summarise
 from rearview_server.bench.statements import measure_statements, read_utterances, statements_table
 from rearview_server.cli.bench_load import load
+from rearview_server.cli.bench_targets import targets
 from rearview_server.cli.output import safe_line
 from rearview_server.testing import LocalServer
 
@@ -37,6 +38,7 @@ def bench() -> None:
 
 
 bench.add_command(load)
+bench.add_command(targets)
 
 
 @bench.command()

@@ -19,7 +19,9 @@ SORTS = ("text", "vector", "hybrid")
 _MADE_AT_A_TIME = 128
 
 
-def search_call(namespace: str, query: Query, sort: str, filter_share: float = 1) -> Call:
+def search_call(
+    namespace: str, query: Query, sort: str, filter_share: float = 1, must_hit: bool = False
+) -> Call:
     request = SearchRequest(namespace=namespace)
     if sort == "text":
         request.query = query.text
@@ -29,7 +31,7 @@ def search_call(namespace: str, query: Query, sort: str, filter_share: float = 1
         request.queries.add(type=QUERY_TYPE_KEYWORD, text=query.text)
     if filter_share < 1:
         request.filter.CopyFrom(share_filter(filter_share))
-    return Call("Search", namespace, request.SerializeToString())
+    return Call("Search", namespace, request.SerializeToString(), _no_hits if must_hit else None)
 
 
 def write_call(corpus: Corpus, namespace: str, positions: range, vectors: bool) -> Call:
@@ -37,17 +39,15 @@ def write_call(corpus: Corpus, namespace: str, positions: range, vectors: bool) 
     return Call("Write", namespace, request, _write_fault)
 
 
-def write_calls(
-    corpus: Corpus, namespace: str, positions: range, vectors: bool, batch: int = 0
-) -> Iterator[Call]:
-    """By default, in batches that suit a bulk ingest."""
-    batch = batch or _bulk_batch(vectors)
+def write_calls(corpus: Corpus, namespace: str, positions: range, vectors: bool) -> Iterator[Call]:
+    """In batches that suit a bulk ingest."""
+    batch = bulk_batch(vectors)
     for start in range(0, len(positions), batch):
         yield write_call(corpus, namespace, positions[start : start + batch], vectors)
 
 
 def batch_count(memories: int, vectors: bool) -> int:
-    return -(-memories // _bulk_batch(vectors))
+    return -(-memories // bulk_batch(vectors))
 
 
 def reflect_call(corpus: Corpus, namespace: str, positions: range, vectors: bool) -> Call:
@@ -69,8 +69,12 @@ def job_fault(reply: bytes) -> str:
     return "" if state == JOB_STATE_SUCCEEDED else JobState.Name(state)
 
 
-def _bulk_batch(vectors: bool) -> int:
+def bulk_batch(vectors: bool) -> int:
     return 500 if vectors else 50
+
+
+def _no_hits(reply: bytes) -> str:
+    return "" if SearchResponse.FromString(reply).hits else "NO_HITS"
 
 
 def _write_fault(reply: bytes) -> str:

@@ -44,7 +44,7 @@ class Connection:
 
     async def __aenter__(self) -> Self:
         self._channel = self._endpoint.aio_channel()
-        self._method = cache(lambda rpc: self._channel.unary_unary(_path(rpc)))
+        self._method = cache(self._open_method)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -61,6 +61,9 @@ class Connection:
     async def ask(self, rpc: str, request: Message) -> bytes:
         namespace = getattr(request, "namespace", "")
         return await self.send(Call(rpc, namespace, request.SerializeToString()))
+
+    def _open_method(self, rpc: str) -> Any:
+        return self._channel.unary_unary(_path(rpc))
 
 
 def run_to_end(work: Coroutine[Any, Any, _Result]) -> _Result:

@@ -1,0 +1,1 @@
+"""The scenarios that hold the server to its speed targets."""

@@ -1,0 +1,74 @@
+"""The scenarios by name, and the report of a run."""
+
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from rearview_server.bench.load.connection import BenchError, run_to_end
+from rearview_server.bench.load.machine import describe_machine
+from rearview_server.bench.targets.churn import churn
+from rearview_server.bench.targets.figure import Figure
+from rearview_server.bench.targets.ingest import text_ingest, vector_ingest
+from rearview_server.bench.targets.interference import during_build, during_ingest, during_reflect
+from rearview_server.bench.targets.million import million
+from rearview_server.bench.targets.namespaces import many_namespaces
+from rearview_server.bench.targets.overload import overload
+from rearview_server.bench.targets.rig import Setup
+from rearview_server.bench.targets.search_cost import hybrid_search, text_search
+from rearview_server.bench.targets.write_then_search import write_then_search
+
+SCENARIOS: dict[str, Callable[[Setup], Coroutine[Any, Any, list[Figure]]]] = {
+    "text-search": text_search,
+    "hybrid-search": hybrid_search,
+    "text-ingest": text_ingest,
+    "vector-ingest": vector_ingest,
+    "million": million,
+    "namespaces": many_namespaces,
+    "during-ingest": during_ingest,
+    "during-build": during_build,
+    "during-reflect": during_reflect,
+    "write-then-search": write_then_search,
+    "overload": overload,
+    "churn": churn,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    scenario: str
+    seconds: float
+    figures: list[Figure]
+    failure: str = ""
+
+
+def run_scenario(name: str, setup: Setup) -> Outcome:
+    """A failure is part of the outcome, so that it does not cost a long run its other figures."""
+    start = time.perf_counter()
+    try:
+        figures, failure = run_to_end(SCENARIOS[name](setup)), ""
+    except (BenchError, RuntimeError) as error:
+        figures, failure = [], str(error)
+    return Outcome(name, round(time.perf_counter() - start, 1), figures, failure)
+
+
+def outcome_lines(outcome: Outcome) -> list[str]:
+    lines = [f"{outcome.scenario} ({outcome.seconds:,.0f} s)"]
+    for figure in outcome.figures:
+        verdict = "met" if figure.met else f"missed{figure.fault and ': '}{figure.fault}"
+        lines.append(
+            f"  {figure.name:<61} {figure.measured_text:>14}  {figure.target_text:<23} {verdict}"
+        )
+    return lines + [f"  failed: {outcome.failure}"] * bool(outcome.failure)
+
+
+def as_report(outcomes: Sequence[Outcome], setup: Setup) -> dict[str, Any]:
+    scenarios = {
+        outcome.scenario: {
+            "seconds": outcome.seconds,
+            "failure": outcome.failure,
+            "figures": [asdict(figure) | {"met": figure.met} for figure in outcome.figures],
+        }
+        for outcome in outcomes
+    }
+    return {"scale": setup.scale, "machine": describe_machine(), "scenarios": scenarios}
