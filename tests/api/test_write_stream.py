@@ -56,6 +56,28 @@ def test_a_bad_batch_ends_the_stream_and_nothing_later_is_stored(api):
     assert api.texts() == ["kept"]
 
 
+def test_a_batch_that_is_refused_as_it_is_stored_takes_the_next_with_it(api):
+    sizes = (2, 3, 2)
+    replies = api.write_stream(
+        {"memories": [turn(f"{n}", vector=[1] * it)]} for n, it in enumerate(sizes)
+    )
+    next(replies)
+    with refused() as refusal:
+        next(replies)
+    assert (refusal.reason, api.texts()) == ("DIMENSION_MISMATCH", ["0"])
+
+
+def test_a_batch_that_is_read_early_is_embedded_and_scored_as_a_write_would_be(api):
+    texts = ["The cello needs new strings", "Gate 31 is closed", "The cello needs new strings"]
+    api.write({"id": "a", "text": texts[-1]})
+    # Until the second is stored, the third seems to repeat what is there.
+    batches = [batch(texts[1]), *({"memories": [{"id": "a", "text": it}]} for it in texts[1:])]
+    replies = list(api.write_stream(batches))
+    assert [it.results[0].outcome for it in replies[1:]] == [OUTCOME_REPLACED] * 2
+    assert replies[1].results[0].worth.novelty == 0
+    assert not any(it.warnings for it in replies)
+
+
 def test_bytes_that_are_no_request_are_refused_by_name(api):
     with refused() as refusal:
         list(api.rpc("WriteStream")(iter([b"\xff\xff"])))

@@ -193,6 +193,21 @@ def test_deleting_a_memory_blanks_what_repeats_its_words_and_no_more(api, is_sav
     assert "What is the number?" in trace
 
 
+def test_each_of_a_run_of_deletes_finds_its_words_in_a_long_trace(api):
+    secrets = ["My PIN is 4471", "门禁密码是8823", "The safe opens with 9012"]
+    unasked, *ids = api.write(*map(turn, ["Nobody asks for this", *secrets]))
+    queries = [secrets[0], "密码是8823", f"Is it so?\n{secrets[2]}"]
+    for query in queries:
+        for text in (query, *(f"idle{n}" for n in range(35))):
+            api.Search(queries=[keyword(text)])
+    api.ListTrace()
+    api.Delete(ids=[unasked])
+    for gone, memory_id in enumerate(ids, 1):
+        api.Delete(ids=[memory_id])
+        left = [event.query for event in api.ListTrace(page_size=1000).events]
+        assert [it for it in left if it and not it.startswith("idle")] == queries[gone:]
+
+
 def test_a_retry_is_traced_once(api):
     for _ in range(2):
         api.write(turn("hello"), idempotency_key="k")

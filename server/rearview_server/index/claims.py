@@ -1,7 +1,7 @@
 """The claims that a memory makes: its own, or those that the rules read in it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rearview.v1.memory_pb2 import (
@@ -26,7 +26,9 @@ from rearview_server.text.zones import parse_time_zone
 CLAIMING_KINDS = (KIND_FACT, KIND_PREFERENCE)
 
 
-def statements_in(memory: Memory, asked: str = "") -> list[Statement]:
+def statements_in(
+    memory: Memory, asked: str = "", find: Callable[..., list[Statement]] = find_statements
+) -> list[Statement]:
     """What an assistant, a tool or a system prompt says of itself is no fact about the user."""
     if memory.kind not in (KIND_TURN, KIND_NOTE, *CLAIMING_KINDS) or memory.role == ROLE_SYSTEM:
         return []
@@ -34,7 +36,7 @@ def statements_in(memory: Memory, asked: str = "") -> list[Statement]:
     is_users = is_by_user(memory)
     if not (is_note or is_users):
         return []
-    found = find_statements(memory.text, asked=asked, is_note=is_note)
+    found = find(memory.text, asked=asked, is_note=is_note)
     if not is_users:  # An agent's note on the user, or on someone else.
         found = [statement for statement in found if statement.subject]
     if not found or speaks_of_change(memory.text):

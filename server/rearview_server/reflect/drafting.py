@@ -19,6 +19,7 @@ from rearview_server.index.assertions import pack_assertions
 from rearview_server.index.claims import claim_of, read_assertions, statements_in, true_since_micros
 from rearview_server.index.tags import joined_tags, vocabulary_of
 from rearview_server.limits import MAX_LIST_ITEMS, MAX_NAME_BYTES, MAX_SOURCE_IDS
+from rearview_server.reflect.recollection import recall_statements
 from rearview_server.reflect.reflector import Finding, Lesson, Summary
 from rearview_server.reflect.sessions import Stretch
 from rearview_server.reflect.summary_text import summary_text
@@ -95,7 +96,9 @@ def draft_summary(
         assertion
         for turn in _turns(stretch, summary.source_ids)
         for assertion in read_assertions(
-            [it for it in statements_in(turn) if it.value in memory.text], turn, are_quoted=True
+            [it for it in statements_in(turn, find=recall_statements) if it.value in memory.text],
+            turn,
+            are_quoted=True,
         )
     ]
     draft.entry.assertions = pack_assertions(quoted)

@@ -31,6 +31,7 @@ from rearview_server.write.drafts import Draft
 from rearview_server.write.embedding import admit_vectors, embed_drafts
 from rearview_server.write.evidence import merge
 from rearview_server.write.metering import may_use_llm
+from rearview_server.write.pacing import paced
 from rearview_server.write.repeats import stored_original
 from rearview_server.write.timeline import agreeing, settle_facts
 from rearview_server.write.transaction import Transaction
@@ -64,7 +65,7 @@ class Learning:
         findings = [*found, *disowned.corrections]
         self._events = [it for it in findings if it.statement.nature is Nature.EVENT]
         lasting = (it for it in findings if it.statement.nature is not Nature.EVENT)
-        claims = (drafting.draft_claim(finding, by, policy) for finding in lasting)
+        claims = (drafting.draft_claim(finding, by, policy) for finding in paced(lasting))
         self._claims = [draft for draft in claims if is_whole(draft.record.memory.claim)]
         self._lessons = [
             drafting.draft_lesson(lesson, stretch, by, policy)
@@ -93,11 +94,11 @@ class Learning:
             if turn.id in self._disowned.turns or turn.id in self._disowned.values:
                 self._unlearn(transaction, turn)
         made = [self._store_summary(transaction)]
-        made += [self._store_claim(transaction, draft) for draft in self._claims]
+        made += [self._store_claim(transaction, draft) for draft in paced(self._claims)]
         made += [self._store_lesson(transaction, draft) for draft in self._lessons]
         for source_ids in self._unsolved:
             _retire_solution(transaction, source_ids, self._by)
-        for finding in self._events:
+        for finding in paced(self._events):
             note_event(transaction, finding, only_if_unseen=self._by == REFLECTOR_LLM)
         settle_facts(transaction)
         return [record.memory.id for record in made if record is not None]

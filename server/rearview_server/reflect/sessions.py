@@ -6,11 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rearview.v1.admin_service_pb2 import Namespace, NamespaceSettings
-from rearview.v1.filter_pb2 import Filter
-from rearview.v1.memory_pb2 import KIND_NOTE, KIND_TURN, ROLE_SYSTEM, Memory
+from rearview.v1.memory_pb2 import (
+    KIND_NOTE,
+    KIND_TURN,
+    ROLE_SYSTEM,
+    STATE_ARCHIVED,
+    STATE_SUPERSEDED,
+    Memory,
+)
 from rearview_server.clock import micros_of, now_micros
-from rearview_server.index.arrays import Ints, Mask
-from rearview_server.index.filtering import matching_rows
+from rearview_server.index.arrays import Ints
 from rearview_server.index.namespaces import IndexedView
 from rearview_server.reflect.reflector import Window
 from rearview_server.storage.entries import hash_of
@@ -68,8 +73,10 @@ class Stretch:
 def session_ids(view: IndexedView) -> list[str | None]:
     """In the order in which they began."""
     index = view.index
-    rows = np.flatnonzero(_raw_rows(view))
-    numbers = np.where(_is_loose_note(view), -1, index.sessions.of_row.values)[rows]
+    rows = _raw(view, np.flatnonzero(index.is_live.values))
+    numbers = index.sessions.of_row.values[rows]
+    is_loose = (index.kind.values[rows] == KIND_NOTE) & (numbers == index.sessions.number(0))
+    numbers = np.where(is_loose, -1, numbers)
     firsts = np.sort(np.unique(numbers, return_index=True)[1])
     records = view.stored.records(index.sequence.values[rows[firsts]].tolist())
     return [session_of(record.memory) for record in records]
@@ -148,24 +155,25 @@ def _read(
 
 
 def _sequences_of(view: IndexedView, session_id: str | None) -> Ints:
-    rows = _raw_rows(view) & view.index.in_session(hash_of(session_id or ""))
-    sequences: Ints = view.index.sequence.values[
-        rows & (_is_loose_note(view) == (session_id is None))
-    ]
+    index = view.index
+    rows = _raw(view, np.flatnonzero(index.in_session(hash_of(session_id or ""))))
+    if not session_id:
+        rows = rows[(index.kind.values[rows] == KIND_NOTE) == (session_id is None)]
+    sequences: Ints = index.sequence.values[rows]
     return sequences
 
 
-def _raw_rows(view: IndexedView) -> Mask:
-    """A system prompt is not part of what happened."""
+def _raw(view: IndexedView, rows: Ints) -> Ints:
+    """Those that are visible turns or notes. A system prompt is not part of what happened."""
     index = view.index
-    rows = matching_rows(index, view.stored, Filter(kinds=[KIND_TURN, KIND_NOTE]), now_micros())
-    rows &= index.role.values != ROLE_SYSTEM
-    return rows
-
-
-def _is_loose_note(view: IndexedView) -> Mask:
-    mask: Mask = (view.index.kind.values == KIND_NOTE) & view.index.in_session(hash_of(""))
-    return mask
+    kinds, states = index.kind.values[rows], index.state.values[rows]
+    is_raw = ((kinds == KIND_TURN) | (kinds == KIND_NOTE)) & (
+        index.role.values[rows] != ROLE_SYSTEM
+    )
+    is_current = (states != STATE_ARCHIVED) & (states != STATE_SUPERSEDED)
+    is_there = index.is_live.values[rows] & (index.expire_micros.values[rows] > now_micros())
+    raw: Ints = rows[is_raw & is_current & is_there]
+    return raw
 
 
 def _has_expired(memory: Memory) -> bool:

@@ -31,9 +31,13 @@ def first_kept(namespace: NamespaceRecord, capacity: int) -> int:
 
 
 def read_events(stored: NamespaceReader, first: int) -> Iterator[tuple[int, TraceRecord]]:
+    for number, data in read_event_bytes(stored, first):
+        yield number, TraceRecord.FromString(data)
+
+
+def read_event_bytes(stored: NamespaceReader, first: int) -> Iterator[tuple[int, bytes]]:
     """Starting at the first that is kept spares a walk over the deleted ones."""
-    for key, value in stored.ledger_items(TRACE, _key(first)):
-        yield unpack(key), TraceRecord.FromString(value)
+    return ((unpack(key), data) for key, data in stored.ledger_items(TRACE, _key(first)))
 
 
 def _key(number: int) -> bytes:

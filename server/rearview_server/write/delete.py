@@ -12,6 +12,7 @@ from rearview_server.validation.fields import check_name, check_names
 from rearview_server.validation.filters import check_filter, conditions_set
 from rearview_server.write.derived import follow_through
 from rearview_server.write.idempotency import Attempt
+from rearview_server.write.pacing import FEW, giving_way_if, paced
 from rearview_server.write.trace_erasure import erase_from_trace
 from rearview_server.write.tracing import trace_changes
 from rearview_server.write.transaction import Transaction, changing
@@ -20,13 +21,14 @@ from rearview_server.write.transaction import Transaction, changing
 def delete(resources: Resources, request: DeleteRequest) -> DeleteResponse:
     _check(resources, request)
     attempt = Attempt.of(request, request.idempotency_key)
-    with changing(resources.namespaces, request.namespace) as transaction:
+    is_long = not 0 < len(request.ids) <= FEW
+    with giving_way_if(is_long), changing(resources.namespaces, request.namespace) as transaction:
         if not transaction.existed:
             return DeleteResponse()
         if earlier := attempt.earlier_reply(transaction.stored, DeleteResponse):
             return earlier
         chosen = _choose(transaction, request)
-        for record in chosen:
+        for record in paced(chosen):
             transaction.remove(record)
         reply = DeleteResponse(
             deleted_count=len(chosen),
@@ -58,12 +60,12 @@ def _whole_session(request: DeleteRequest) -> str | None:
 def _choose(transaction: Transaction, request: DeleteRequest) -> list[MemoryRecord]:
     stored = transaction.stored
     if request.ids:
-        return list(filter(None, map(stored.record_by_id, dict.fromkeys(request.ids))))
+        return list(filter(None, map(stored.record_by_id, paced(dict.fromkeys(request.ids)))))
     index = transaction.index()
     assert index is not None
     request.filter.include_expired = True
     rows = matching_rows(index, stored, request.filter, transaction.changes.micros)
-    chosen = list(stored.records(index.sequence.values[rows].tolist()))
+    chosen = list(stored.records(paced(index.sequence.values[rows].tolist())))
     ids = {record.memory.id for record in chosen}
     return [record for record in chosen if not _outlives(record.memory, ids)]
 

@@ -17,6 +17,7 @@ from rearview_server.index.tags import joined_tags
 from rearview_server.storage.keys import digest
 from rearview_server.storage.records_pb2 import Cursor, MemoryRecord
 from rearview_server.text.statements.attributes import read_attribute, value_key
+from rearview_server.write.pacing import paced
 from rearview_server.write.timeline import settle_facts
 from rearview_server.write.transaction import Transaction
 from rearview_server.write.withdrawal import withdraw
@@ -58,14 +59,14 @@ def follow_through(transaction: Transaction) -> int:
     removed = list(changes.removals)
     changed = [(put.previous, put.record) for put in changes.puts if put.previous is not None]
     recast = (before for before, after in changed if before.memory.claim != after.memory.claim)
-    for record in (*removed, *recast):
+    for record in paced((*removed, *recast)):
         _dismiss(transaction, record)
 
     lost: defaultdict[int, dict[str, Memory]] = defaultdict(dict)
-    for memory in (record.memory for record in removed):
+    for memory in (record.memory for record in paced(removed)):
         for sequence in ledger.forget_source(memory.id, keeps_dismissals=False):
             lost[sequence][memory.id] = memory
-    for before, after in changed:
+    for before, after in paced(changed):
         is_moved = after.event_time_given and before.memory.event_time != after.memory.event_time
         is_outdated = is_moved or outdates_derived(before.memory, after.memory)
         if is_outdated:
@@ -76,7 +77,7 @@ def follow_through(transaction: Transaction) -> int:
         if is_outdated or before.memory.state != after.memory.state:
             _revisit(transaction, after)
 
-    records = filter(None, map(transaction.record, sorted(lost)))
+    records = filter(None, map(transaction.record, paced(sorted(lost))))
     count = sum(withdraw(transaction, record, lost[record.sequence]) for record in records)
     settle_facts(transaction)
     return count

@@ -9,6 +9,7 @@ from rearview_server.index.claims import evidence_of, own_assertion
 from rearview_server.storage.entries import NOT_SUPERSEDED
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.write.evidence import join_labels, restate, set_evidence
+from rearview_server.write.pacing import paced
 from rearview_server.write.transaction import Transaction
 
 
@@ -21,7 +22,7 @@ def settle_facts(transaction: Transaction) -> None:
     ]
     facts = (record.memory for record in records if record and record.memory.kind == KIND_FACT)
     assertions = filter(None, map(own_assertion, facts))
-    for topic in dict.fromkeys(assertion.topic for assertion in assertions):
+    for topic in paced(dict.fromkeys(assertion.topic for assertion in assertions)):
         # A rejoin leaves fewer facts, and a split smaller ones. Mixed, the two could cycle.
         while _rejoin(transaction, _successions_of(transaction, topic)):
             pass
@@ -37,7 +38,11 @@ def agreeing(transaction: Transaction, memory: Memory, moment: Moment) -> Iterat
     """The memories that make the same claim, with no change of the fact between them and this."""
     assertion = own_assertion(memory)
     assert assertion is not None
-    members = [it for it in transaction.claims(assertion.topic) if it.kind == memory.kind]
+    # Those that hold at the moment, and then those that they took over from.
+    holding = transaction.claims(assertion.topic, moment[0])
+    since = min((it.first[0] for it in holding if it.first[0] < moment[0]), default=None)
+    claims = holding if since is None else transaction.claims(assertion.topic, since)
+    members = [it for it in claims if it.kind == memory.kind]
     breaks = [
         it.first for it in members if it.kind == KIND_FACT and it.assertion.contradicts(assertion)
     ]

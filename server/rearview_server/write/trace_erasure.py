@@ -8,8 +8,10 @@ from collections.abc import Iterator
 
 from rearview_server.index.tracer import Tracer
 from rearview_server.limits import TRACE_EXCERPT_CHARACTERS
-from rearview_server.storage.records_pb2 import TraceRecord
-from rearview_server.storage.trace import append_events, read_events, remove_events, replace_event
+from rearview_server.storage.records_pb2 import TracedItem, TraceRecord
+from rearview_server.storage.trace import append_events, remove_events, replace_event
+from rearview_server.storage.trace_search import events_with
+from rearview_server.write.pacing import paced
 from rearview_server.write.transaction import Transaction
 
 # Lines are compared by their starts, as the trace may have cut one short.
@@ -21,8 +23,9 @@ def erase_from_trace(tracer: Tracer, transaction: Transaction, session_id: str |
     changes, namespace = transaction.changes, transaction.changes.namespace
     if not changes.removals and session_id is None:
         return
-    removed = _Removed({it.sequence: it.memory.text for it in changes.removals})
-    for number, event in read_events(transaction.stored, namespace.trace_start):
+    removed = _Removed({it.sequence: it.memory.text for it in paced(changes.removals)})
+    marks = removed.marks() + ([] if session_id is None else [session_id.encode()])
+    for number, event in events_with(transaction.stored, namespace, marks):
         if event.session_id == session_id:
             remove_events(changes, [number])
         elif removed.erase_from(event):
@@ -37,7 +40,12 @@ def erase_from_trace(tracer: Tracer, transaction: Transaction, session_id: str |
 class _Removed:
     def __init__(self, texts_by_sequence: dict[int, str]) -> None:
         self._texts = texts_by_sequence
-        self._lines = {line for text in self._texts.values() for line in _line_starts(text)}
+        self._lines = {line for text in paced(self._texts.values()) for line in _line_starts(text)}
+
+    def marks(self) -> list[bytes]:
+        """An event that `erase_from` would change has one of these among its bytes."""
+        hits = (TracedItem(sequence=it).SerializeToString() for it in paced(self._texts))
+        return [*(line.encode() for line in self._lines), *hits]
 
     def erase_from(self, event: TraceRecord) -> bool:
         """Whether it changed the event."""

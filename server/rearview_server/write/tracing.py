@@ -16,6 +16,7 @@ from rearview_server.index.tracer import Tracer
 from rearview_server.limits import TRACE_EXCERPT_CHARACTERS, TRACE_ITEMS_PER_EVENT
 from rearview_server.storage.records_pb2 import MemoryRecord, TracedItem, TraceRecord
 from rearview_server.storage.trace import append_events
+from rearview_server.write.pacing import paced
 from rearview_server.write.transaction import Transaction
 
 
@@ -106,7 +107,13 @@ def _outcome(transaction: Transaction, offered: Memory, result: WriteResult) -> 
 def _changed(
     transaction: Transaction, action: trace.Action.ValueType, told: Collection[int] = ()
 ) -> Iterator[TracedItem]:
-    for put in transaction.changes.puts:
+    for put in paced(transaction.changes.puts):
+        if (
+            put.previous is None
+            and put.record.sequence in told
+            and put.record.memory.state != STATE_SUPERSEDED
+        ):
+            continue
         record, after = put.record, put.record.memory
         before = Memory() if put.previous is None else put.previous.memory
         if put.previous is None and record.sequence not in told:
@@ -115,7 +122,7 @@ def _changed(
             yield _superseded(transaction, record)
         elif put.previous is not None and record.sequence not in told and after != before:
             yield _amended(action, before, record)
-    for record in transaction.changes.removals:
+    for record in paced(transaction.changes.removals):
         is_entailed = action != trace.ACTION_DELETE
         reason = "what it was derived from has changed" if is_entailed else ""
         yield _item(trace.EFFECT_DELETED, record, reason)

@@ -2,20 +2,21 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from google.protobuf.message import Message
 
 from rearview.v1.memory_pb2 import KIND_FACT, STATE_SUPERSEDED, Memory
-from rearview_server.clock import now_micros, timestamp_of
+from rearview_server.clock import micros_of, now_micros, timestamp_of
 from rearview_server.index.assertions import Held, Manner, Topic, held_in
-from rearview_server.index.claims import evidence_of
+from rearview_server.index.claims import evidence_of, own_assertion
 from rearview_server.index.entries import refresh_entry
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.namespaces import Namespaces, OpenNamespace
 from rearview_server.limits import MAX_EVIDENCE
 from rearview_server.storage.changes import ChangeSet, Embedding, Put
+from rearview_server.storage.entries import NEVER_EXPIRES, NOT_SUPERSEDED
 from rearview_server.storage.keys import INCARNATION_BYTES
 from rearview_server.storage.ledger import Ledger
 from rearview_server.storage.reader import NamespaceReader, read_erasure
@@ -75,6 +76,7 @@ class Transaction:
         self._removed: set[int] = set()
         self._sequences_by_id: dict[str, int] = {}
         self._sequences_by_topic: defaultdict[Topic, set[int]] = defaultdict(set)
+        self._changed_since: dict[Topic, int] = {}
 
     @property
     def existed(self) -> bool:
@@ -107,17 +109,21 @@ class Transaction:
     def assertions(self, topic: Topic) -> list[Held]:
         """Those of this topic, but for the ones that a caller has superseded."""
         index = self.index()
-        found = [
+        return self._as_planned(topic, index.assertions.of_topic(topic) if index else ())
+
+    def claims(self, topic: Topic, since_micros: int = NEVER_EXPIRES) -> list[Held]:
+        """Less those that were superseded before that time, and before all that has changed.
+
+        No change reaches them, and a long history of them would slow each new fact.
+        """
+        index = self.index()
+        since = min(since_micros, self._changed_since.get(topic, since_micros))
+        stored = (
             held
             for held in (index.assertions.of_topic(topic) if index else ())
-            if held.sequence not in self._puts and held.sequence not in self._removed
-        ]
-        for sequence in self._sequences_by_topic[topic] & self._puts.keys():
-            found += held_in(sequence, self._puts[sequence].entry)
-        return [it for it in found if it.succession and it.assertion.topic == topic]
-
-    def claims(self, topic: Topic) -> list[Held]:
-        return [it for it in self.assertions(topic) if it.assertion.has(Manner.IS_CLAIM)]
+            if held.succession and not NOT_SUPERSEDED < held.succession[0] < since
+        )
+        return [it for it in self._as_planned(topic, stored) if it.assertion.has(Manner.IS_CLAIM)]
 
     def put(self, draft: Draft, previous: MemoryRecord | None) -> MemoryRecord:
         """Stores a new memory, or the next version of `previous`."""
@@ -221,7 +227,18 @@ class Transaction:
             return 0
         return self._sequences_by_id.get(memory_id) or self.stored.sequence_of(memory_id)
 
+    def _as_planned(self, topic: Topic, stored: Iterable[Held]) -> list[Held]:
+        puts, removed = self._puts, self._removed
+        found = [it for it in stored if it.sequence not in puts and it.sequence not in removed]
+        for sequence in self._sequences_by_topic[topic] & puts.keys():
+            found += held_in(sequence, puts[sequence].entry)
+        return [it for it in found if it.succession and it.assertion.topic == topic]
+
     def _count(self, record: MemoryRecord, step: int) -> None:
+        """Each version that comes or goes passes through here."""
+        if (assertion := own_assertion(record.memory)) is not None:
+            since = self._changed_since.get(assertion.topic, NEVER_EXPIRES)
+            self._changed_since[assertion.topic] = min(since, micros_of(record.memory.event_time))
         self.info.memory_count += step
         if record.vector_state == VECTOR_STATE_PENDING:
             self.info.pending_vector_count += step

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from rearview.v1.memory_pb2 import ROLE_ASSISTANT, ROLE_USER, Role
+from rearview_server.precedence import let_searches_pass
+from rearview_server.reflect.recollection import recall_statements
 from rearview_server.reflect.rules import acts
 from rearview_server.reflect.rules.acts import Act, Stress, is_request, without_opener
 from rearview_server.text import cues
@@ -13,7 +15,7 @@ from rearview_server.text.chunks import split_sentences
 from rearview_server.text.entities import extract_entities
 from rearview_server.text.folding import fold
 from rearview_server.text.salience import is_vital
-from rearview_server.text.statements import Statement, find_statements
+from rearview_server.text.statements import Statement
 from rearview_server.text.statements.mood import is_asserted, retracts
 from rearview_server.text.statements.own_words import own_words
 from rearview_server.text.terms import index_terms, query_terms
@@ -59,8 +61,9 @@ def remarks_of(text: str, role: Role.ValueType, asked: str) -> tuple[Remark, ...
 
 
 def _remarks(text: str, role: Role.ValueType, asked: str) -> tuple[Remark, ...]:
+    let_searches_pass()
     text = own_words(text)
-    stated = find_statements(text, asked=asked) if role == ROLE_USER else []
+    stated = recall_statements(text, asked=asked) if role == ROLE_USER else []
     remarks = tuple(
         remark_of(piece, role, tuple(it for it in stated if _is_said_in(it, piece)))
         for sentence in dict.fromkeys(_earnest_sentences(text))

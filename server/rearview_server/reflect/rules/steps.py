@@ -9,6 +9,7 @@ from operator import or_
 
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.index.traits import is_by_assistant, is_by_user
+from rearview_server.precedence import let_searches_pass
 from rearview_server.reflect.rules.tool_json import read_message, read_result
 from rearview_server.text.chunks import split_sentences
 from rearview_server.text.folding import fold
@@ -105,6 +106,7 @@ def _voice_of(turn: Memory) -> Voice:
 
 
 def _steps(text: str, voice: Voice) -> tuple[Step, ...]:
+    let_searches_pass()
     text = text.strip()
     label = _RESULT_LABEL.match(text) if voice in (Voice.NARRATOR, Voice.RESULT) else None
     if label or voice is Voice.RESULT:
