@@ -5,9 +5,14 @@ GENERATOR := .venv-generate
 CLIENTS := go typescript java
 CONSOLE := server/rearview_server/api/console
 NODE_MODULES := clients/typescript/node_modules
+PEERS := chroma mem0 hindsight
+PEER_ENVS ?= .venv-peers
+PEER_PINS := benchmarks/peers/requirements
+CONDA_CREATE := micromamba create --quiet --yes --override-channels --channel conda-forge
 
 .PHONY: run demo test test-clients test-console lint lint-clients lint-console format-console
 .PHONY: generate generate-python check-protos check-wheel lock clean
+.PHONY: bench-peers install-peers lock-peers
 
 run: $(VENV)/.ready  ## Serve. Pass flags as ARGS="--data-dir DIR".
 	@exec $(BIN)/rearview serve $(ARGS)
@@ -70,8 +75,20 @@ lock:  ## Pin the dependencies again. Needs uv.
 		--extra bench --extra langchain --extra langgraph --extra llamaindex \
 		pyproject.toml requirements/dev.in -c requirements/server.txt -o requirements/dev.txt
 
+bench-peers: $(VENV)/.ready install-peers  ## Needs DATA=locomo10.json. See docs/peers.md.
+	@exec $(BIN)/python -m benchmarks.peers --envs "$(PEER_ENVS)" $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+# Needs micromamba.
+install-peers: $(foreach part,$(PEERS) postgresql spacy-model,$(PEER_ENVS)/$(part)/.ready)
+
+lock-peers:  ## Needs uv.
+	for peer in $(PEERS); do \
+		uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+			$(PEER_PINS)/$$peer.in -o $(PEER_PINS)/$$peer.txt || exit; \
+	done
+
 clean:
-	rm -rf $(VENV) $(GENERATOR) .toolchains dist clients/*/build clients/*/dist clients/*/node_modules clients/*/target
+	rm -rf $(VENV) $(GENERATOR) .venv-peers .toolchains dist clients/*/build clients/*/dist clients/*/node_modules clients/*/target
 
 $(VENV)/.ready: pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rearview needs Python 3.11 or later: try make PYTHON=python3.11")'
@@ -83,3 +100,17 @@ $(GENERATOR)/.ready: requirements/generate.txt
 	$(PYTHON) -m venv $(GENERATOR)
 	$(GENERATOR)/bin/pip install --quiet -r requirements/generate.txt
 	touch $@
+
+$(PEER_ENVS)/postgresql/.ready:
+	$(CONDA_CREATE) --prefix "$(abspath $(@D))" postgresql=18.6 pgvector=0.8.1
+	touch $@
+
+# spaCy's English model, for mem0's entities. The Python package index does not carry it.
+$(PEER_ENVS)/spacy-model/.ready:
+	$(CONDA_CREATE) --prefix "$(abspath $(@D))" --no-deps spacy-model-en_core_web_sm=3.8.0
+	touch $@
+
+# A copy of the pins marks the install, so that another checkout of the same pins can reuse it.
+$(PEER_ENVS)/%/.ready: $(PEER_PINS)/%.txt
+	cmp -s $< $@ || { $(PYTHON) -m venv --clear $(@D) && $(@D)/bin/pip install --quiet --no-compile -r $<; }
+	cp $< $@
