@@ -38,7 +38,7 @@ def build_entry(
     """The part that follows from the wording. `refresh_entry` adds the rest."""
     text, names = memory.text, memory.entities[:]
     said = list(map(index_terms, chunks))
-    terms, lengths = list(map(Counter, said)), list(map(len, said))
+    terms, lengths = list(map(_counted, said)), list(map(len, said))
     postings = [
         (hash_of(term), passage, count)
         for passage, counts in enumerate(terms)
@@ -73,6 +73,12 @@ def build_entry(
         traits=traits_of(memory, sum(lengths)),
         question_percent=math.ceil(100 * question_share(text)),
     )
+
+
+def _counted(terms: list[str]) -> dict[str, int]:
+    """Most are said once, and a Counter is slow to make."""
+    counts = dict.fromkeys(terms, 1)
+    return counts if len(counts) == len(terms) else Counter(terms)
 
 
 def refresh_entry(entry: IndexEntry, memory: Memory) -> None:

@@ -68,10 +68,12 @@ class Finder:
         """No phrase of `whole` begins before this."""
         if len(text) > _LONGEST_CACHED:
             return 0
-        phrases = self._wordless
-        for word in self._keys & _cached_words(text):
+        phrases, words = self._wordless, _cached_words(text)
+        if not phrases and self._keys.isdisjoint(words):
+            return None
+        for word in self._keys & words:
             phrases = phrases + self._by_word[word]
-        starts = [start for start in map(text.find, phrases) if start >= 0] if phrases else ()
+        starts = [start for start in map(text.find, phrases) if start >= 0]
         return min(starts) if starts else None
 
 

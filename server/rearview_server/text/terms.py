@@ -52,9 +52,11 @@ def query_terms(text: str) -> dict[str, float]:
     """The distinct terms of a query, each with a weight above 0 and at most 1."""
     folded = _fold_clauses(text)
     weights: dict[str, float] = {}
-    for term, weight in _weighted_terms(folded):
-        if weight > weights.get(term, 0.0):
-            weights[term] = weight
+    for piece in folded.split():
+        is_word = len(piece) <= _MAX_CACHED_LENGTH and piece.isascii()
+        for term, weight in _cached_weighted_terms(piece) if is_word else _weighted_terms(piece):
+            if weight > weights.get(term, 0.0):
+                weights[term] = weight
     return weights or dict.fromkeys(_stop_terms(folded), 1.0)
 
 
@@ -104,6 +106,11 @@ def _weighted_terms(folded: str) -> Iterator[tuple[str, float]]:
             yield from _weighted_run(run)
         else:
             yield emoji, 1.0
+
+
+@lru_cache(maxsize=10_000)
+def _cached_weighted_terms(piece: str) -> tuple[tuple[str, float], ...]:
+    return tuple(_weighted_terms(piece))
 
 
 def _weighted_run(run: str) -> Iterator[tuple[str, float]]:

@@ -7,7 +7,7 @@ from functools import partial
 
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.storage.records_pb2 import IndexEntry, MemoryRecord
-from rearview_server.write.drafts import Draft, Salience, draft_memory, given_embedding
+from rearview_server.write.drafts import Draft, Salience, draft_wording, given_embedding
 from rearview_server.write.pacing import paced, usable_cores
 from rearview_server.write.workers import Workers
 from rearview_server.write.worth import needs_salience, salience_of
@@ -31,7 +31,7 @@ def draft_in_parts(memories: Sequence[Memory], zone: str, now: int) -> Iterator[
         _WORKERS.start()
     parts = [memories[start : start + _PART] for start in range(0, len(memories), _PART)]
     while parts and not (is_bulk and _WORKERS.are_ready):
-        yield _drafted(parts.pop(0), zone, now)
+        yield _drafted_here(parts.pop(0), zone, now)
     futures = [
         _WORKERS.submit(partial(_packed, [it.SerializeToString() for it in part], zone, now))
         for part in parts
@@ -39,7 +39,7 @@ def draft_in_parts(memories: Sequence[Memory], zone: str, now: int) -> Iterator[
     try:
         for part, future in zip(parts, futures, strict=True):
             if (packed := future.result()) is None:
-                yield _drafted(part, zone, now)
+                yield _drafted_here(part, zone, now)
             else:
                 yield list(map(_unpacked, paced(part), packed))
     finally:
@@ -63,8 +63,15 @@ class _Load:
             return self._count
 
 
+def _drafted_here(memories: Sequence[Memory], zone: str, now: int) -> list[Draft]:
+    drafts = _drafted(memories, zone, now)
+    for memory, draft in zip(memories, drafts, strict=True):
+        draft.embedding = given_embedding(memory)
+    return drafts
+
+
 def _drafted(memories: Sequence[Memory], zone: str, now: int) -> list[Draft]:
-    drafts = [draft_memory(memory, zone, now) for memory in paced(memories)]
+    drafts = [draft_wording(memory, zone, now) for memory in paced(memories)]
     for draft in paced(filter(needs_salience, drafts)):
         draft.salience = salience_of(draft)
     return drafts

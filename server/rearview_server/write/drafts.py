@@ -65,6 +65,15 @@ def draft_memory(
     given: Memory, time_zone: str, default_event_micros: int, dates: list[DateRange] | None = None
 ) -> Draft:
     """A summary passes `dates` from its sources, and its text is not read for anything."""
+    draft = draft_wording(given, time_zone, default_event_micros, dates)
+    draft.embedding = given_embedding(given)
+    return draft
+
+
+def draft_wording(
+    given: Memory, time_zone: str, default_event_micros: int, dates: list[DateRange] | None = None
+) -> Draft:
+    """All but the caller's vector."""
     record = MemoryRecord(
         memory=given,
         given_entity_count=len(given.entities),
@@ -72,8 +81,9 @@ def draft_memory(
         importance_given=given.HasField("importance"),
     )
     memory = record.memory
+    clear = memory.ClearField
     for name in OUTPUT_ONLY:
-        memory.ClearField(name)  # type: ignore[arg-type]
+        clear(name)  # type: ignore[arg-type]
     if not memory.text.strip():
         _compose_text(record)
     memory.kind = memory.kind or KIND_NOTE
@@ -81,14 +91,15 @@ def draft_memory(
     memory.time_zone = time_zone
     record.fingerprint = _fingerprint(memory)
 
-    if (embedding := given_embedding(given)) is not None:
+    if memory.vector:
         record.vector_state = VECTOR_STATE_GIVEN
         memory.ClearField("vector")
     if not record.event_time_given:
         memory.event_time.CopyFrom(timestamp_of(default_event_micros))
 
     statements = [] if is_whole(memory.claim) else statements_in(memory)
-    _infer_claim(record, statements)
+    if len(statements) == 1:
+        _infer_claim(record, statements[0])
     day, entities = event_day(memory), memory.entities[:]
     if dates is None:
         dates, entities = dates_in(memory.text, day), _with_extracted_entities(memory)
@@ -99,7 +110,7 @@ def draft_memory(
     record.gist = _gist(record)
     chunks = chunks_of(memory)
     entry = build_entry(memory, day, chunks, entities, read_assertions(statements, memory))
-    return Draft(record, entry, passages_of(memory, chunks), statements, embedding)
+    return Draft(record, entry, passages_of(memory, chunks), statements)
 
 
 def given_embedding(given: Memory) -> Embedding | None:
@@ -139,12 +150,11 @@ def _compose_text(record: MemoryRecord) -> None:
         memory.kind = memory.kind or KIND_EXPERIENCE
 
 
-def _infer_claim(record: MemoryRecord, statements: list[Statement]) -> None:
+def _infer_claim(record: MemoryRecord, statement: Statement) -> None:
     """Not from a text that says more, which would be superseded along with its claim."""
     memory = record.memory
-    if memory.kind not in CLAIMING_KINDS or memory.claim.ByteSize() or len(statements) != 1:
+    if memory.kind not in CLAIMING_KINDS or memory.claim.ByteSize():
         return
-    statement = statements[0]
     if statement.nature is not Nature.EVENT and 2 * len(statement.text) > len(memory.text):
         memory.claim.CopyFrom(claim_of(statement, memory))
         record.claim_inferred = True
@@ -166,7 +176,7 @@ def _fingerprint(memory: Memory) -> bytes:
     said = Memory()
     said.CopyFrom(memory)
     said.id, said.time_zone = "", str(parse_time_zone(memory.time_zone))
-    if not said.metadata.fields:
+    if said.HasField("metadata") and not said.metadata.fields:
         said.ClearField("metadata")
     for names in (said.tags, said.entities):
         if len(names) > 1:

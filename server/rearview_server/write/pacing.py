@@ -14,7 +14,8 @@ _Item = TypeVar("_Item")
 
 FEW = 8
 """So many memories take about as long as a search, and are not made to wait for one."""
-_NICENESS = 10
+# Enough to put searches first. With more, a busy machine would all but stop a load.
+_NICENESS = 5
 
 
 def giving_way_if(is_long: bool) -> AbstractContextManager[None]:

@@ -3,6 +3,7 @@
 A worker inherits nothing but its pipes, and ends when its input does, so none outlives the server.
 """
 
+import gc
 import logging
 import os
 import pickle
@@ -25,6 +26,7 @@ _Result = TypeVar("_Result")
 _Task = tuple[Callable[[], Any], Future[Any]]
 
 _PAUSE_AFTER_LOSS_SECONDS = 30.0
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Workers:
@@ -119,6 +121,7 @@ def _call(process: "subprocess.Popen[bytes]", work: Callable[[], Any]) -> Any:
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which drains first.
     lower_process_priority()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     results, sys.stdout = sys.stdout.buffer, sys.stderr
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
         while True:

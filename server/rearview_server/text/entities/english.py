@@ -34,6 +34,8 @@ _WORD = (
 _RUN = re.compile(
     rf"(?<![{_LETTER}_@#]){_WORD}(?: (?:{_RULES.pattern('connectors')} )?{_WORD}){{0,7}}"
 )
+_CAPITAL_LETTER = re.compile(f"[{_CAPITAL}]")
+_LONGEST_SKIMMED = 4000
 # A version, or a model number that is not counting something.
 _NUMBER_AFTER = re.compile(
     rf" v?(?:\d++(?:\.\d++)++|\d{{1,3}}+(?! (?!(?:is|was|and|in|for|with|to|on)\b)[a-z]))"
@@ -63,7 +65,7 @@ _HAN_AFTER = re.compile(rf" ?[{HAN}、]")
 
 
 def english_spans(text: str) -> Iterator[Span]:
-    for run in matches(_RUN, text):
+    for run in _runs(text):
         for words in _name_groups(run, text):
             yield from _name(words, text)
     lower = text.lower()
@@ -83,9 +85,30 @@ def latin_in_chinese_spans(text: str) -> Iterator[Span]:
             yield start, end
 
 
+def _runs(text: str) -> Iterator[re.Match[str]]:
+    """The matches of `_RUN`, tried only where one could begin."""
+    if len(text) > _LONGEST_SKIMMED:
+        yield from matches(_RUN, text)
+        return
+    position = 0
+    while capital := _CAPITAL_LETTER.search(text, position):
+        start = capital.start()
+        if start > position and "a" <= text[start - 1] <= "z":  # As in "iPhone".
+            run = _RUN.search(text, max(start - 3, position))
+            if run is None:
+                return
+        else:
+            run = _RUN.match(text, start)
+        position = run.end() if run else start + 1
+        if run:
+            yield run
+
+
 def _name_groups(run: re.Match[str], text: str) -> Iterator[list[Span]]:
     """Split a run of capitalised words at those that are never part of a name."""
     words = run[0].split(" ")
+    if len(words) == 1 and words[0].lower() in _NEVER and words[0] != "US":
+        return
     group: list[Span] = []
     start = run.start()
     for word in words:

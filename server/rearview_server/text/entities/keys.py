@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from operator import add
 
+from rearview_server.text.finder import letter_runs
 from rearview_server.text.folding import fold
 from rearview_server.text.rules import Rules
 from rearview_server.text.scripts import EMOJI, UNSPACED, WORD
@@ -22,6 +23,7 @@ _CHARACTER = re.compile(f"[{UNSPACED}{EMOJI}]")
 _UNIT = re.compile(
     rf"{_CHARACTER.pattern}|{_EMAIL}|{WORD}(?:(?<=\d)\.(?=\d){WORD})*(?:{_LANGUAGE_SIGN})?"
 )
+_PLAIN_WORDS = re.compile(r"[-a-z ,;:!?]*+\.?")
 # A possessive, any other apostrophe, the stops of "U.S." and the v of "v1.2".
 _NOISE = re.compile(r"'(?<=\w')(?:s\b)?|\.(?<=\b[a-z]\.)(?=[a-z]\.)|v(?<!\wv)(?=\d+\.\d)", re.ASCII)
 
@@ -45,7 +47,10 @@ _cached_key = lru_cache(maxsize=4096)(_key)
 
 def phrase_keys(text: str, limit: int) -> list[str]:
     """The keys of the short phrases in a text. Beyond `limit`, the longest are left out."""
-    units = _units(fold(text)[:MAX_QUERY_LENGTH])
+    folded = fold(text)[:MAX_QUERY_LENGTH]
+    if _PLAIN_WORDS.fullmatch(folded):
+        return _keys_of_words(letter_runs(folded))[:limit]
+    units = _units(folded)
     tails = list(map(_joined, units, units[1:]))
     unit_sizes = [1 if _CHARACTER.match(unit) else 2 for unit in units]
     keys = dict.fromkeys(unit for unit in units if unit not in _NOT_NAMES)
@@ -58,6 +63,16 @@ def phrase_keys(text: str, limit: int) -> list[str]:
             break
         keys.update(dict.fromkeys(short))
     return list(keys)[:limit]
+
+
+def _keys_of_words(words: list[str]) -> list[str]:
+    """The same, for the usual question of plain words alone."""
+    keys = [word for word in words if word not in _NOT_NAMES]
+    phrases, tails = words, [" " + word for word in words]
+    for added in range(1, _MAX_PHRASE_SIZE // 2):
+        phrases = list(map(add, phrases, tails[added:]))
+        keys += phrases
+    return list(dict.fromkeys(keys))
 
 
 def _units(folded: str) -> list[str]:

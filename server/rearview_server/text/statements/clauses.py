@@ -63,6 +63,9 @@ class SentenceReader:
                 continue
             is_first = self._carrier.is_fresh
             opening, findings = self._clause(position, end, marks)
+            if not findings:
+                read_to, self._question = position + 1, ""
+                continue
             read_to = max([position + 1, *(finding.item.stop for finding in findings)])
             last = next((it for it in ends if it >= read_to - 1), len(low))
             stands_alone = is_first or "implied" not in opening.marks
@@ -70,7 +73,7 @@ class SentenceReader:
                 clause = (start, last) if stands_alone else (0, len(low))
                 yield self._statement(finding, clause), (finding.item.start, finding.item.end)
             self._question = ""
-            if findings and self._runs_on(read_to):
+            if self._runs_on(read_to):
                 starts.append(read_to)
 
     def _runs_on(self, position: int) -> bool:
@@ -90,8 +93,8 @@ class SentenceReader:
 
     def _clause(self, start: int, end: int, marks: frozenset[str]) -> tuple[Opening, list[Finding]]:
         language, sentence = self._language, self._sentence
-        circumstances = language.syntax("circumstance").finditer(sentence.low, start, end)
-        marks = marks.union(it.lastgroup or "" for it in circumstances)
+        for circumstance in language.syntax("circumstance").finditer(sentence.low, start, end):
+            marks |= {circumstance.lastgroup or ""}
         findings: list[Finding] = []
         for written in openings(language, sentence, start, marks):
             opening = self._carrier.completed(written)
@@ -101,10 +104,11 @@ class SentenceReader:
             opening = opening._replace(subject=None)
         if not findings and (findings := self._with_speaker_unsaid(start, marks)):
             opening = opening._replace(subject=SPEAKER)
-        findings = [it for it in findings if self._moods_of(start, it) <= {Mood.ASSERTED}]
+        if findings:
+            findings = [it for it in findings if self._moods_of(start, it) <= {Mood.ASSERTED}]
         if not findings and written.subject in (None, SPEAKER):
             findings = self._requested(start, written, marks)
-        subjects = {finding.subject or SPEAKER for finding in findings}
+        subjects = {finding.subject or SPEAKER for finding in findings} if findings else set()
         self._carrier.pass_clause(opening, subjects, (start, end))
         return opening, findings
 
@@ -159,7 +163,7 @@ class SentenceReader:
         if "implied" not in marks:
             marks |= {"stated"}
         findings = apply_templates(language, "predicates", self._sentence, opening.verb, marks)
-        return [it._replace(subject=opening.subject) for it in findings]
+        return findings and [it._replace(subject=opening.subject) for it in findings]
 
     def _with_alias(self, opening: Opening) -> list[Finding]:
         """Reads "Robert (aka Bob) lives in Leeds"."""

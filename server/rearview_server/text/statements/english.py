@@ -54,7 +54,9 @@ class English(Language):
         if section == "requests":
             return self._sieve.sift(templates, low)
         # The sieve would ask these for an "is" that a note may omit.
-        words = words_in(low) if templates else frozenset()
+        if not templates:
+            return templates
+        words = words_in(low)
         return [
             it for it in templates if not (it.english_need and it.english_need.isdisjoint(words))
         ]

@@ -27,6 +27,7 @@ class Language(ABC):
         self._code = code
         self.words = Lexicon(f"statements_words_{code}")
         self.syntax = cache(self._compile)
+        self.has_syntax = cache(self._has_syntax)
         self._suiting = lru_cache(maxsize=4096)(self._find_suiting)
 
     @abstractmethod
@@ -48,12 +49,8 @@ class Language(ABC):
     def _compile(self, name: str) -> re.Pattern[str]:
         return re.compile(self.words.source(name))
 
-    def has_syntax(self, name: str) -> bool:
-        return name in self._syntax_names
-
-    @cached_property
-    def _syntax_names(self) -> frozenset[str]:
-        return frozenset(self.words.table("syntax"))
+    def _has_syntax(self, name: str) -> bool:
+        return name in self.words.table("syntax")
 
     def templates(
         self, section: str, low: str, position: int, marks: frozenset[str]

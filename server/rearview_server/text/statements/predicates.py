@@ -37,7 +37,7 @@ def apply_templates(
                 if attribute := _attribute(language, template, match, marks, value):
                     finding = Finding(template.nature, attribute, item, template.subject)
                     findings.setdefault(item.end, finding)
-    return sorted(findings.values(), key=lambda finding: finding.item)
+    return sorted(findings.values(), key=lambda finding: finding.item) if findings else []
 
 
 def relation(language: Language, noun: str) -> str:
