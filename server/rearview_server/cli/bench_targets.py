@@ -1,5 +1,6 @@
 """`rearview bench targets`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -8,6 +9,7 @@ from rearview_server.bench.targets.rig import Setup
 from rearview_server.bench.targets.suite import SCENARIOS, as_report, outcome_lines, run_scenario
 from rearview_server.cli.bench_output import Finite, ending_cleanly, output_options, write_json
 from rearview_server.cli.output import safe
+from rearview_server.testing import LocalServer
 
 
 @click.command(epilog="\b\nScenarios:\n" + "\n".join(f"  {name}" for name in SCENARIOS))
@@ -38,7 +40,7 @@ def targets(
     """
     if data_dir and names and "million" not in names:
         raise click.UsageError("--data-dir is only for the scenario `million`.")
-    setup, outcomes = Setup(scale, data_dir), []
+    setup, outcomes = Setup(_new_server, scale, data_dir), []
     if scale < 1:
         click.echo(f"A trial at scale {scale:g}. The targets are set for full scale.")
     with ending_cleanly():
@@ -52,3 +54,7 @@ def targets(
         plot_targets(outcomes, scale, plot)
     if failed := [outcome.scenario for outcome in outcomes if outcome.failure]:
         raise click.ClickException(f"could not finish {', '.join(failed)}")
+
+
+def _new_server(folder: Path | None, flags: Sequence[str]) -> LocalServer:
+    return LocalServer(folder, "--log-level", "warning", *flags, show_log=True)

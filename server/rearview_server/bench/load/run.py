@@ -68,6 +68,7 @@ class _LoadTest:
         return report | await self._measure() | {"warnings": self._warnings}
 
     async def _fill(self) -> dict[str, Any]:
+        self._workload.corpus.vectors(0, 1)  # Its tables are made before the clock starts.
         plan, start = self._plan, time.perf_counter()
         batches = plan.namespaces * batch_count(plan.memories, plan.brings_vectors)
         await send_all(self._connection, counting(self._workload.filling(), "Filling", batches))

@@ -2,10 +2,11 @@
 
 import itertools
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from rearview.v1.admin_service_pb2 import (
     VECTOR_SOURCE_UNSPECIFIED,
@@ -23,15 +24,30 @@ from rearview_server.bench.load.corpus import Corpus
 from rearview_server.bench.load.progress import counting
 from rearview_server.bench.load.samples import Samples
 from rearview_server.bench.load.server_usage import ServerUsage
-from rearview_server.testing import LocalServer
 
 CALLERS = 8
+
+
+class Server(Protocol):
+    """What scenarios use of `testing.LocalServer`."""
+
+    address: str
+    data_dir: Path
+
+    @property
+    def pid(self) -> int: ...
+    def start(self) -> object: ...
+    def stop(self) -> int | None: ...
+    def kill(self) -> None: ...
+    def __exit__(self, *_: object) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Setup:
     """What the command line chooses for every scenario."""
 
+    new_server: Callable[[Path | None, Sequence[str]], Server]
+    """From a folder, or None for a temporary one, and flags."""
     scale: float = 1.0
     data_dir: Path | None = None
 
@@ -47,7 +63,7 @@ class Rig:
     connection: Connection
     usage: ServerUsage
 
-    def __init__(self, setup: Setup, server: LocalServer, connections: AsyncExitStack) -> None:
+    def __init__(self, setup: Setup, server: Server, connections: AsyncExitStack) -> None:
         self.setup, self.server, self._connections = setup, server, connections
         self.corpus = Corpus()
 
@@ -142,9 +158,9 @@ class Rig:
 
 @asynccontextmanager
 async def own_server(setup: Setup, *flags: str, folder: Path | None = None) -> AsyncIterator[Rig]:
-    server = LocalServer(folder, "--log-level", "warning", *flags, show_log=True)
+    server = setup.new_server(folder, flags)
     async with AsyncExitStack() as stack:
-        stack.push(server)
+        stack.callback(server.__exit__)
         rig = Rig(setup, server, await stack.enter_async_context(AsyncExitStack()))
         await rig.start()
         yield rig
