@@ -4,6 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
+
+from google.protobuf.struct_pb2 import Value
 
 from rearview.v1.memory_pb2 import KIND_CORE, STATE_ARCHIVED, Memory
 from rearview_server.clock import local_day, micros_of
@@ -22,6 +25,7 @@ from rearview_server.text.terms import index_terms
 from rearview_server.text.zones import parse_time_zone
 
 _PINNED = Trait.PINNED.value
+_LONGEST_CACHED_ITEM = 100
 
 
 def entity_hash(name: str) -> int:
@@ -110,11 +114,26 @@ def refresh_entry(entry: IndexEntry, memory: Memory) -> None:
 
 def _labels_and_numbers(memory: Memory) -> tuple[set[int], set[tuple[int, float]]]:
     keys = set(map(labels.tag_label, memory.tags[:]))
-    numbers = set()
-    for path, value in labels.scalars(memory.metadata):
-        keys.add(labels.value_label(path, value))
-        if isinstance(value, str):
-            keys.add(labels.string_label(path))
-        elif isinstance(value, float):
-            numbers.add((labels.number_key(path), value))
+    numbers: set[tuple[int, float]] = set()
+    values = memory.metadata.fields
+    for name in values:
+        value = values[name].SerializeToString()
+        is_short = len(name) + len(value) <= _LONGEST_CACHED_ITEM
+        its_keys, its_numbers = (_cached_labels_of if is_short else _labels_of)(name, value)
+        keys.update(its_keys)
+        numbers.update(its_numbers)
     return keys, numbers
+
+
+def _labels_of(name: str, serialised: bytes) -> tuple[list[int], list[tuple[int, float]]]:
+    keys, numbers = [], []
+    for path, value in labels.scalars_in(Value.FromString(serialised), name):
+        keys.append(labels.value_label(path, value))
+        if isinstance(value, str):
+            keys.append(labels.string_label(path))
+        elif isinstance(value, float):
+            numbers.append((labels.number_key(path), value))
+    return keys, numbers
+
+
+_cached_labels_of = lru_cache(maxsize=4096)(_labels_of)

@@ -20,6 +20,9 @@ from rearview_server.limits import (
 )
 from rearview_server.text.zones import parse_time_zone
 
+SURELY_SHORT_NAME = MAX_NAME_BYTES // 4
+"""In characters, of which none takes more than four bytes."""
+
 _FIRST_SECOND = -62_135_596_800  # 0001-01-01
 _LAST_SECOND = 253_402_300_799  # 9999-12-31
 
@@ -56,7 +59,8 @@ def check_name(field: str, name: str) -> None:
 def check_names(field: str, names: Sequence[str], limit: int = MAX_LIST_ITEMS) -> None:
     check_at_most(field, len(names), limit, "items")
     for position, name in enumerate(names):
-        check_name(f"{field}[{position}]", name)
+        if not 0 < len(name) <= SURELY_SHORT_NAME:
+            check_name(f"{field}[{position}]", name)
 
 
 def check_enum(field: str, value: int, enum: ProtoEnum) -> None:

@@ -7,33 +7,36 @@ from google.protobuf.struct_pb2 import Struct, Value
 
 from rearview.v1.memory_pb2 import Kind, Memory, Role, State
 from rearview_server.errors import invalid, quote
+from rearview_server.index.arrays import Floats
 from rearview_server.index.assertions import is_whole
-from rearview_server.limits import MAX_METADATA_PATH_BYTES, MAX_NAME_BYTES, MAX_SOURCE_IDS, Limits
+from rearview_server.limits import MAX_METADATA_PATH_BYTES, MAX_SOURCE_IDS, Limits
 from rearview_server.precedence import let_searches_pass
 from rearview_server.validation import fields
 
 _KINDS, _ROLES, _STATES = (frozenset(enum.values()) for enum in (Kind, Role, State))
-_SURELY_SHORT_NAME = MAX_NAME_BYTES // 4
 _CHECKED_AT_A_STRETCH = 16
 
 
-def check_memories(field: str, memories: Sequence[Memory], limits: Limits) -> None:
+def check_memories(field: str, memories: Sequence[Memory], limits: Limits) -> list[Floats | None]:
+    """Gives each one's vector, which it has had to read."""
     fields.check_at_most(field, len(memories), limits.max_memories, "memories")
     positions: dict[str, int] = {}
+    vectors = []
     for position, memory in enumerate(memories):
         if position and not position % _CHECKED_AT_A_STRETCH:
             let_searches_pass()
-        check_memory(f"{field}[{position}]", memory, limits)
+        vectors.append(check_memory(f"{field}[{position}]", memory, limits))
         if memory.id and (first := positions.setdefault(memory.id, position)) != position:
             raise invalid(
                 f"{field}[{position}].id", f"{quote(memory.id)} is also the id of {field}[{first}]"
             )
+    return vectors
 
 
-def check_memory(field: str, memory: Memory, limits: Limits) -> None:
+def check_memory(field: str, memory: Memory, limits: Limits) -> Floats | None:
     """Most fields are unset or plainly in order, and for those no check is called."""
     _check_words(field, memory, limits)
-    if len(memory.id) + len(memory.session_id) + len(memory.speaker) > _SURELY_SHORT_NAME:
+    if len(memory.id) + len(memory.session_id) + len(memory.speaker) > fields.SURELY_SHORT_NAME:
         for name in ("id", "session_id", "speaker"):
             fields.check_optional_name(f"{field}.{name}", getattr(memory, name))
     if not (memory.kind in _KINDS and memory.role in _ROLES and memory.state in _STATES):
@@ -52,10 +55,10 @@ def check_memory(field: str, memory: Memory, limits: Limits) -> None:
         fields.check_names(f"{field}.source_ids", source_ids[:], MAX_SOURCE_IDS)
     if not 0 <= memory.importance <= 1:
         raise invalid(f"{field}.importance", f"must be from 0 to 1, but is {memory.importance}")
-    if vector := memory.vector:
-        fields.check_vector(f"{field}.vector", vector)
+    vector = fields.read_vector(f"{field}.vector", given) if (given := memory.vector) else None
     if memory.HasField("metadata"):
         _check_metadata(f"{field}.metadata", memory.metadata, limits)
+    return vector
 
 
 def _check_words(field: str, memory: Memory, limits: Limits) -> None:
@@ -82,21 +85,23 @@ def _can_be_composed(memory: Memory) -> bool:
 
 def _check_metadata(field: str, metadata: Struct, limits: Limits) -> None:
     fields.check_at_most(field, metadata.ByteSize(), limits.max_metadata_bytes, "bytes")
+    values = metadata.fields
+    for key in values:
+        _check_value(field, key, values[key], 1, limits)
 
-    def check_value(key: str, value: Value, depth: int) -> None:
+
+def _check_value(field: str, key: str, value: Value, depth: int, limits: Limits) -> None:
+    if depth > limits.max_metadata_depth or len(key) > fields.SURELY_SHORT_NAME:
         fields.check_at_most(field, depth, limits.max_metadata_depth, "levels of nesting")
         fields.check_at_most(field, len(key.encode()), MAX_METADATA_PATH_BYTES, "bytes in one key")
-        match value.WhichOneof("kind"):
-            case None:
-                raise invalid(field, f"the value of {quote(key)} has no kind set")
-            case "number_value" if not math.isfinite(value.number_value):
-                raise invalid(field, f"{quote(key)} is {value.number_value}, not a finite number")
-            case "struct_value":
-                for inner_key, inner in value.struct_value.fields.items():
-                    check_value(f"{key}.{inner_key}", inner, depth + 1)
-            case "list_value":
-                for item in value.list_value.values:
-                    check_value(key, item, depth + 1)
-
-    for key, value in metadata.fields.items():
-        check_value(key, value, 1)
+    match value.WhichOneof("kind"):
+        case None:
+            raise invalid(field, f"the value of {quote(key)} has no kind set")
+        case "number_value" if not math.isfinite(value.number_value):
+            raise invalid(field, f"{quote(key)} is {value.number_value}, not a finite number")
+        case "struct_value":
+            for inner_key, inner in value.struct_value.fields.items():
+                _check_value(field, f"{key}.{inner_key}", inner, depth + 1, limits)
+        case "list_value":
+            for item in value.list_value.values:
+                _check_value(field, key, item, depth + 1, limits)

@@ -7,7 +7,7 @@ from functools import partial
 
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.storage.records_pb2 import IndexEntry, MemoryRecord
-from rearview_server.write.drafts import Draft, Salience, draft_wording, given_embedding
+from rearview_server.write.drafts import Draft, Salience, draft_wording
 from rearview_server.write.pacing import paced, usable_cores
 from rearview_server.write.workers import Workers
 from rearview_server.write.worth import needs_salience, salience_of
@@ -25,13 +25,16 @@ _WARM_UP_TEXTS = ("I moved to Leeds last May, and I love it!", "我去年五月�
 
 
 def draft_in_parts(memories: Sequence[Memory], zone: str, now: int) -> Iterator[list[Draft]]:
-    """In order. Workers go on with the later parts while the caller deals with one."""
+    """In order, and without the caller's vectors.
+
+    Workers go on with the later parts while the caller deals with one.
+    """
     is_bulk = len(memories) >= _LEAST_FOR_WORKERS
     if is_bulk and _LOAD.grown_by(len(memories)) > _MEMORIES_BEFORE_WORKERS:
         _WORKERS.start()
     parts = [memories[start : start + _PART] for start in range(0, len(memories), _PART)]
     while parts and not (is_bulk and _WORKERS.are_ready):
-        yield _drafted_here(parts.pop(0), zone, now)
+        yield _drafted(parts.pop(0), zone, now)
     futures = [
         _WORKERS.submit(partial(_packed, [it.SerializeToString() for it in part], zone, now))
         for part in parts
@@ -39,9 +42,9 @@ def draft_in_parts(memories: Sequence[Memory], zone: str, now: int) -> Iterator[
     try:
         for part, future in zip(parts, futures, strict=True):
             if (packed := future.result()) is None:
-                yield _drafted_here(part, zone, now)
+                yield _drafted(part, zone, now)
             else:
-                yield list(map(_unpacked, paced(part), packed))
+                yield list(map(_unpacked, paced(packed)))
     finally:
         for future in futures:
             future.cancel()
@@ -63,13 +66,6 @@ class _Load:
             return self._count
 
 
-def _drafted_here(memories: Sequence[Memory], zone: str, now: int) -> list[Draft]:
-    drafts = _drafted(memories, zone, now)
-    for memory, draft in zip(memories, drafts, strict=True):
-        draft.embedding = given_embedding(memory)
-    return drafts
-
-
 def _drafted(memories: Sequence[Memory], zone: str, now: int) -> list[Draft]:
     drafts = [draft_wording(memory, zone, now) for memory in paced(memories)]
     for draft in paced(filter(needs_salience, drafts)):
@@ -89,13 +85,12 @@ def _packed(memories: list[bytes], zone: str, now: int) -> list[_Packed]:
     ]
 
 
-def _unpacked(given: Memory, packed: _Packed) -> Draft:
+def _unpacked(packed: _Packed) -> Draft:
     record, entry, passages, salience = packed
     return Draft(
         MemoryRecord.FromString(record),
         IndexEntry.FromString(entry),
         passages,
-        embedding=given_embedding(given),
         salience=None if salience is None else Salience(*salience),
     )
 

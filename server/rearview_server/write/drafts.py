@@ -66,7 +66,8 @@ def draft_memory(
 ) -> Draft:
     """A summary passes `dates` from its sources, and its text is not read for anything."""
     draft = draft_wording(given, time_zone, default_event_micros, dates)
-    draft.embedding = given_embedding(given)
+    if given.vector:
+        draft.embedding = Embedding(np.array(given.vector, np.float32, ndmin=2))
     return draft
 
 
@@ -111,11 +112,6 @@ def draft_wording(
     chunks = chunks_of(memory)
     entry = build_entry(memory, day, chunks, entities, read_assertions(statements, memory))
     return Draft(record, entry, passages_of(memory, chunks), statements)
-
-
-def given_embedding(given: Memory) -> Embedding | None:
-    vector = given.vector
-    return Embedding(np.array(vector, np.float32, ndmin=2)) if vector else None
 
 
 def as_given(record: MemoryRecord) -> Memory:

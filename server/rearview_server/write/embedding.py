@@ -21,7 +21,13 @@ from rearview_server.storage.records_pb2 import (
     VECTOR_STATE_PENDING,
 )
 from rearview_server.write.drafts import Draft
-from rearview_server.write.pacing import FEW, lower_thread_priority, paced, usable_cores
+from rearview_server.write.pacing import (
+    FEW,
+    giving_way_if,
+    lower_thread_priority,
+    paced,
+    usable_cores,
+)
 
 _Reading = EmbeddedPassage | EmbedderError
 
@@ -65,7 +71,7 @@ def embed_parts(resources: Resources, info: Namespace, parts: Iterable[Sequence[
             deadline = deadline or time.monotonic() + resources.embedding_wait_seconds
             for start in range(0, len(waiting), _PASSAGES_A_TASK):
                 task = waiting[start : start + _PASSAGES_A_TASK]
-                tasks.append(_THREADS.submit(embedder.embed_passages, task, deadline))
+                tasks.append(_THREADS.submit(_embed_giving_way, embedder, task, deadline))
             waiting = []
     readings = [reading for task in tasks for reading in task.result()]
     if waiting:
@@ -77,6 +83,11 @@ def embed_parts(resources: Resources, info: Namespace, parts: Iterable[Sequence[
             draft.embedding_error = str(result)
         else:
             draft.embedding = result
+
+
+def _embed_giving_way(embedder: Embedder, texts: list[str], deadline: float) -> list[_Reading]:
+    with giving_way_if(True):
+        return [it for text in paced(texts) for it in embedder.embed_passages([text], deadline)]
 
 
 def _gathered(passages: list[str], results: Mapping[str, _Reading]) -> Embedding | EmbedderError:

@@ -17,6 +17,7 @@ from rearview_server.clock import now_micros
 from rearview_server.index.tags import vocabulary_of
 from rearview_server.index.vector_space import check_embedder, choose_embedder, is_embedded_by
 from rearview_server.resources import Resources
+from rearview_server.storage.changes import Embedding
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN, MemoryRecord
 from rearview_server.validation.fields import read_time_zone
@@ -50,12 +51,12 @@ class Intake:
             len(memory.text) > _LONG_TEXT_CHARACTERS for memory in memories
         )
         with self.giving_way():
-            check_memories(field, memories, resources.limits)
+            self._vectors = check_memories(field, memories, resources.limits)
         read_time_zone("time_zone", time_zone)
         self._resources = resources
         self._field = field
         self._memories = list(memories)
-        self._brings_vectors = any(memory.vector for memory in self._memories)
+        self._brings_vectors = any(vector is not None for vector in self._vectors)
         self._time_zone = time_zone
         self._ids_to_come = {memory.id for memory in self._memories}
         self._embedded_at: tuple[int, str] | None = None
@@ -181,6 +182,9 @@ class Intake:
 
     def _kept_as_drafted(self, parts: Iterable[list[Draft]]) -> Iterator[list[Draft]]:
         for part in parts:
+            for place, draft in enumerate(part, len(self._drafts)):
+                if (vector := self._vectors[place]) is not None:
+                    draft.embedding = Embedding(vector.reshape(1, -1))
             self._drafts += part
             yield part
 

@@ -4,8 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
-from itertools import islice
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from rearview_server.precedence import giving_way, let_searches_pass
@@ -18,15 +17,34 @@ FEW = 8
 _NICENESS = 5
 
 
-def giving_way_if(is_long: bool) -> AbstractContextManager[None]:
-    return giving_way() if is_long else nullcontext()
+class _Work(threading.local):
+    is_long = False
 
 
-def paced(items: Iterable[_Item]) -> Iterator[_Item]:
-    """Lets searches pass between items. Not under a namespace's gate, for which they may wait."""
-    rest = iter(items)
-    yield from islice(rest, FEW)
-    for item in rest:
+_work = _Work()
+
+
+@contextmanager
+def giving_way_if(is_long: bool) -> Iterator[None]:
+    """Within it, this thread's `paced` loops let searches pass."""
+    if _work.is_long or not is_long:
+        yield
+        return
+    _work.is_long = True
+    try:
+        with giving_way():
+            yield
+    finally:
+        _work.is_long = False
+
+
+def paced(items: Iterable[_Item]) -> Iterable[_Item]:
+    """Not for a loop under a namespace's gate, as searches may be waiting for that."""
+    return _after_searches(items) if _work.is_long else items
+
+
+def _after_searches(items: Iterable[_Item]) -> Iterator[_Item]:
+    for item in items:
         let_searches_pass()
         yield item
 
