@@ -1,9 +1,12 @@
+import grpc
 import pytest
 from google.protobuf.descriptor_pool import DescriptorPool
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
+from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
 from rearview.v1.errors_pb2 import ErrorReason
 from rearview_server.api.errors import status_of
@@ -26,6 +29,14 @@ def test_reflection_describes_every_rpc_and_the_error_details(api):
     methods = {method.name for name in ours for method in pool.FindServiceByName(name).methods}
     assert methods == set(METHODS)
     assert pool.FindMessageTypeByName("google.rpc.ErrorInfo").fields_by_name["reason"]
+
+
+def test_reflection_finds_a_file_by_the_name_of_a_method(api):
+    names = [f"rearview.v1.MemoryService.{method}" for method in ("Search", "Absent")]
+    requests = (ServerReflectionRequest(file_containing_symbol=name) for name in names)
+    found, absent = ServerReflectionStub(api.channel).ServerReflectionInfo(requests)
+    assert b"memory_service.proto" in found.file_descriptor_response.file_descriptor_proto[0]
+    assert absent.error_response.error_code == grpc.StatusCode.NOT_FOUND.value[0]
 
 
 @pytest.mark.parametrize("name", sorted(set(METHODS) - {"ListNamespaces"}))

@@ -20,6 +20,7 @@ from rearview_server.api.http.server import HttpServer
 from rearview_server.api.listening import address_of, bind
 from rearview_server.api.operations import Operations
 from rearview_server.api.services import SERVICES
+from rearview_server.api.symbols import pool_with_methods
 from rearview_server.engine import Engine
 from rearview_server.errors import StartupError
 from rearview_server.settings import Settings
@@ -127,7 +128,7 @@ async def _add_health_and_reflection(server: grpc.aio.Server) -> health.aio.Heal
         await service.set(name, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(service, server)
     reflection.enable_server_reflection(
-        [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+        [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server, pool_with_methods()
     )
     return service
 
