@@ -5,10 +5,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from rearview_server.errors import StartupError
-from rearview_server.index.graph_builder import GraphBuilder
-from rearview_server.index.graph_files import GraphFiles
+from rearview_server.index.index_files import IndexFiles
+from rearview_server.index.loading import IndexLoader
 from rearview_server.index.namespaces import Namespaces
 from rearview_server.index.tracer import Tracer
+from rearview_server.index.upkeep import IndexUpkeep
 from rearview_server.index.uses import Uses
 from rearview_server.lifecycle.archiving import Archiver
 from rearview_server.lifecycle.backfill import Backfill
@@ -38,8 +39,8 @@ class Engine:
             llm = _connect_llm(settings)
             embedder = _load_embedder(settings)
             reranker = None if settings.reranker == "none" else Reranker(settings.reranker)
-            graph_files = GraphFiles(data_dir / "indexes")
-            namespaces = Namespaces(database, graph_files, settings.index_cache_mib * MIB)
+            loader = IndexLoader(IndexFiles(data_dir / "indexes"), settings.exact_vectors)
+            namespaces = Namespaces(database, loader, settings.index_cache_mib * MIB)
             self.resources = Resources(
                 namespaces,
                 Uses(),
@@ -64,14 +65,14 @@ class Engine:
 
             self.jobs = JobRunner(self.resources)
             backfill = Backfill(self.resources)
-            graphs = GraphBuilder(database, graph_files, settings.graph_threshold)
+            upkeep = IndexUpkeep(namespaces, loader)
             archiver = Archiver(self.resources)
             namespaces.on_commit += [self.jobs.notice, backfill.notice, archiver.notice]
-            namespaces.on_index_change.append(graphs.notice)
+            namespaces.on_index_change.append(upkeep.notice)
             loops = [
                 *self.jobs.loops,
                 backfill.loop,
-                graphs.loop,
+                upkeep.loop,
                 archiver.loop,
                 retention_loop(database, keys.EXPIRIES, settings.retention_seconds),
                 retention_loop(database, keys.LOG_EXPIRIES, settings.watch_retention_seconds),

@@ -13,7 +13,10 @@ class ReplyBudget:
 
     def admits(self, part: Message) -> bool:
         """Counts the part, if there is room for it."""
-        size = part.ByteSize() + _FRAMING_BYTES
+        return self.admits_bytes(part.ByteSize())
+
+    def admits_bytes(self, size: int) -> bool:
+        size += _FRAMING_BYTES
         if size > self._bytes_left:
             return False
         self._bytes_left -= size

@@ -88,11 +88,16 @@ class Settings:
     index_cache_mib: int = _setting(
         1024, "The memory for loaded indexes. The least recently used leave first.", least=0
     )
-    graph_threshold: int = _setting(
-        20_000, "The vectors in a namespace from which search is approximate.", least=1
+    exact_vectors: int = _setting(
+        20_000,
+        "The size from which a namespace's vectors are quantised, and its index saved.",
+        least=1,
     )
     max_concurrent_calls: int = _setting(
         2048, "Calls in progress, beyond which more get RESOURCE_EXHAUSTED.", least=1
+    )
+    max_wait_seconds: float = _setting(
+        1.0, "The wait in line, beyond which a call gets RESOURCE_EXHAUSTED at once.", least=0.001
     )
     max_streams: int = _setting(
         4096, "Open Watch and WriteStream calls, which are counted apart from others.", least=1

@@ -39,11 +39,11 @@ def test_a_file_is_refused_as_the_data_folder(tmp_path):
 
 
 def test_a_chinese_folder_under_the_home_folder_works(tmp_path):
-    flags, env = ("--embedder", "none", "--graph-threshold", "1"), {"HOME": str(tmp_path)}
+    flags, env = ("--embedder", "none", "--exact-vectors", "1"), {"HOME": str(tmp_path)}
     with LocalServer("~/记忆 库", *flags, env=env) as server, Calls(server, "n") as api:
         api.write({"text": "记住", "vector": [1, 2]})
         api.found("记住")
-        eventually(lambda: "Saved a graph" in server.log)
+        eventually(lambda: "Saved an index" in server.log)
         api.restart()
         assert api.found(queries=[vector([1, 2])]) == ["记住"]
         assert "Cannot read" not in server.log

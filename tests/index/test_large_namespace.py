@@ -1,4 +1,4 @@
-"""A namespace past the sizes at which search nominates candidates and walks a graph."""
+"""A namespace past the sizes at which search nominates candidates, and its index is saved."""
 
 import shutil
 
@@ -7,9 +7,10 @@ import pytest
 
 from rearview_server.testing import LocalServer
 from tests.calls import Calls, entity, eventually, keyword, turn, vector
+from tests.conftest import ONLY_WHEN_ASKED
 
 COUNT = 6000
-FLAGS = ("--graph-threshold", "5000", "--embedder", "none")
+FLAGS = ("--exact-vectors", "5000", "--embedder", "none")
 
 
 def clustered(count, seed):
@@ -29,11 +30,11 @@ def memory(n):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("large")
-    with LocalServer(folder, *FLAGS) as server, Calls(server, "test") as api:
+    with LocalServer(folder, *FLAGS, *ONLY_WHEN_ASKED) as server, Calls(server, "test") as api:
         for start in range(0, COUNT, 1000):
             api.write(*map(memory, range(start, start + 1000)))
         api.found("load the index")
-        eventually(lambda: f"Saved a graph of {COUNT}" in server.log)
+        eventually(lambda: f"Saved an index of {COUNT}" in server.log)
     return folder
 
 
@@ -61,11 +62,11 @@ def test_recall_holds_with_no_filter_a_broad_one_and_a_selective_one(api):
     assert recall(api, below=4500) >= 0.97
     assert recall(api, below=60) >= 0.99
     assert api.found("item4321")[0] == api.found(queries=[keyword("item4321")])[0] == "item4321"
-    assert "Saved a graph" not in api.server.log
+    assert "Saved an index" not in api.server.log
 
 
 @pytest.mark.parametrize("damage", ["none", "emptied", "halved", "flipped", "removed"])
-def test_changes_since_the_graph_was_saved_hold_whatever_befalls_its_file(api, damage):
+def test_changes_since_the_index_was_saved_hold_whatever_befalls_its_file(api, damage):
     api.found("load the index")
     moved, added = clustered(2, 3)
     api.Delete(ids=["1"])
@@ -79,7 +80,7 @@ def test_changes_since_the_graph_was_saved_hold_whatever_befalls_its_file(api, d
     if damage == "removed":
         file.unlink()
     elif damage != "none":
-        flipped = data[:-999] + bytes([data[-999] ^ 1]) + data[-998:]
+        flipped = data[:99_999] + bytes([data[99_999] ^ 1]) + data[100_000:]
         file.write_bytes({"emptied": b"", "halved": data[: len(data) // 2]}.get(damage, flipped))
     api.server.start()
 
@@ -90,11 +91,11 @@ def test_changes_since_the_graph_was_saved_hold_whatever_befalls_its_file(api, d
 
     check()
     if damage != "none":
-        eventually(lambda: "Saved a graph" in api.server.log)
+        eventually(lambda: "Saved an index" in api.server.log)
         check()
 
 
-def test_deleting_the_namespace_removes_its_graph(api):
+def test_deleting_the_namespace_removes_its_saved_index(api):
     api.DeleteNamespace()
     assert list((api.server.data_dir / "indexes").iterdir()) == []
 

@@ -1,10 +1,10 @@
 """BatchSearch: its searches wait on models side by side, and then fill one reply in turn."""
 
 import asyncio
+import math
 from collections import deque
-from collections.abc import Callable
-from functools import partial
 
+from rearview.v1 import errors_pb2
 from rearview.v1.search_pb2 import (
     BatchSearchRequest,
     BatchSearchResponse,
@@ -12,12 +12,11 @@ from rearview.v1.search_pb2 import (
     SearchRequest,
 )
 from rearview_server.api.errors import failure_of, for_caller
-from rearview_server.api.pools import Pool
+from rearview_server.api.searches import Searches
 from rearview_server.errors import invalid
-from rearview_server.limits import REPLY_BUDGET_BYTES
+from rearview_server.limits import REPLY_BUDGET_BYTES, Limits
 from rearview_server.replies import ReplyBudget
-from rearview_server.resources import Resources
-from rearview_server.search.search import PreparedSearch, prepare_search
+from rearview_server.search.search import PreparedSearch
 from rearview_server.validation import fields
 
 # No more are queued, so that other callers' searches take turns with a large batch.
@@ -25,25 +24,31 @@ _SEARCHES_AT_ONCE = 4
 
 
 async def batch_search(
-    resources: Resources, request: BatchSearchRequest, pool_for: Callable[[SearchRequest], Pool]
+    runner: Searches, request: BatchSearchRequest, limits: Limits, most_wait_seconds: float
 ) -> BatchSearchResponse:
-    searches = _searches_of(request, resources.limits.max_batch_searches)
+    """Overload refuses it at its first search, or not at all."""
+    searches = _searches_of(request, limits.max_batch_searches)
     reply, bytes_left = BatchSearchResponse(), REPLY_BUDGET_BYTES
     assured_bytes = REPLY_BUDGET_BYTES // (2 * len(searches))
     preparing: deque[asyncio.Task[PreparedSearch]] = deque()
     try:
-        for position, search in enumerate(searches):
-            for later in searches[position + len(preparing) : position + _SEARCHES_AT_ONCE]:
-                work = partial(prepare_search, resources, later)
-                preparing.append(asyncio.create_task(pool_for(later).run(later.namespace, work)))
+        for position in range(len(searches)):
+            end = min(position + _SEARCHES_AT_ONCE, len(searches))
+            for later in range(position + len(preparing), end):
+                wait = math.inf if later else most_wait_seconds
+                preparing.append(asyncio.create_task(runner.prepare(searches[later], wait)))
             budget = ReplyBudget(bytes_left - assured_bytes * (len(searches) - position - 1))
             try:
-                finish = partial((await preparing.popleft()).finish, budget)
-                response = await pool_for(search).run(search.namespace, finish)
+                wait = math.inf if position else most_wait_seconds
+                response = await runner.finish(await preparing.popleft(), budget, wait)
                 result = BatchSearchResult(response=response)
             except Exception as error:
-                failure = for_caller(error, "BatchSearch").within(f"searches[{position}]")
-                result = BatchSearchResult(failure=failure_of(failure))
+                failure = for_caller(error, "BatchSearch")
+                if failure.reason == errors_pb2.ERROR_REASON_OVERLOADED:
+                    raise
+                result = BatchSearchResult(
+                    failure=failure_of(failure.within(f"searches[{position}]"))
+                )
             reply.results.append(result)
             bytes_left -= result.ByteSize()
     finally:

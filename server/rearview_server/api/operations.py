@@ -1,6 +1,7 @@
 """The table of RPCs that every front door calls, and the threads on which each one runs."""
 
 import asyncio
+import math
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from functools import partial
@@ -28,6 +29,7 @@ from rearview_server.api.errors import for_caller
 from rearview_server.api.parsing import check_request_size
 from rearview_server.api.places import Places
 from rearview_server.api.pools import Pool
+from rearview_server.api.searches import Searches
 from rearview_server.api.watches import Watches
 from rearview_server.context.build import build_context
 from rearview_server.context.chat import chat
@@ -38,7 +40,6 @@ from rearview_server.lifecycle.trace import list_trace
 from rearview_server.reflect.requests import get_job, list_jobs, reflect
 from rearview_server.search.browse import get_memory, list_memories
 from rearview_server.search.explore import explore
-from rearview_server.search.search import search
 from rearview_server.search.sessions import list_sessions
 from rearview_server.settings import Settings
 from rearview_server.write.delete import delete
@@ -70,6 +71,8 @@ class Operations:
         self._writers = Pool("write", 32)
         # So must calls that wait on the LLM or the reranker.
         self._askers = Pool("ask", 32)
+        self._searches = Searches(engine.resources, self._readers, self._askers)
+        self._most_wait_seconds = settings.max_wait_seconds
         self._watches = Watches(engine.resources, settings.keepalive_seconds)
         self.by_rpc: dict[str, Operation] = {
             "Write": self._on(self._writers, write),
@@ -123,29 +126,34 @@ class Operations:
 
     def close(self) -> None:
         self._engine.interrupt()
-        for pool in (self._readers, self._writers, self._askers):
+        for pool in (self._readers, self._writers, self._askers, self._searches.embedders):
             pool.close()
         self._watches.close()
 
     def _on(self, pool: Pool, operation: Callable[..., Any]) -> Operation:
-        return lambda request, _seconds_left: self._run(pool, operation, request)
+        return lambda request, left: self._run(pool, operation, request, self._most_wait(left))
 
     def _run(
-        self, pool: Pool, operation: Callable[..., _Reply], request: object
+        self,
+        pool: Pool,
+        operation: Callable[..., _Reply],
+        request: object,
+        most_wait_seconds: float = math.inf,
     ) -> Awaitable[_Reply]:
         work = partial(operation, self._engine.resources, request)
-        return pool.run(getattr(request, "namespace", ""), work)
+        return pool.run(getattr(request, "namespace", ""), work, most_wait_seconds)
 
-    def _search(self, request: SearchRequest, _: float | None) -> Awaitable[SearchResponse]:
-        return self._run(self._pool_for(request), search, request)
+    def _most_wait(self, seconds_left: float | None) -> float:
+        return min(self._most_wait_seconds, math.inf if seconds_left is None else seconds_left / 2)
+
+    def _search(self, request: SearchRequest, left: float | None) -> Awaitable[SearchResponse]:
+        return self._searches.search(request, self._most_wait(left))
 
     def _batch_search(
-        self, request: BatchSearchRequest, _: float | None
+        self, request: BatchSearchRequest, left: float | None
     ) -> Awaitable[BatchSearchResponse]:
-        return batch_search(self._engine.resources, request, self._pool_for)
-
-    def _pool_for(self, request: SearchRequest) -> Pool:
-        return self._askers if request.rewrite or request.rerank else self._readers
+        limits = self._engine.resources.limits
+        return batch_search(self._searches, request, limits, self._most_wait(left))
 
     async def _write_stream(
         self, batches: AsyncIterator[WriteRequest]
@@ -172,7 +180,7 @@ class Operations:
         self, request: ReflectRequest, seconds_left: float | None
     ) -> ReflectResponse:
         end = _end_of_wait(seconds_left)
-        reply = await self._run(self._writers, reflect, request)
+        reply = await self._run(self._writers, reflect, request, self._most_wait(seconds_left))
         job = GetJobRequest(namespace=request.namespace, id=reply.job.id, wait=request.wait)
         reply.job.CopyFrom(await self._job(job, end))
         return reply

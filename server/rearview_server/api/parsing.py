@@ -5,6 +5,7 @@ from google.protobuf.message import DecodeError, Message
 from rearview.v1 import errors_pb2
 from rearview_server.errors import CallError, invalid
 from rearview_server.limits import KIB, Limits
+from rearview_server.storage.wire import read_varint
 from rearview_server.validation.fields import check_at_most
 
 _SMALL_REQUEST_BYTES = 64 * KIB
@@ -48,19 +49,10 @@ def _has_more_fields(data: bytes, count: int) -> bool:
     """Counts the outermost fields only. What it cannot follow is left for the parser to judge."""
     position = 0
     for _ in range(count):
-        tag, position = _read_varint(data, position)
-        value, position = _read_varint(data, position)
+        tag, position = read_varint(data, position)
+        value, position = read_varint(data, position)
         if tag & 7 == _LENGTH_DELIMITED:
             position += value
         if position >= len(data) or tag & 7 not in (_VARINT, _LENGTH_DELIMITED):
             return False
     return True
-
-
-def _read_varint(data: bytes, position: int) -> tuple[int, int]:
-    value = 0
-    for place, byte in enumerate(data[position : position + 10]):
-        value |= (byte & 0x7F) << 7 * place
-        if byte < 0x80:
-            return value, position + place + 1
-    return value, len(data)

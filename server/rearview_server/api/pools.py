@@ -1,36 +1,132 @@
 """Worker threads, shared fairly among namespaces."""
 
 import asyncio
+import math
+import threading
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-from weakref import WeakValueDictionary
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 import faiss
+
+from rearview_server.api.lines import Line
 
 _Result = TypeVar("_Result")
 
 
-class Pool:
-    """One namespace gets at most half of the threads, as its calls may all wait on its locks."""
+@dataclass(slots=True, eq=False)
+class _Caller:
+    """A namespace with calls in a pool."""
 
-    def __init__(self, name: str, threads: int) -> None:
-        # FAISS keeps its thread count for each calling thread.
-        self._executor = ThreadPoolExecutor(threads, name, faiss.omp_set_num_threads, (1,))
-        self._share = threads // 2
-        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+    name: str
+    jobs: deque["_Job"] = field(default_factory=deque)
+    line: Line = field(default_factory=Line)
+    running: int = 0
+    has_turn: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class _Job:
+    caller: _Caller
+    work: Callable[[], Any]
+    future: asyncio.Future[Any]
+
+
+class Pool:
+    """Namespaces take turns. Work whose call has ended, as at its deadline, is never begun.
+
+    An executor behind semaphores does much the same, for a tenth of a search's CPU.
+    """
+
+    def __init__(self, name: str, threads: int, *, waits: bool = True) -> None:
+        """If its work `waits`, as on a namespace's locks, one namespace gets half the threads.
+
+        If not, each thread is given its next job ahead of time.
+        """
+        self._name, self._most_threads = name, threads
+        self._places = threads if waits else 2 * threads
+        self._share = threads // 2 if waits else self._places
+        self._threads: list[threading.Thread] = []
+        self._begun: SimpleQueue[_Job | None] = SimpleQueue()
+        self._callers: dict[str, _Caller] = {}
+        self._turns: deque[_Caller] = deque()
+        self._turn_line = Line()
         self.running = 0
 
-    async def run(self, namespace: str, work: Callable[[], _Result]) -> _Result:
-        turns = self._turns.get(namespace)
-        if turns is None:
-            turns = self._turns[namespace] = asyncio.Semaphore(self._share)
-        async with turns:
-            self.running += 1
-            try:
-                return await asyncio.get_running_loop().run_in_executor(self._executor, work)
-            finally:
-                self.running -= 1
+    def run(
+        self, namespace: str, work: Callable[[], _Result], most_wait_seconds: float = math.inf
+    ) -> asyncio.Future[_Result]:
+        if (caller := self._callers.get(namespace)) is None:
+            self._turn_line.check_wait(most_wait_seconds)
+            caller = self._callers[namespace] = _Caller(namespace)
+        elif caller.jobs:
+            caller.line.check_wait(most_wait_seconds)
+            self._turn_line.check_wait(most_wait_seconds / (1 + len(caller.jobs)))
+        job = _Job(caller, work, asyncio.get_running_loop().create_future())
+        if self.running < self._places and caller.running < self._share:
+            self._begin(job)
+        else:
+            caller.jobs.append(job)
+            caller.line.join(job)
+            self._offer_turn(caller)
+        return job.future
 
     def close(self) -> None:
-        self._executor.shutdown(cancel_futures=True)
+        """Returns when the work in hand has ended."""
+        self._places = 0
+        for _ in self._threads:
+            self._begun.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _begin(self, job: _Job) -> None:
+        if len(self._threads) <= min(self.running, self._most_threads - 1):
+            name = f"{self._name}-{len(self._threads)}"
+            thread = threading.Thread(target=self._serve, name=name, daemon=True)
+            thread.start()
+            self._threads.append(thread)
+        self.running += 1
+        job.caller.running += 1
+        self._begun.put(job)
+
+    def _offer_turn(self, caller: _Caller) -> None:
+        if caller.jobs and caller.running < self._share and not caller.has_turn:
+            caller.has_turn = True
+            self._turns.append(caller)
+            self._turn_line.join(caller)
+        elif not (caller.jobs or caller.running):
+            del self._callers[caller.name]
+
+    def _serve(self) -> None:
+        faiss.omp_set_num_threads(1)  # FAISS keeps its thread count for each calling thread.
+        while self._serve_next():
+            pass
+
+    def _serve_next(self) -> bool:
+        if (job := self._begun.get()) is None:
+            return False
+        result = error = None
+        if not job.future.cancelled():
+            try:
+                result = job.work()
+            except BaseException as raised:
+                error = raised
+        job.future.get_loop().call_soon_threadsafe(self._end, job, result, error)
+        return True
+
+    def _end(self, job: _Job, result: object, error: BaseException | None) -> None:
+        if not job.future.cancelled():
+            job.future.set_result(result) if error is None else job.future.set_exception(error)
+        self.running -= 1
+        job.caller.running -= 1
+        self._offer_turn(job.caller)
+        while self._turns and self.running < self._places:
+            caller = self._turns.popleft()
+            self._turn_line.leave(caller)
+            caller.has_turn = False
+            caller.line.leave(job := caller.jobs.popleft())
+            if not job.future.cancelled():
+                self._begin(job)
+            self._offer_turn(caller)

@@ -26,7 +26,7 @@ class _Feed:
     def __init__(self, name: str) -> None:
         self.name = name
         self.revision = 0
-        self.reads: dict[tuple[Position, frozenset[int]], asyncio.Task[_Read]] = {}
+        self.reads: dict[tuple[Position, frozenset[int]], asyncio.Future[_Read]] = {}
         self._moved = asyncio.Event()
 
     def advance(self, revision: int) -> None:
@@ -94,7 +94,7 @@ class Watches:
         key = position, kinds
         if key not in feed.reads:
             work = partial(read_changes, self._database, feed.name, kinds, position)
-            feed.reads[key] = asyncio.create_task(self._pool.run(feed.name, work))
+            feed.reads[key] = self._pool.run(feed.name, work)
             feed.reads[key].add_done_callback(lambda _: feed.reads.pop(key))
         return asyncio.shield(feed.reads[key])
 

@@ -27,6 +27,11 @@ def weight(idle_micros: Any, lasting: Any, policy: NamespaceSettings) -> Any:
     return np.where(lasting, 1.0, 0.5 ** (steps / _STEPS_IN_HALF_LIFE))
 
 
+def has_begun(idle_micros: int, policy: NamespaceSettings) -> bool:
+    """Whether a memory can have lost any weight in so long."""
+    return 0 < policy.half_life_days * MICROS_PER_DAY <= (idle_micros + 1) * _STEPS_IN_HALF_LIFE
+
+
 def archive_micros(entry: IndexEntry, used_micros: int, policy: NamespaceSettings) -> int | None:
     """When the memory is due for the archive, if ever."""
     is_subject = policy.archive_after_days and entry.kind != KIND_TURN

@@ -10,10 +10,10 @@ import numpy as np
 
 from rearview.v1 import filter_pb2
 from rearview.v1.filter_pb2 import Filter, MetadataCondition
-from rearview.v1.memory_pb2 import KIND_NOTE, STATE_ARCHIVED, STATE_SUPERSEDED, Kind
+from rearview.v1.memory_pb2 import KIND_NOTE, STATE_ACTIVE, STATE_ARCHIVED, STATE_SUPERSEDED
 from rearview_server.clock import micros_of
 from rearview_server.index import labels
-from rearview_server.index.arrays import Mask, hashes
+from rearview_server.index.arrays import NO_ROW, Mask, hashes
 from rearview_server.index.entries import entity_hash
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.tags import vocabulary_of
@@ -37,10 +37,11 @@ def matching_rows(
     as_of_micros: int | None = None,
 ) -> Mask:
     rows = _visible(index, conditions, now_micros, as_of_micros)
+    if not conditions.ByteSize():
+        return rows
     if conditions.kinds:
-        wanted = np.zeros(len(Kind.values()), np.bool_)
-        wanted[[kind or KIND_NOTE for kind in conditions.kinds]] = True
-        rows &= wanted[index.kind.values]
+        for kind in index.kinds.difference(kind or KIND_NOTE for kind in conditions.kinds):
+            rows &= index.kind.values != kind
     if conditions.session_id:
         rows &= index.in_session(hash_of(conditions.session_id))
     if conditions.HasField("start_time"):
@@ -55,27 +56,28 @@ def matching_rows(
         rows &= _tagged(index, stored, [tag])
     for name in conditions.entities_all:
         rows &= index.mask_of(index.find(index.entities, hashes([entity_hash(name)])).documents)
-    for condition in filterfalse(_orders_strings, conditions.metadata):
+    for condition in filterfalse(orders_strings, conditions.metadata):
         rows &= _metadata_matches(index, condition)
     # Ordering strings reads records, so it comes last, when the fewest rows are left.
-    if orderings := list(filter(_orders_strings, conditions.metadata)):
+    if orderings := list(filter(orders_strings, conditions.metadata)):
         return _strings_in_order(index, stored, orderings, rows)
     return rows
 
 
 def _visible(index: NamespaceIndex, conditions: Filter, now_micros: int, as_of: int | None) -> Mask:
-    rows: Mask = index.is_live.values.copy()
+    state = index.state.values
+    rows: Mask = state == STATE_ACTIVE
+    if conditions.include_archived:
+        rows |= state == STATE_ARCHIVED
+    if conditions.include_superseded:
+        rows |= state == STATE_SUPERSEDED
+    elif as_of is not None:
+        rows |= (state == STATE_SUPERSEDED) & (index.supersede_micros.values > as_of)
     if as_of is not None:
         rows &= index.event_micros.values <= as_of
-    if not conditions.include_archived:
-        rows &= index.state.values != STATE_ARCHIVED
-    if not conditions.include_superseded:
-        is_current = index.state.values != STATE_SUPERSEDED
-        rows &= (
-            is_current if as_of is None else is_current | (index.supersede_micros.values > as_of)
-        )
-    if not conditions.include_expired:
-        rows &= index.expire_micros.values > (now_micros if as_of is None else as_of)
+    at_micros = now_micros if as_of is None else as_of
+    if at_micros >= index.soonest_expiry and not conditions.include_expired:
+        rows &= index.expire_micros.values > at_micros
     return rows
 
 
@@ -89,15 +91,20 @@ def _labelled(index: NamespaceIndex, wanted: Iterable[int]) -> Mask:
     return index.mask_of(index.find(index.labels, hashes(wanted)).documents)
 
 
-def _orders_strings(condition: MetadataCondition) -> bool:
+def orders_strings(condition: MetadataCondition) -> bool:
     return condition.op in _ORDERINGS and condition.value.HasField("string_value")
 
 
 def _metadata_matches(index: NamespaceIndex, condition: MetadataCondition) -> Mask:
     path, value = condition.key, condition.value
     if compare := _ORDERINGS.get(condition.op):
-        numbers = index.find(index.numbers, hashes([labels.number_key(path)]))
-        return index.mask_of(numbers.documents[compare(numbers.values, value.number_value)])
+        lists = index.numbers.lists(hashes([labels.number_key(path)]))
+        passing = [
+            passages.take(compare(numbers, value.number_value).nonzero()[0])
+            for passages, numbers in zip(lists.documents, lists.values, strict=True)
+        ]
+        rows = index.row_of_passage.values.take(np.concatenate([np.empty(0, np.int32), *passing]))
+        return index.mask_of(rows[rows != NO_ROW])
     equal = _labelled(index, (labels.value_label(*it) for it in labels.scalars_in(value, path)))
     return ~equal if condition.op == filter_pb2.OP_NE else equal
 

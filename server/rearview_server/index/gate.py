@@ -12,7 +12,8 @@ class Gate:
     """
 
     def __init__(self) -> None:
-        self._changed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
         self._next_ticket = 0
         self._serving = 0
         self._readers = 0
@@ -26,10 +27,20 @@ class Gate:
         try:
             yield
         finally:
-            with self._changed:
-                self._readers -= 1
-                if not self._readers:
-                    self._changed.notify_all()
+            self.leave()
+
+    def share_at_once(self) -> bool:
+        """Enters as a reader, who must then `leave`, unless that would mean waiting."""
+        with self._lock:
+            is_open = self._serving == self._next_ticket
+            self._readers += is_open
+            return is_open
+
+    def leave(self) -> None:
+        with self._lock:
+            self._readers -= 1
+            if not self._readers and self._serving != self._next_ticket:
+                self._changed.notify_all()
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:

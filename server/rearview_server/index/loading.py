@@ -1,63 +1,105 @@
-"""Builds a namespace's index from the store, and from its saved graph if that still serves."""
+"""Builds a namespace's index: from its saved one and the changes since, or else from the store."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
 
-from rearview_server.index.arrays import Ints
-from rearview_server.index.graph_files import GraphFiles, SavedGraph
+from rearview_server.clock import micros_of
+from rearview_server.index.arrays import Arrays, locate
+from rearview_server.index.index_files import IndexFiles
 from rearview_server.index.namespace_index import NamespaceIndex
-from rearview_server.index.vector_rows import VectorRows
+from rearview_server.precedence import giving_way, let_searches_pass
 from rearview_server.storage.ledger import Ledger
 from rearview_server.storage.reader import NamespaceReader
-from rearview_server.storage.records_pb2 import NamespaceRecord
+from rearview_server.storage.records_pb2 import IndexEntry, NamespaceRecord
 
-_ROWS_PER_BATCH = 8192
-# A graph cannot drop a vector. Once fewer than this share of them are live, build a new one.
-_LEAST_LIVE_SHARE = 0.6
+log = logging.getLogger(__name__)
+
+_ROWS_PER_BATCH = 2048
+_STAMP = "stamp"
 
 
-def load_index(
-    record: NamespaceRecord, stored: NamespaceReader, graph_files: GraphFiles
-) -> NamespaceIndex:
-    index = NamespaceIndex()
-    entries, counts = stored.entries(), []
+class IndexLoader:
+    def __init__(self, files: IndexFiles, exact_vectors: int) -> None:
+        self.files = files
+        self.exact_vectors = exact_vectors
+
+    def load(self, record: NamespaceRecord, stored: NamespaceReader) -> NamespaceIndex:
+        with giving_way():
+            index = self._from_file(record, stored)
+            if index is None:
+                index = NamespaceIndex(self.exact_vectors)
+                _put(index, stored, stored.entries())
+            uses = Ledger(stored).uses()
+            while some := {sequence: use.micros for sequence, use in islice(uses, _ROWS_PER_BATCH)}:
+                index.mark_retrieved(index.rows_of(list(some)), list(some.values()))
+        return index
+
+    def _from_file(self, record: NamespaceRecord, stored: NamespaceReader) -> NamespaceIndex | None:
+        if (arrays := self.files.read(record.incarnation)) is None:
+            return None
+        index = NamespaceIndex(self.exact_vectors)
+        try:
+            index.restore(arrays)
+            revision, micros = arrays[_STAMP].tolist()
+            changed = _changed_since(revision, micros, record, stored)
+        except (KeyError, TypeError) as error:
+            log.warning("A saved index lacks %s, so it will be built again", error)
+            changed = None
+        del arrays  # Or the columns could not let go of them as they grow.
+        # A namespace that was emptied may since have taken vectors of another length.
+        fits = index.vectors.dimension in (0, record.info.dimension)
+        if changed is not None and fits and len(changed) <= record.info.memory_count:
+            _catch_up(index, stored, changed)
+            if not index.is_mostly_dead():
+                return index
+        self.files.remove(record.incarnation)
+        return None
+
+
+def stamped(arrays: Arrays, record: NamespaceRecord) -> Arrays:
+    info = record.info
+    return arrays | {_STAMP: np.array([info.revision, micros_of(info.update_time)])}
+
+
+def _changed_since(
+    revision: int, micros: int, record: NamespaceRecord, stored: NamespaceReader
+) -> list[int] | None:
+    """Sequences, in order. None if the log no longer tells, or the store has another history."""
+    if revision >= record.info.revision:
+        is_same = (revision, micros) == (record.info.revision, micros_of(record.info.update_time))
+        return [] if is_same else None
+    if (own := stored.log_part(revision, 0)) is not None and own.micros != micros:
+        return None
+    changed: set[int] = set()
+    for later in range(revision + 1, record.info.revision + 1):
+        number = 0
+        while (part := stored.log_part(later, number)) is not None:
+            changed.update((change.sequence for change in part.changes), part.unseen_sequences)
+            if part.is_last:
+                break
+            number += 1
+        else:
+            return None
+    return sorted(changed - {0})  # A change of settings names none.
+
+
+def _catch_up(index: NamespaceIndex, stored: NamespaceReader, changed: list[int]) -> None:
+    entries = ((sequence, stored.entry(sequence)) for sequence in changed)
+    existing = set(stored.existing(changed))
+    gone = np.array([sequence for sequence in changed if sequence not in existing], np.int64)
+    rows, is_there = locate(index.sequence.values, gone)
+    index.remove(rows[is_there])
+    _put(index, stored, (it for it in entries if it[0] in existing))
+
+
+def _put(
+    index: NamespaceIndex, stored: NamespaceReader, entries: Iterable[tuple[int, IndexEntry]]
+) -> None:
+    entries = iter(entries)
     while batch := list(islice(entries, _ROWS_PER_BATCH)):
-        index.put_entries(batch)
-        counts += [entry.vector_count for _, entry in batch]
-    missing = np.array(counts, np.int64)
-    if uses := {sequence: use.micros for sequence, use in Ledger(stored).uses()}:
-        index.mark_retrieved(index.rows_of(list(uses)), list(uses.values()))
-
-    saved = graph_files.read(record.incarnation)
-    if saved is not None and not _adopt_graph(index, saved, missing):
-        graph_files.remove(record.incarnation)
-    for rows in _batches(np.flatnonzero(missing)):
-        vectors = stored.vectors(index.sequence.values[rows].tolist())
-        assert vectors is not None
-        index.add_vectors(rows, missing[rows], vectors)
-    return index
-
-
-def _adopt_graph(index: NamespaceIndex, saved: SavedGraph, missing: Ints) -> bool:
-    """Uses the graph's vectors for the rows whose version it holds, which then miss none."""
-    if not len(index):
-        return False
-    sequences, versions = saved.owners.T
-    rows = index.sequence.values.searchsorted(sequences).clip(max=len(index) - 1)
-    is_live = (index.sequence.values[rows] == sequences) & (index.version.values[rows] == versions)
-    if is_live.mean() < _LEAST_LIVE_SHARE:
-        return False
-    index.vectors = VectorRows(saved.graph.d, saved.graph)
-    index.vectors.grow_to(len(index))
-    held, firsts = np.unique(rows[is_live], return_index=True)
-    for some, slots in zip(_batches(held), _batches(np.flatnonzero(is_live)[firsts]), strict=True):
-        index.vectors.assign(some, slots, missing[some])
-    missing[held] = 0
-    return True
-
-
-def _batches(items: Ints) -> Iterator[Ints]:
-    for start in range(0, len(items), _ROWS_PER_BATCH):
-        yield items[start : start + _ROWS_PER_BATCH]
+        vectors = stored.vectors(sequence for sequence, entry in batch if entry.vector_count)
+        index.prepare_puts(batch, vectors)()
+        let_searches_pass()

@@ -4,41 +4,51 @@ Each memory has a row, in the order of writing, and keeps it for life. Each vers
 new passages, and postings point at passages. So a change appends, and marks the old passages dead.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rearview.v1.memory_pb2 import KIND_TURN
-from rearview_server.index.arrays import Column, Floats, Hashes, Ints, Mask, runs
-from rearview_server.index.assertions import Assertions
-from rearview_server.index.code_cache import CodeCache
+from rearview.v1.memory_pb2 import STATE_ARCHIVED, STATE_UNSPECIFIED
+from rearview_server.index.additions import DATED_PASSAGE, ENTRY_COLUMNS, Addition
+from rearview_server.index.arrays import (
+    NO_ROW,
+    Arrays,
+    Column,
+    Floats,
+    Hashes,
+    Ints,
+    Mask,
+    runs,
+    under,
+    within,
+)
+from rearview_server.index.assertion_table import Assertions
+from rearview_server.index.passage_cache import PassageCache
 from rearview_server.index.postings import Matches, Postings
-from rearview_server.index.sessions import NO_ROW, Sessions
+from rearview_server.index.sessions import Sessions
 from rearview_server.index.speakers import Speakers
 from rearview_server.index.vector_rows import VectorRows
-from rearview_server.storage import entries as packed
 from rearview_server.storage.changes import ChangeSet
+from rearview_server.storage.entries import NEVER_EXPIRES
 from rearview_server.storage.records_pb2 import IndexEntry
 
-_ENTRY_COLUMNS = {
-    "version": np.uint32,
-    "kind": np.uint8,
-    "state": np.uint8,
-    "role": np.uint8,
-    "traits": np.uint8,
-    "question_percent": np.uint8,
-    "event_micros": np.int64,
-    "expire_micros": np.int64,
-    "event_day": np.int32,
-    "supersede_micros": np.int64,
-    "importance": np.float32,
-    "standing": np.float32,
-}
-_DATED_PASSAGE = np.dtype([("passage", "<i4"), ("first", "<i4"), ("last", "<i4")])
 _DEAD_PASSAGES_ALWAYS_TOLERATED = 512
-_BYTES_WHEN_EMPTY = 16_384
+_BYTES_WHEN_EMPTY, _BYTES_PER_HIT, _BYTES_PER_CLAIM = 24_576, 200, 800
+
+ClaimTerms = dict[tuple[int, ...], tuple[frozenset[str], frozenset[str]]]
+"""By a memory's claims, as hashes: the terms that ask for its attribute, and those of its value."""
+
+
+class StoredHit(NamedTuple):
+    data: bytes
+    """A Hit, with its memory, namespace and tokens."""
+    memory_id: str
+    sequence: int
+    version: int
+    tokens: int
 
 
 class NamespaceIndex:
@@ -47,6 +57,7 @@ class NamespaceIndex:
     version: Column
     kind: Column
     state: Column
+    """Unspecified for a row that is not live."""
     role: Column
     traits: Column
     question_percent: Column
@@ -57,8 +68,9 @@ class NamespaceIndex:
     importance: Column
     standing: Column
 
-    def __init__(self) -> None:
-        for name, dtype in _ENTRY_COLUMNS.items():
+    def __init__(self, exact_vectors: int) -> None:
+        """Once it has `exact_vectors` vectors, it keeps them quantised."""
+        for name, dtype in ENTRY_COLUMNS.items():
             setattr(self, name, Column(dtype))
         self.sequence = Column(np.int64)
         self.is_live = Column(np.bool_)
@@ -73,32 +85,54 @@ class NamespaceIndex:
 
         self.row_of_passage = Column(np.int32)
         self.passage_length = Column(np.float32)
-        self.live_passages = 0
-        self.live_terms = 0
+        self.live_rows = self.live_passages = self.live_terms = 0
         self.terms = Postings(np.uint16)
         # These four point at a memory's first passage.
         self.entities = Postings()
         self.labels = Postings()
         self.numbers = Postings(np.float64)
-        self.dates = Column(_DATED_PASSAGE)
+        self.dates = Column(DATED_PASSAGE)
+
+        # Of all that it holds or has held. They spare a search the look for what is not there.
+        self.kinds: set[int] = set()
+        self.has_archived = self.has_feedback = self.has_long = False
+        self.soonest_expiry = NEVER_EXPIRES
 
         self.sessions = Sessions()
         self.speakers = Speakers()
-        self.assertions = Assertions()
-        self.vectors: VectorRows | None = None
-        self.codes = CodeCache()
+        self.assertions = Assertions(self.sequence)
+        self.vectors = VectorRows(exact_vectors)
+
+        self.codes = PassageCache[bytes](len)
+        self.hits = PassageCache[StoredHit](lambda hit: len(hit.data) + _BYTES_PER_HIT)
+        self.claim_terms = PassageCache[ClaimTerms](lambda terms: _BYTES_PER_CLAIM * len(terms))
+        self.derived: object = None
+        """What a search has worked out from the columns. Any change drops it."""
+        self.unsaved_changes = 0
 
     def __len__(self) -> int:
-        return len(self.sequence)
+        return len(self.sequence.values)
 
     @property
     def nbytes(self) -> int:
         return _BYTES_WHEN_EMPTY + sum(getattr(part, "nbytes", 0) for part in vars(self).values())
 
+    @property
+    def cached_bytes(self) -> int:
+        """The part of `nbytes` that searches add to."""
+        caches = self.codes.nbytes + self.hits.nbytes + self.claim_terms.nbytes
+        return caches + getattr(self.derived, "nbytes", 0)
+
+    @property
+    def all_postings(self) -> list[Postings]:
+        return [self.terms, self.entities, self.labels, self.numbers, self.assertions.postings]
+
     def find(self, postings: Postings, keys: Hashes) -> Matches:
         """The live postings of these keys, with rows for documents."""
         which, passages, values = postings.find(keys)
-        rows = self.row_of_passage.values[passages]
+        rows = self.row_of_passage.values.take(passages)
+        if self.live_passages == len(self.row_of_passage):
+            return Matches(which, rows, values)
         live = rows != NO_ROW
         return Matches(which[live], rows[live], values[live])
 
@@ -112,118 +146,149 @@ class NamespaceIndex:
         mask: Mask = self.sessions.of_row.values == (-1 if number is None else number)
         return mask
 
-    def graph_owners(self) -> Ints:
-        """The sequence and version of the memory in each slot of the graph, or zeros."""
-        assert self.vectors is not None
-        rows = self.vectors.row_of_slot.values[: self.vectors.faiss.graph_size]
-        owners = np.column_stack((self.sequence.values[rows], self.version.values[rows]))
-        owners[rows == NO_ROW] = 0
-        return owners
+    def rows_of(self, sequences: Ints | Sequence[int]) -> Ints:
+        """For memories that it holds, or has held."""
+        return self.sequence.values.searchsorted(sequences)
 
-    def can_apply(self, changes: ChangeSet) -> bool:
-        """If not, the index is dropped. Loading it again is also what sheds dead passages."""
-        if changes.erases or (changes.reconfigures and not changes.namespace.info.memory_count):
-            return False
-        live = self.live_passages - len(changes.removals)
-        return len(self.row_of_passage) - live <= max(_DEAD_PASSAGES_ALWAYS_TOLERATED, live)
+    def is_mostly_dead(self, further_removals: int = 0) -> bool:
+        live = self.live_passages - further_removals
+        return len(self.row_of_passage) - live > max(_DEAD_PASSAGES_ALWAYS_TOLERATED, live)
 
-    def apply(self, changes: ChangeSet) -> None:
-        if changes.removals:
-            self._retire(gone := self.rows_of([record.sequence for record in changes.removals]))
-            for row in gone.tolist():
-                self.sessions.leave(row)
-        if changes.puts:
-            rows = self.put_entries([(put.record.sequence, put.entry) for put in changes.puts])
-            counts = np.array([put.entry.vector_count for put in changes.puts])
-            if vectors := [put.embedding.vectors for put in changes.puts if put.embedding]:
-                self.add_vectors(rows, counts, np.concatenate(vectors))
+    def prepare(self, changes: ChangeSet) -> Callable[[], None] | None:
+        """Gives the step that applies them, or None if the index is to be dropped.
 
-    def put_entries(self, batch: Sequence[tuple[int, IndexEntry]]) -> Ints:
-        """Indexes all but the vectors, and returns the rows. New sequences come in order."""
-        sequences, entries = zip(*batch, strict=True)
-        rows = self._claim_rows(np.array(sequences))
-        for name in _ENTRY_COLUMNS:
-            getattr(self, name).values[rows] = [getattr(entry, name) for entry in entries]
-        self.is_live.values[rows] = True
-        self.speaker.values[rows] = [self.speakers.number(entry.speaker) for entry in entries]
-        self._freshen(rows, [entry.update_micros for entry in entries])
-        for row, (sequence, entry) in zip(rows.tolist(), batch, strict=True):
-            self.sessions.place(row, entry.session, entry.kind == KIND_TURN)
-            self.assertions.add(sequence, entry)
-        self._add_postings(self._add_passages(rows, entries), entries)
-        return rows
+        Loading it again is also what sheds dead passages. Searches may go on during this.
+        """
+        is_emptied = changes.reconfigures and not changes.namespace.info.memory_count
+        if changes.erases or is_emptied or self.is_mostly_dead(len(changes.removals)):
+            return None
+        batch = [(put.record.sequence, put.entry) for put in changes.puts]
+        vectors = [put.embedding.vectors for put in changes.puts if put.embedding]
+        put = self.prepare_puts(batch, np.concatenate(vectors) if vectors else None)
 
-    def add_vectors(self, rows: Ints, counts: Ints, vectors: Floats) -> None:
-        if self.vectors is None:
-            self.vectors = VectorRows(vectors.shape[1])
-            self.vectors.grow_to(len(self))
-        self.vectors.add(rows, counts, vectors)
+        def apply() -> None:
+            if changes.removals:
+                self.remove(self.rows_of([record.sequence for record in changes.removals]))
+            put()
+
+        return apply
+
+    def prepare_puts(
+        self, batch: Sequence[tuple[int, IndexEntry]], vectors: Floats | None
+    ) -> Callable[[], None]:
+        """`vectors` are those of the entries, one after another."""
+        if not batch:
+            return lambda: None
+        addition = Addition(self, batch)
+        counts = np.array([entry.vector_count for _, entry in batch])
+        add_vectors = None if vectors is None else self.vectors.prepare(vectors)
+
+        def put() -> None:
+            rows = self._add(addition)
+            if add_vectors is not None:
+                add_vectors(rows, counts)
+
+        return put
+
+    def remove(self, rows: Ints) -> None:
+        self._retire(rows)
+        for row in rows.tolist():
+            self.sessions.leave(row)
+        self.unsaved_changes += len(rows)
+        self.derived = None
 
     def mark_retrieved(self, rows: Ints, micros: Sequence[int] | int) -> None:
         self._freshen(rows, micros)
         self.was_retrieved.values[rows] = True
 
-    def rows_of(self, sequences: Ints | Sequence[int]) -> Ints:
-        """For memories that it holds, or has held."""
-        return self.sequence.values.searchsorted(sequences)
+    def mark_retrieved_now(self, sequences: Sequence[int], now_micros: int) -> None:
+        rows = self.rows_of(sequences)
+        self.used_micros.values[rows] = now_micros
+        self.was_retrieved.values[rows] = True
 
-    def _freshen(self, rows: Ints, micros: Sequence[int] | int) -> None:
+    def saved(self) -> Arrays:
+        """Under the write lock. What could change afterwards is copied."""
+        arrays = {
+            "counts": np.array([self.live_rows, self.live_passages, self.live_terms]),
+            **{name: it.values.copy() for name, it in vars(self).items() if isinstance(it, Column)},
+        }
+        for name, part in vars(self).items():
+            if hasattr(part, "saved"):
+                arrays |= under(name, part.saved())
+        return arrays
+
+    def restore(self, arrays: Arrays) -> None:
+        self.live_rows, self.live_passages, self.live_terms = arrays["counts"].tolist()
+        for name, part in vars(self).items():
+            if isinstance(part, Column):
+                part.adopt(arrays[name])
+            elif hasattr(part, "restore"):
+                part.restore(within(name, arrays))
+        self._note_what_is_held(slice(None))
+
+    def _add(self, new: Addition) -> Ints:
+        rows = self._claim_rows(new)
+        for name in ENTRY_COLUMNS:
+            getattr(self, name).values[rows] = new.numbers[name]
+        self.is_live.values[rows] = True
+        self.speaker.values[rows] = list(map(self.speakers.number, new.speakers))
+        self._freshen(rows, new.numbers["update_micros"])
+        self.assertions.add(rows, new.assertions)
+
+        self.first_passage.values[rows] = new.first_passages
+        self.passage_count.values[rows] = new.passage_counts
+        self.term_count.values[rows] = new.term_counts
+        self.row_of_passage.extend(rows.repeat(new.passage_counts))
+        self.passage_length.extend(new.passage_lengths)
+        self.live_rows += len(rows)
+        self.live_passages += len(new.passage_lengths)
+        self.live_terms += int(new.term_counts.sum())
+
+        self.terms.segments, self.entities.segments = new.terms, new.entities
+        self.labels.segments, self.numbers.segments = new.labels, new.compared
+        self.dates.extend(new.dates)
+        self._note_what_is_held(rows)
+        self.unsaved_changes += len(rows)
+        self.derived = None
+        return rows
+
+    def _note_what_is_held(self, rows: Ints | slice) -> None:
+        self.kinds.update(np.bincount(self.kind.values[rows]).nonzero()[0].tolist())
+        self.has_archived |= STATE_ARCHIVED in self.state.values[rows]
+        self.has_feedback |= bool(np.count_nonzero(self.standing.values[rows]))
+        self.has_long |= bool(np.count_nonzero(self.passage_count.values[rows] > 1))
+        soonest = self.expire_micros.values[rows].min(initial=self.soonest_expiry)
+        self.soonest_expiry = int(soonest)
+
+    def _freshen(self, rows: Ints, micros: NDArray[Any] | Sequence[int] | int) -> None:
         self.used_micros.values[rows] = np.maximum(self.used_micros.values[rows], micros)
 
-    def _claim_rows(self, sequences: Ints) -> Ints:
-        is_new = sequences > (self.sequence.values[-1] if len(self) else 0)
-        if not is_new.all():
-            self._retire(self.rows_of(sequences[~is_new]))
-        if count := int(is_new.sum()):
-            blank = np.zeros(count, np.uint8)
+    def _claim_rows(self, new: Addition) -> Ints:
+        is_new = new.sequences > (self.sequence.values[-1] if len(self) else 0)
+        are_new: list[bool] = is_new.tolist()
+        if count := sum(are_new):
             for column in self._row_columns:
-                column.extend(blank)
-            self.sequence.values[-count:] = sequences[is_new]
-            self.sessions.grow(count)
-            if self.vectors is not None:
-                self.vectors.grow_to(len(self))
-        return self.rows_of(sequences)
+                column.pad(count, 0)
+            self.sequence.values[-count:] = new.sequences[is_new]
+            self.assertions.grow(count)
+            self.vectors.grow(count)
+            self.sessions.append(
+                list(compress(new.sessions, are_new)), list(compress(new.are_turns, are_new))
+            )
+        rows = self.rows_of(new.sequences)
+        if count < len(rows):
+            self._retire(rows[~is_new])
+            for place in (~is_new).nonzero()[0].tolist():
+                self.sessions.place(int(rows[place]), new.sessions[place], new.are_turns[place])
+        return rows
 
     def _retire(self, rows: Ints) -> None:
         passages = runs(self.first_passage.values[rows], self.passage_count.values[rows])
         self.row_of_passage.values[passages] = NO_ROW
+        self.live_rows -= len(rows)
         self.live_passages -= len(passages)
         self.live_terms -= int(self.term_count.values[rows].sum())
         self.is_live.values[rows] = False
-        self.assertions.remove(self.sequence.values[rows].tolist())
-        if self.vectors is not None:
-            self.vectors.remove(rows)
-
-    def _add_passages(self, rows: Ints, entries: Sequence[IndexEntry]) -> Ints:
-        """Returns the first passage of each entry."""
-        lengths, counts = _unpack([entry.passage_lengths for entry in entries], packed.LENGTH)
-        offsets = np.cumsum(counts) - counts
-        firsts: Ints = len(self.row_of_passage) + offsets
-        self.first_passage.values[rows], self.passage_count.values[rows] = firsts, counts
-        self.term_count.values[rows] = np.add.reduceat(lengths, offsets, dtype=np.int64)
-        self.row_of_passage.extend(rows.repeat(counts))
-        self.passage_length.extend(lengths)
-        self.live_passages += len(lengths)
-        self.live_terms += int(lengths.sum())
-        return firsts
-
-    def _add_postings(self, firsts: Ints, entries: Sequence[IndexEntry]) -> None:
-        terms, counts = _unpack([entry.terms for entry in entries], packed.TERM)
-        self.terms.add(terms["key"], firsts.repeat(counts) + terms["passage"], terms["count"])
-        keys, counts = _unpack([entry.entities for entry in entries], packed.HASH)
-        self.entities.add(keys, firsts.repeat(counts))
-        keys, counts = _unpack([entry.labels for entry in entries], packed.HASH)
-        self.labels.add(keys, firsts.repeat(counts))
-        numbers, counts = _unpack([entry.numbers for entry in entries], packed.NUMBER)
-        self.numbers.add(numbers["key"], firsts.repeat(counts), numbers["value"])
-        ranges, counts = _unpack([entry.day_ranges for entry in entries], packed.DAY_RANGE)
-        dates = np.empty(len(ranges), _DATED_PASSAGE)
-        dates["passage"] = firsts.repeat(counts)
-        dates["first"], dates["last"] = ranges["first"], ranges["last"]
-        self.dates.extend(dates)
-
-
-def _unpack(fields: list[bytes], dtype: np.dtype[Any]) -> tuple[NDArray[Any], Ints]:
-    """The items of all the fields, and how many each field held."""
-    sizes = np.fromiter(map(len, fields), np.int64, len(fields))
-    return np.frombuffer(b"".join(fields), dtype), sizes // dtype.itemsize
+        self.state.values[rows] = STATE_UNSPECIFIED
+        self.assertions.remove(rows)
+        self.vectors.remove(rows)

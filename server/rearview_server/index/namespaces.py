@@ -2,20 +2,21 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from rearview_server.index.gate import Gate
-from rearview_server.index.graph_files import GraphFiles
-from rearview_server.index.loading import load_index
+from rearview_server.index.loading import IndexLoader
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.storage.changes import ChangeSet
 from rearview_server.storage.commit import build_batch
 from rearview_server.storage.database import Database
 from rearview_server.storage.reader import NamespaceReader, read_namespace
 from rearview_server.storage.records_pb2 import NamespaceRecord
+
+_WEIGHED_STEP_BYTES = 16 * 1024
 
 
 class OpenNamespace:
@@ -25,6 +26,7 @@ class OpenNamespace:
         self.name = name
         self.record = record
         self.index: NamespaceIndex | None = None
+        self.weighed_cache_bytes = 0
         self.write_lock = threading.Lock()
         """Held while a change is planned and committed, or the index is loaded."""
         self.gate = Gate()
@@ -45,12 +47,12 @@ class IndexedView(View):
 
 
 class Namespaces:
-    def __init__(self, database: Database, graph_files: GraphFiles, budget_bytes: int) -> None:
+    def __init__(self, database: Database, loader: IndexLoader, budget_bytes: int) -> None:
         self.database = database
         self.on_commit: list[Callable[[ChangeSet], None]] = []
         """Called in order of commit, under the namespace's write lock."""
         self.on_index_change: list[Callable[[OpenNamespace], None]] = []
-        self._graph_files = graph_files
+        self._loader = loader
         self._budget_bytes = budget_bytes
         self._lock = threading.Lock()
         self._open: WeakValueDictionary[str, OpenNamespace] = WeakValueDictionary()
@@ -97,11 +99,25 @@ class Namespaces:
                     ]
                     return
 
+    def enter_at_once(self, names: Sequence[str], gates: ExitStack) -> list[IndexedView] | None:
+        """As `searching`, for the event loop. None if it would have to load an index, or wait."""
+        views = []
+        for namespace in map(self.open, names):
+            if not namespace.gate.share_at_once():
+                return None
+            gates.callback(namespace.gate.leave)
+            if (record := namespace.record) is not None:
+                if (index := namespace.index) is None:
+                    return None
+                views.append(IndexedView(record, NamespaceReader(self.database, record), index))
+                self._mark_used(namespace)
+        return views
+
     def index_of(self, namespace: OpenNamespace) -> NamespaceIndex | None:
         """Loads the index if need be. The caller holds the write lock."""
         if namespace.record is not None and namespace.index is None:
             stored = NamespaceReader(self.database, namespace.record)
-            namespace.index = load_index(namespace.record, stored, self._graph_files)
+            namespace.index = self._loader.load(namespace.record, stored)
             self._index_changed(namespace)
         return namespace.index
 
@@ -112,43 +128,51 @@ class Namespaces:
         that writers to one namespace share syncs too.
         """
         batch = build_batch(self.database, changes)
+        index = namespace.index
+        apply = None if index is None else index.prepare(changes)
+        if changes.erases:
+            self._loader.files.remove(changes.namespace.incarnation)
         with namespace.gate.exclusive():
-            if changes.erases:
-                self._graph_files.remove(changes.namespace.incarnation)
             self.database.write(batch)
             namespace.record = None if changes.erases else changes.namespace
             # Should applying fail half way, the next reader loads the index from the store.
-            index, namespace.index = namespace.index, None
-            if index is not None and index.can_apply(changes):
-                index.apply(changes)
+            namespace.index = None
+            if apply is not None:
+                apply()
                 namespace.index = index
-        self._index_changed(namespace)
+        # Saving uses must not make a namespace seem used, nor cost a weighing.
+        if changes.advances_revision or apply is None:
+            self._index_changed(namespace)
         for listener in self.on_commit:
             listener(changes)
 
-    def _mark_used(self, namespace: OpenNamespace) -> None:
+    def weigh(self, namespace: OpenNamespace) -> None:
+        """Counts its index's memory again, and lets others go if that passes the budget."""
+        index = namespace.index
+        size, namespace.weighed_cache_bytes = (
+            (index.nbytes, index.cached_bytes) if index is not None else (0, 0)
+        )
         with self._lock:
-            index = namespace.index
-            if (
-                namespace in self._cached_bytes
-                and index is not None
-                and not index.codes.has_grown()
-            ):
-                self._cached_bytes.move_to_end(namespace)
-                return
-        self._index_changed(namespace)
-
-    def _index_changed(self, namespace: OpenNamespace) -> None:
-        with self._lock:
-            index = namespace.index
             self._total_cached_bytes -= self._cached_bytes.pop(namespace, 0)
-            if index is None:
+            if namespace.index is None:
                 return
-            size = self._cached_bytes[namespace] = index.nbytes
+            self._cached_bytes[namespace] = size
             self._total_cached_bytes += size
             # Eviction only drops a reference, so calls that are using the index are undisturbed.
             while self._total_cached_bytes > self._budget_bytes and len(self._cached_bytes) > 1:
                 self._total_cached_bytes -= self._cached_bytes.popitem(last=False)[1]
+
+    def _mark_used(self, namespace: OpenNamespace) -> None:
+        index = namespace.index
+        with self._lock:
+            if index is not None and namespace in self._cached_bytes:
+                self._cached_bytes.move_to_end(namespace)
+                if abs(index.cached_bytes - namespace.weighed_cache_bytes) < _WEIGHED_STEP_BYTES:
+                    return
+        self.weigh(namespace)
+
+    def _index_changed(self, namespace: OpenNamespace) -> None:
+        self.weigh(namespace)
         for listener in self.on_index_change:
             listener(namespace)
 

@@ -1,9 +1,13 @@
 """The speakers of a namespace, and the names by which a query may call them."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from rearview_server.index.arrays import Arrays
 from rearview_server.text.folding import fold
 from rearview_server.text.intent import side_of_label
 from rearview_server.text.scripts import HAN, UNSPACED, WORD
@@ -45,6 +49,13 @@ class Speakers:
                     self._by_alias.setdefault(units, (alias, []))[1].append(number)
                     self._lengths_by_first_unit.setdefault(units[0], set()).add(len(units))
         return self._numbers[name]
+
+    def saved(self) -> Arrays:
+        return {"names": np.frombuffer(json.dumps(list(self._numbers)).encode(), np.uint8)}
+
+    def restore(self, arrays: Arrays) -> None:
+        for name in json.loads(arrays["names"].tobytes()):
+            self.number(name)
 
     def called(self, folded_query: str) -> list[Call]:
         units = _UNIT.findall(folded_query[:_LONGEST_QUERY]) if self._by_alias else []

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import starmap
 from typing import NamedTuple
 
 from rearview.v1.trace_pb2 import EFFECT_RETRIEVED, Action
@@ -11,6 +11,7 @@ from rearview_server.clock import now_micros
 from rearview_server.index.namespaces import View
 from rearview_server.index.uses import Owner, owner_of
 from rearview_server.limits import TRACE_EXCERPT_CHARACTERS, TRACE_ITEMS_PER_EVENT
+from rearview_server.precedence import let_searches_pass
 from rearview_server.storage.records_pb2 import TraceRecord
 
 # Bounds the work of one saving, which holds the namespace's write lock.
@@ -33,35 +34,28 @@ class Retrieved(NamedTuple):
     score: float | None = None
 
 
+_Noted = tuple[int, Retrieval, Sequence[Retrieved], int]
+"""The time, what was asked, the first hits, and the count of all."""
+
+
 class Tracer:
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         """The events that each namespace keeps."""
         self._lock = threading.Lock()
-        self._unsaved: dict[Owner, deque[bytes]] = {}
+        self._unsaved: dict[Owner, deque[_Noted]] = {}
 
     def note(self, view: View, retrieval: Retrieval, retrieved: Sequence[Retrieved]) -> None:
         if not self.capacity:
             return
+        if len(retrieval.query) > TRACE_EXCERPT_CHARACTERS:
+            retrieval = retrieval._replace(query=retrieval.query[:TRACE_EXCERPT_CHARACTERS])
         owner = owner_of(view)
-        event = TraceRecord(
-            micros=now_micros(),
-            action=retrieval.action,
-            session_id=retrieval.session_id,
-            query=retrieval.query[:TRACE_EXCERPT_CHARACTERS],
-            omitted_count=max(len(retrieved) - TRACE_ITEMS_PER_EVENT, 0),
-        )
-        add = event.items.add
-        for name, memory_id, sequence, version, score in islice(retrieved, TRACE_ITEMS_PER_EVENT):
-            if name == retrieval.namespace:
-                add(effect=EFFECT_RETRIEVED, sequence=sequence, version=version, score=score)
-            else:
-                add(effect=EFFECT_RETRIEVED, namespace=name, memory_id=memory_id, score=score)
-        data = event.SerializeToString()
+        noted = now_micros(), retrieval, retrieved[:TRACE_ITEMS_PER_EVENT], len(retrieved)
         with self._lock:
             if owner not in self._unsaved:
                 self._unsaved[owner] = deque(maxlen=min(self.capacity, _MOST_UNSAVED))
-            self._unsaved[owner].append(data)
+            self._unsaved[owner].append(noted)
 
     def owners(self) -> list[Owner]:
         with self._lock:
@@ -69,4 +63,24 @@ class Tracer:
 
     def take(self, owner: Owner) -> Iterable[TraceRecord]:
         with self._lock:
-            return map(TraceRecord.FromString, self._unsaved.pop(owner, ()))
+            return starmap(_event, self._unsaved.pop(owner, ()))
+
+
+def _event(
+    micros: int, retrieval: Retrieval, retrieved: Sequence[Retrieved], count: int
+) -> TraceRecord:
+    let_searches_pass()
+    event = TraceRecord(
+        micros=micros,
+        action=retrieval.action,
+        session_id=retrieval.session_id,
+        query=retrieval.query,
+        omitted_count=count - len(retrieved),
+    )
+    add = event.items.add
+    for name, memory_id, sequence, version, score in retrieved:
+        if name == retrieval.namespace:
+            add(effect=EFFECT_RETRIEVED, sequence=sequence, version=version, score=score)
+        else:
+            add(effect=EFFECT_RETRIEVED, namespace=name, memory_id=memory_id, score=score)
+    return event

@@ -1,71 +1,141 @@
-"""Which FAISS slots hold the vectors of which rows. A long memory has one for each passage."""
+"""The vectors of a namespace's rows. A long memory has one for each passage."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from rearview_server.index.arrays import Column, Floats, Ints, Mask, runs
-from rearview_server.index.sessions import NO_ROW
-from rearview_server.index.vectors import VectorIndex
+from rearview_server.index.arrays import (
+    NO_ROW,
+    Arrays,
+    Column,
+    Floats,
+    Ints,
+    Mask,
+    distinct,
+    runs,
+    top,
+    under,
+    within,
+)
+from rearview_server.index.sketch import Sketch
+from rearview_server.index.vectors import ByteVectors, ExactVectors
+
+# Comparing so many rows in full takes about as long as the sketch would.
+_FEW_ROWS, _FEW_SHARE = 2048, 0.012
 
 
 def unit_rows(vectors: Floats) -> Floats:
     # In double precision, as the squares of a caller's numbers may overflow or vanish in single.
     wide = vectors.astype(np.float64)
-    wide /= np.linalg.norm(wide, axis=1, keepdims=True)
+    wide /= np.sqrt(np.vecdot(wide, wide))[:, np.newaxis]
     return wide.astype(np.float32)
 
 
 class VectorRows:
-    def __init__(self, dimension: int, graph: Any = None) -> None:
-        self.faiss = VectorIndex(dimension, graph)
-        self.saved_count = len(self.faiss)
-        """How many slots the saved graph holds."""
-        self.live_count = 0
+    def __init__(self, most_exact: int) -> None:
+        self._most_exact = most_exact
+        self.store: ExactVectors | ByteVectors | None = None
+        self.sketch: Sketch | None = None
+        """The background makes one for a store of bytes."""
         self.row_of_slot = Column(np.int32)
-        self.row_of_slot.extend(np.full(len(self.faiss), NO_ROW))
         self.first_slot = Column(np.int32)
         self.slot_count = Column(np.int32)
 
     @property
+    def dimension(self) -> int:
+        return 0 if self.store is None else self.store.dimension
+
+    @property
     def nbytes(self) -> int:
-        return self.faiss.nbytes + self.row_of_slot.nbytes + 2 * self.first_slot.nbytes
+        parts = (self.store, self.sketch, self.row_of_slot, self.first_slot, self.slot_count)
+        return sum(part.nbytes for part in parts if part is not None)
 
-    def grow_to(self, row_count: int) -> None:
+    def grow(self, row_count: int) -> None:
         for column in (self.first_slot, self.slot_count):
-            column.extend(np.zeros(row_count - len(column)))
+            column.pad(row_count, 0)
 
-    def add(self, rows: Ints, counts: Ints, vectors: Floats) -> None:
-        firsts = len(self.faiss) + np.cumsum(counts) - counts
-        vectors = unit_rows(vectors)
-        self.faiss.add(vectors)
-        self.row_of_slot.extend(np.full(len(vectors), NO_ROW))
-        self.assign(rows, firsts, counts)
+    def prepare(self, vectors: Floats) -> Callable[[Ints, Ints], None]:
+        """Gives the step that adds them, which takes their rows and how many each row has."""
+        vectors, store = unit_rows(vectors), self.store
+        if store is None:
+            store = ExactVectors(vectors.shape[1])
+        if isinstance(store, ExactVectors) and len(store) + len(vectors) >= self._most_exact:
+            store = ByteVectors.of(store.all) if len(store) else ByteVectors(vectors.mean(axis=0))
+        add_to_store = store.prepare(vectors)
 
-    def assign(self, rows: Ints, firsts: Ints, counts: Ints) -> None:
-        """Gives rows the slots that already hold their vectors."""
-        self.first_slot.values[rows], self.slot_count.values[rows] = firsts, counts
-        slots = runs(firsts, counts)
-        self.row_of_slot.values[slots] = rows.repeat(counts)
-        self.live_count += len(slots)
+        def add(rows: Ints, counts: Ints) -> None:
+            self.first_slot.values[rows] = len(store) + counts.cumsum() - counts
+            self.slot_count.values[rows] = counts
+            self.row_of_slot.extend(rows.repeat(counts))
+            add_to_store()
+            self.store = store
+
+        return add
 
     def remove(self, rows: Ints) -> None:
-        slots = self.slots_of(rows)
-        self.row_of_slot.values[slots] = NO_ROW
+        self.row_of_slot.values[self.slots_of(rows)] = NO_ROW
         self.slot_count.values[rows] = 0
-        self.live_count -= len(slots)
 
     def slots_of(self, rows: Ints) -> Ints:
         return runs(self.first_slot.values[rows], self.slot_count.values[rows])
 
+    def cosines(self, query: Floats, rows: Ints) -> Floats:
+        """With each row's best passage, or NaN if it has no vector."""
+        counts = self.slot_count.values.take(rows)
+        if self.store is not None and not np.count_nonzero(counts != 1):
+            return self.store.products(query, self.first_slot.values.take(rows))
+        best = np.full(len(rows), np.nan, np.float32)
+        if self.store is not None and np.count_nonzero(has_vector := counts > 0):
+            products = self.store.products(query, self.slots_of(rows))
+            best[has_vector] = np.maximum.reduceat(products, (counts.cumsum() - counts)[has_vector])
+        return best
+
+    def best_passage(self, query: Floats, row: int) -> int:
+        if self.store is None or (count := self.slot_count.values[row]) < 2:
+            return 0
+        slots = self.first_slot.values[row] + np.arange(count)
+        return int(self.store.products(query, slots).argmax())
+
+    def nearest_of(self, query: Floats, count: int, rows: Ints) -> Ints:
+        """The `count` nearest of these rows, in no order. Of those that tie, the last written."""
+        cosines = self.cosines(query, rows)
+        has_vector = ~np.isnan(cosines)
+        rows = rows[has_vector]
+        return rows[top(cosines[has_vector] + rows * 1e-15, count)]
+
     def nearest_rows(self, query: Floats, count: int, allowed: Mask) -> Ints:
-        """At least `count` of the allowed rows nearest the query, if there are so many."""
-        owners = self.row_of_slot.values
-        allowed_slots = allowed[owners] & (owners != NO_ROW)
-        found = [np.empty(0, np.int64)]
-        while count > 0 and len(slots := self.faiss.nearest(query, count, allowed_slots)):
-            found.append(rows := np.unique(owners[slots]).astype(np.int64))
+        """The same of the allowed rows, and approximate if there are very many."""
+        sketch, passing = self.sketch, int(np.count_nonzero(allowed))
+        if sketch is None or passing <= max(_FEW_ROWS, _FEW_SHARE * len(allowed)):
+            return self.nearest_of(query, count, allowed.nonzero()[0])
+        later = self.row_of_slot.values[sketch.slots :]
+        found = [later[(later != NO_ROW) & allowed.take(later)]]
+        missing = count
+        while passing and len(nominees := sketch.nominate(query, missing, allowed, passing)):
+            found.append(rows := distinct(nominees))
             # The passages of a few long memories may have taken most places. Look again past them.
-            count -= len(rows)
-            allowed_slots[self.slots_of(rows)] = False
-        return np.concatenate(found)
+            if (missing := missing - len(rows)) <= 0:
+                break
+            allowed, passing = allowed.copy(), passing - len(rows)
+            allowed[rows] = False
+        return self.nearest_of(query, count, distinct(np.concatenate(found)).astype(np.int64))
+
+    def saved(self) -> Arrays:
+        arrays = {name: column.values.copy() for name, column in self._columns().items()}
+        for name, part in (("store", self.store), ("sketch", self.sketch)):
+            arrays |= {} if part is None else under(name, part.saved())
+        return arrays
+
+    def restore(self, arrays: Arrays) -> None:
+        for name, column in self._columns().items():
+            column.adopt(arrays[name])
+        if "exact" in (store := within("store", arrays)):
+            self.store = ExactVectors(store["exact"].shape[1])
+            self.store.prepare(store["exact"])()
+        elif store:
+            self.store = ByteVectors.restored(store)
+        if sketch := within("sketch", arrays):
+            self.sketch = Sketch.restored(sketch)
+
+    def _columns(self) -> dict[str, Column]:
+        return {name: it for name, it in vars(self).items() if isinstance(it, Column)}

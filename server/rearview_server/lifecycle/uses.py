@@ -2,11 +2,13 @@
 
 from rearview_server.background import BackgroundLoop
 from rearview_server.index.uses import Owner, combined
+from rearview_server.precedence import giving_way, let_searches_pass
 from rearview_server.resources import Resources
 from rearview_server.storage.trace import append_events
 from rearview_server.write.transaction import changing
 
 _PAUSE_SECONDS = 5.0
+_USES_PER_CHANGE = 200  # Each change holds the write lock, and the GIL, for a moment.
 
 
 def uses_loop(resources: Resources) -> BackgroundLoop:
@@ -19,13 +21,16 @@ def uses_loop(resources: Resources) -> BackgroundLoop:
 
 def save_all_uses(resources: Resources) -> None:
     for owner in {*resources.uses.owners(), *resources.tracer.owners()}:
-        save_uses(resources, owner)
+        with giving_way():
+            for _ in range(1 + resources.uses.count(owner) // _USES_PER_CHANGE):
+                let_searches_pass()
+                save_uses(resources, owner)
 
 
 def save_uses(resources: Resources, owner: Owner) -> None:
     name, incarnation = owner
     with changing(resources.namespaces, name, syncs=False) as transaction:
-        uses, events = resources.uses.take(owner), resources.tracer.take(owner)
+        uses, events = resources.uses.take(owner, _USES_PER_CHANGE), resources.tracer.take(owner)
         if transaction.changes.namespace.incarnation != incarnation:
             return
         used, ledger = transaction.stored.existing(list(uses)), transaction.ledger

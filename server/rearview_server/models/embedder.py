@@ -1,5 +1,6 @@
 """What the server asks of any embedder."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -60,7 +61,7 @@ class Embedder(Protocol):
 def unit_vector(values: ArrayLike) -> Vector:
     """Scales a model's output to length 1, and refuses one that has no direction."""
     vector = np.asarray(values, dtype=np.float64)
-    length = np.linalg.norm(vector)
+    length = math.sqrt(vector.dot(vector))
     if not 0 < length < np.inf:
         raise EmbedderError(
             "The embedder returned a vector that is zero or not finite. "

@@ -1,7 +1,7 @@
 """Runs an ONNX model on onnxruntime, with no torch."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -20,7 +20,12 @@ _GRAPH_NAMES = ("model_quantized.onnx", "model_int8.onnx", "model.onnx", "model_
 _TOKENIZER = "tokenizer.json"
 _POOLED_OUTPUT = "sentence_embedding"
 _TOKEN_OUTPUTS = ("last_hidden_state", "token_embeddings")
-_INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
+_INPUTS: dict[str, Callable[[Encoding], Sequence[int]]] = {
+    "input_ids": lambda encoding: encoding.ids,
+    "attention_mask": lambda encoding: [1] * len(encoding),
+    "token_type_ids": lambda encoding: [0] * len(encoding),
+    "position_ids": lambda encoding: range(len(encoding)),
+}
 # Longer texts take turns, as the arena keeps for good the most memory that was in use at once.
 _LONG_TOKENS = 256
 
@@ -76,15 +81,10 @@ class OnnxEmbedder(LocalEmbedder):
         )
 
     def _run(self, prefix: str, text: str, encoding: Encoding) -> ModelOutput:
-        ids = np.array([encoding.ids])
-        values = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.arange(ids.size)[np.newaxis],
+        feed = {
+            name: np.array([_INPUTS[name](encoding)], kind) for name, kind in self._inputs.items()
         }
-        feed = {name: values[name].astype(kind, copy=False) for name, kind in self._inputs.items()}
-        with self._long_run if ids.size > _LONG_TOKENS else nullcontext():
+        with self._long_run if len(encoding) > _LONG_TOKENS else nullcontext():
             (output,) = self._session.run([self._output], feed)
         rows = np.asarray(output[0], dtype=np.float32)
         # A graph that does its own pooling gives a single vector.
@@ -92,7 +92,7 @@ class OnnxEmbedder(LocalEmbedder):
 
     def _check_supported(self, label: str, config: ModelConfig, prompted: bool) -> None:
         """Refuses a model whose vectors would come out wrong with no other sign."""
-        if unknown := sorted(self._inputs.keys() - _INPUTS):
+        if unknown := sorted(self._inputs.keys() - _INPUTS.keys()):
             need = f"the input {unknown[0]}"
         elif self._output == _POOLED_OUTPUT:
             return

@@ -32,7 +32,7 @@ def pool_words(
     for term, start, end in words:
         first, last = bisect_left(token_ends, start + 1), bisect_left(token_ends, end)
         if first < len(token_ends):
-            vector = tokens[first] if first == last else tokens[first : last + 1].mean(axis=0)
+            vector = tokens[first] if first == last else _mean(tokens[first : last + 1])
             pooled[term] = pooled[term] + vector if term in pooled else vector
     return pooled
 
@@ -72,6 +72,11 @@ def code_cosines(unit_vectors: NDArray[np.float32], codes: bytes) -> NDArray[np.
     cosines: NDArray[np.float32] = per_plane @ distances.astype(np.float32)
     cosines += scale * (_LEVELS - 1) / 2
     return cosines
+
+
+def _mean(rows: NDArray[np.float32]) -> Vector:
+    mean: Vector = np.add.reduce(rows) / len(rows)
+    return mean
 
 
 def _packed(bits: NDArray[Any]) -> NDArray[np.uint8]:

@@ -22,7 +22,7 @@ _MOST_EXPERIENCES_COMPARED = 16
 
 
 def find_conflicts(corpus: Corpus, ranking: Ranking, hit_rows: list[int]) -> Iterator[Conflict]:
-    if not hit_rows:
+    if not hit_rows or not (corpus.has_disputes or corpus.holds(KIND_EXPERIENCE)):
         return iter(())
     groups = chain(_rival_claims(corpus, hit_rows), _rival_solutions(corpus, ranking, hit_rows))
     distinct = {frozenset(rows): None for rows in islice(groups, 2 * _MOST_CONFLICTS)}
@@ -33,9 +33,9 @@ def _rival_claims(corpus: Corpus, hit_rows: list[int]) -> Iterator[list[int]]:
     seen = set()
     for row in hit_rows:
         part = corpus.part_of(row)
-        if not part.index.assertions.has_disputes:
+        if not part.index.assertions.may_be_disputed.values[row - part.start]:
             continue
-        for held in part.index.assertions.own(part.sequence_of(row)):
+        for held in part.index.assertions.own(row - part.start):
             key = part, held.assertion.topic, held.assertion.stance
             if held.assertion.has(Manner.PREFERS) and key not in seen:
                 rivals = sides_of(part, held.assertion)
@@ -45,6 +45,8 @@ def _rival_claims(corpus: Corpus, hit_rows: list[int]) -> Iterator[list[int]]:
 
 
 def _rival_solutions(corpus: Corpus, ranking: Ranking, hit_rows: list[int]) -> Iterator[list[int]]:
+    if not corpus.holds(KIND_EXPERIENCE):
+        return
     is_experience = corpus.values(lambda index: index.kind, ranking.rows) == KIND_EXPERIENCE
     if np.count_nonzero(is_experience) < 2:
         return

@@ -8,7 +8,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -16,39 +15,34 @@ from numpy.typing import NDArray
 
 from rearview.v1.admin_service_pb2 import Namespace, NamespaceSettings
 from rearview.v1.filter_pb2 import Filter
-from rearview.v1.memory_pb2 import STATE_ARCHIVED
 from rearview_server.clock import micros_of
-from rearview_server.index.arrays import Column, Ints, Mask
+from rearview_server.index.arrays import NO_ROW, Column, Ints, Mask, join
 from rearview_server.index.filtering import matching_rows
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.namespaces import IndexedView
-from rearview_server.index.sessions import NO_ROW
 from rearview_server.storage.records_pb2 import MemoryRecord
 
-_END_OF_TIME = 2**63 - 1
+END_OF_TIME = 2**63 - 1
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Part:
     """One namespace, and the place of its rows in the corpus."""
 
+    name: str
     view: IndexedView
     index: NamespaceIndex
-    policy: NamespaceSettings
     start: int
     first_session: int
     allowed: Mask
-
-    @property
-    def name(self) -> str:
-        return self.view.record.info.name
 
     def row_of(self, sequence: int) -> int:
         """In the corpus."""
         return self.start + int(self.index.sequence.values.searchsorted(sequence))
 
     def sequence_of(self, row: int) -> int:
-        return int(self.index.sequence.values[row - self.start])
+        sequence: int = self.index.sequence.values.item(row - self.start)
+        return sequence
 
 
 class Corpus:
@@ -63,17 +57,15 @@ class Corpus:
         self._conditions, self._as_of, self._policy_of = conditions, as_of_micros, policy_of
         self.at_micros = now_micros if as_of_micros is None else as_of_micros
         """When expiry is judged."""
-        self.horizon_micros = _END_OF_TIME if as_of_micros is None else as_of_micros
+        self.horizon_micros = END_OF_TIME if as_of_micros is None else as_of_micros
         """What was said later has changed nothing yet."""
         if conditions.HasField("end_time"):
             self.horizon_micros = min(self.horizon_micros, micros_of(conditions.end_time) - 1)
         self.parts: list[Part] = []
         self.size = self.session_count = 0
         for view in views:
-            allowed, policy = self._matching(view, conditions), policy_of(view.record.info)
-            self.parts.append(
-                Part(view, view.index, policy, self.size, self.session_count, allowed)
-            )
+            name, allowed = view.record.info.name, self._matching(view, conditions)
+            self.parts.append(Part(name, view, view.index, self.size, self.session_count, allowed))
             self.session_count += len(view.index.sessions)
             self.size += len(view.index)
         self._starts = [part.start for part in self.parts]
@@ -89,20 +81,24 @@ class Corpus:
     def has_aliases(self) -> bool:
         return any(part.index.assertions.has_aliases for part in self.parts)
 
-    def disputed(self, rows: Ints) -> list[int]:
-        """The places, among sorted rows, of those that say something on which memories differ."""
-        if not any(part.index.assertions.has_disputes for part in self.parts):
-            return []
-        verdicts = (
-            part.index.assertions.may_be_disputed(sequence)
-            for part, own in self.split(rows)
-            for sequence in part.index.sequence.values[own].tolist()
-        )
-        return list(compress(count(), verdicts))
+    @property
+    def has_disputes(self) -> bool:
+        return any(part.index.assertions.has_disputes for part in self.parts)
+
+    def holds(self, kind: int) -> bool:
+        """Or has held."""
+        return any(kind in part.index.kinds for part in self.parts)
+
+    def policy(self, part: Part) -> NamespaceSettings:
+        return self._policy_of(part.view.record.info)
+
+    def disputed(self, rows: Ints) -> Mask:
+        """Which of the sorted rows may say something on which memories differ."""
+        return self.values(lambda index: index.assertions.may_be_disputed, rows)
 
     def with_archive(self) -> "Corpus | None":
         """The same with archived memories let in, or None if that changes nothing."""
-        holds_any = any((part.index.state.values == STATE_ARCHIVED).any() for part in self.parts)
+        holds_any = any(part.index.has_archived for part in self.parts)
         if self._conditions.include_archived or not holds_any:
             return None
         conditions = Filter(include_archived=True)
@@ -143,7 +139,3 @@ class Corpus:
 
     def _matching(self, view: IndexedView, conditions: Filter) -> Mask:
         return matching_rows(view.index, view.stored, conditions, self.at_micros, self._as_of)
-
-
-def join(pieces: list[NDArray[Any]]) -> NDArray[Any]:
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)

@@ -1,15 +1,15 @@
 """Puts what is true now ahead of what once was, in raw turns and summaries as well as in facts."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cache, partial, reduce
 from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from rearview.v1.memory_pb2 import KIND_TURN, STATE_ARCHIVED, Claim
-from rearview_server.index.arrays import Ints, hashes
-from rearview_server.index.assertions import Assertion, Held, Manner, Topic, assertion_of
+from rearview.v1.memory_pb2 import KIND_TURN, STATE_ARCHIVED
+from rearview_server.index.arrays import Ints, distinct, hashes
+from rearview_server.index.assertions import Held, Manner, Topic, assertion_of
 from rearview_server.index.claims import claim_of, statements_in
 from rearview_server.search.corpus import Corpus, Part
 from rearview_server.search.question import Question
@@ -38,10 +38,12 @@ class Outdated(NamedTuple):
 
 
 def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranking:
-    if question.is_of_the_past or not (disputed := corpus.disputed(ranking.rows)):
+    if question.is_of_the_past or not corpus.has_disputes:
         return ranking
-    scores = ranking.scores
-    best_first = ranking.rows[sorted(disputed, key=lambda place: -scores[place])].tolist()
+    scores, disputed = ranking.scores, corpus.disputed(ranking.rows)
+    if not np.count_nonzero(disputed):
+        return ranking
+    best_first = ranking.rows[disputed][np.argsort(-scores[disputed], kind="stable")].tolist()
     outdated = list(islice(find_outdated(corpus, best_first), _MOST_EXAMINED))
     if not outdated or asks_about_past(question.text):
         return ranking
@@ -51,16 +53,16 @@ def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranki
     floors: dict[int, float] = {}
     for stale_row, part, witness, current in outdated:
         place = ranking.rows.searchsorted(stale_row)
-        claim = _claim_in(corpus, part, witness)
-        if _names(question, claim.value) and not asks_whether(question.text):
+        asking, value = _terms_of(corpus, part, witness)
+        if value and value <= question.terms.keys() and not asks_whether(question.text):
             continue  # It is the old value that is wanted.
-        is_asked = not asking_terms(claim.attribute).isdisjoint(question.terms)
+        is_asked = not asking.isdisjoint(question.terms)
         # To come first with none of the query's words is to be what the query means.
         is_asked |= not has_words[place] and place == scores.argmax()
         penalties[place] = min(penalties[place], -(_PENALTY_WHEN_ASKED if is_asked else _PENALTY))
         if not is_asked:
             continue
-        echoes = np.isin(ranking.rows, _echoes(part, claim.value, current[0]))
+        echoes = np.isin(ranking.rows, _echoes(part, value, current[0]))
         penalties[echoes] = -_PENALTY_WHEN_ASKED
         best = scores[echoes].max(initial=scores[place])
         rows = ((part.row_of(held.sequence), held) for held in current)
@@ -81,11 +83,13 @@ def find_outdated(corpus: Corpus, rows: Iterable[int]) -> Iterator[Outdated]:
     history = cache(partial(_history, corpus))
     for row in rows:
         part = corpus.part_of(row)
-        held = part.index.assertions.made_by(part.sequence_of(row))
-        if not held:
+        assertions = part.index.assertions
+        if not assertions.may_be_disputed.values[row - part.start]:
             continue
-        facts = [it.assertion for it in held if not it.assertion.has(Manner.PREFERS)]
-        verdicts = [(it.topic, _verdict(it, history(part, it.topic))) for it in facts]
+        facts = [it for it in assertions.made_by(row - part.start) if _is_a_fact(it)]
+        verdicts = [
+            (it.assertion.topic, _verdict(it, *history(part, it.assertion.topic))) for it in facts
+        ]
         # "I lived in Leeds, and now I live in York" is up to date.
         settled = {topic for topic, verdict in verdicts if verdict is None}
         for topic, verdict in verdicts:
@@ -93,11 +97,15 @@ def find_outdated(corpus: Corpus, rows: Iterable[int]) -> Iterator[Outdated]:
                 yield Outdated(row, part, *verdict)
 
 
-def _history(corpus: Corpus, part: Part, topic: Topic) -> list[Held]:
-    """What was said of a topic by the time that the search looks at, the latest first."""
-    members, horizon = part.index.assertions.of_topic(topic), corpus.horizon_micros
+def _history(corpus: Corpus, part: Part, topic: Topic) -> tuple[list[Held], bool]:
+    """What was said of a topic by the time that the search looks at, the latest first.
+
+    And whether that is all of it.
+    """
+    horizon = corpus.horizon_micros
+    members, is_whole = part.index.assertions.latest_of_topic(topic, horizon)
     if len(members) < 2:
-        return []
+        return [], is_whole
     index, rows = part.index, part.index.rows_of([it.sequence for it in members])
     # A fact may be archived for disuse and still be true. A turn is archived only by its caller.
     is_put_away = (index.state.values[rows] == STATE_ARCHIVED) & (
@@ -107,15 +115,21 @@ def _history(corpus: Corpus, part: Part, topic: Topic) -> list[Held]:
     said = [
         held
         for held in compress(members, counts.tolist())
-        if held.succession and held.first[0] <= horizon and not held.assertion.has(Manner.PREFERS)
+        if held.succession and held.first[0] <= horizon and _is_a_fact(held)
     ]
-    return sorted(
-        said, key=lambda it: (it.last if it.last[0] <= horizon else it.first, it.sequence)
-    )[::-1]
+    said.sort(key=lambda it: (it.last if it.last[0] <= horizon else it.first, it.sequence))
+    return said[::-1], is_whole
 
 
-def _verdict(assertion: Assertion, history: list[Held]) -> tuple[Held, list[Held]] | None:
+def _is_a_fact(held: Held) -> bool:
+    return not held.assertion.has(Manner.PREFERS)
+
+
+def _verdict(own: Held, history: list[Held], is_whole: bool) -> tuple[Held, list[Held]] | None:
     """Where it was last stated, and what has replaced it, if anything has since."""
+    assertion = own.assertion
+    if not is_whole:
+        history = [*(it for it in history if it.last > own.last), own]
     successor = None
     for held in history:
         if held.assertion.stance == assertion.stance:
@@ -128,28 +142,34 @@ def _verdict(assertion: Assertion, history: list[Held]) -> tuple[Held, list[Held
     return None
 
 
-def _claim_in(corpus: Corpus, part: Part, held: Held) -> Claim:
-    """The index has only hashes, so the words are read again."""
-    memory = corpus.read(part.row_of(held.sequence))[1].memory
-    if held.assertion.has(Manner.IS_CLAIM):
-        return memory.claim
-    claims = (claim_of(statement, memory) for statement in statements_in(memory))
-    same = (it for it in claims if assertion_of(it, Manner(0), 0)[:3] == held.assertion[:3])
-    return next(same, Claim())
+def _terms_of(corpus: Corpus, part: Part, held: Held) -> tuple[frozenset[str], frozenset[str]]:
+    """Those that ask for its attribute, and those of its value. The index has only hashes."""
+    row, kept = part.row_of(held.sequence), part.index.claim_terms
+    passage = part.index.first_passage.values.item(row - part.start)
+    if (terms := kept.known.get(passage)) is None:
+        memory = corpus.read(row)[1].memory
+        claims = [memory.claim]
+        if not held.assertion.has(Manner.IS_CLAIM):
+            claims = [claim_of(statement, memory) for statement in statements_in(memory)]
+        terms = {
+            tuple(assertion_of(it, Manner(0), 0)[:3]): (
+                asking_terms(it.attribute),
+                frozenset(index_terms(it.value)),
+            )
+            for it in reversed(claims)
+        }
+        kept.keep(passage, terms)
+    return terms.get(held.assertion[:3], (frozenset(), frozenset()))
 
 
-def _echoes(part: Part, old_value: str, successor: Held) -> Ints:
+def _echoes(part: Part, old_value: frozenset[str], successor: Held) -> Ints:
     """The rows that speak of the old value from before it changed, though they do not state it."""
-    index, keys = part.index, hashes(map(hash_of, set(index_terms(old_value))))
+    index, keys = part.index, hashes(map(hash_of, old_value))
     found = index.find(index.terms, keys)
-    pairs = np.unique(np.column_stack((found.documents, found.which)), axis=0)
-    rows, counts = np.unique(pairs[:, 0], return_counts=True)
-    rows = rows[counts == len(keys)]
+    # For each term, as the passages of one memory may repeat it.
+    holders = [distinct(found.documents[found.which == it]) for it in range(len(keys))]
+    rows = reduce(partial(np.intersect1d, assume_unique=True), holders or [found.documents])
     (micros, sequence), times = successor.first, index.event_micros.values[rows]
     is_earlier = (times < micros) | ((times == micros) & (index.sequence.values[rows] < sequence))
     echoes: Ints = part.start + rows[is_earlier]
     return echoes
-
-
-def _names(question: Question, value: str) -> bool:
-    return bool(value) and set(index_terms(value)) <= question.terms.keys()

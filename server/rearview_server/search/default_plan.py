@@ -15,6 +15,7 @@ from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.question import Question
 from rearview_server.search.ranking import Ranking
 from rearview_server.search.rivals import with_latest_rival
+from rearview_server.search.setting import FORM_SIGNALS
 from rearview_server.search.standing import with_distilled, with_disuse, with_feedback
 from rearview_server.search.word_matches import held_terms, word_matches
 from rearview_server.storage.entries import Trait
@@ -23,6 +24,18 @@ _POOL = 64
 _SURE_OF_A_PLACE = 4
 _ALL_TERMS_POWER = 4  # So that only a memory with nearly all of the terms gains.
 _FAINT = 0.05
+_TOO_SHORT = FORM_SIGNALS.index("too_short")
+
+
+class _Table:
+    def __init__(self, weights: dict[str, float]) -> None:
+        self.places = {name: place for place, name in enumerate(weights)}
+        self.signals = [(name, None) for name in weights]
+        self.weights = np.array(list(weights.values()))[:, np.newaxis]
+
+
+_WITH_WORD_VECTORS = _Table(weights.WITH_WORD_VECTORS)
+_WITHOUT_WORD_VECTORS = _Table(weights.WITHOUT_WORD_VECTORS)
 
 
 class DefaultPlan:
@@ -42,15 +55,16 @@ class DefaultPlan:
         if not len(pool):
             return Ranking(pool, [], np.empty((0, 0)), np.empty((0, 0)), question.dates.ranges)
 
-        pool, places = _in_conversation_order(evidence, pool)
+        pool, places = evidence.setting.in_conversation_order(pool)
         values = _measure(evidence, pool, places)
-        has_word_vectors = bool(evidence.terms.with_vector)
-        table = weights.WITH_WORD_VECTORS if has_word_vectors else weights.WITHOUT_WORD_VECTORS
-        order = pool.argsort()
-        raw = np.array([values[name] for name in table], np.float64)[:, order]
-        shares = np.array(list(table.values()))[:, np.newaxis] * raw
-        names = [(name, None) for name in table]
-        ranking = Ranking(evidence.rows[pool[order]], names, raw, shares, question.dates.ranges)
+        table = _WITH_WORD_VECTORS if evidence.terms.with_vector else _WITHOUT_WORD_VECTORS
+        raw = np.zeros((len(table.places), len(pool)))
+        for name, measured in values.items():
+            if name in table.places:
+                raw[table.places[name]] = measured
+        raw = raw.take(order := pool.argsort(), axis=1)
+        rows = evidence.rows.take(pool.take(order))
+        ranking = Ranking(rows, table.signals, raw, table.weights * raw, question.dates.ranges)
         for adjusted in (with_distilled, with_latest_rival, with_feedback, with_disuse):
             ranking = adjusted(corpus, ranking)
         return with_currency(corpus, ranking, question)
@@ -58,83 +72,66 @@ class DefaultPlan:
 
 def _shortlist(evidence: Evidence, size: int) -> Ints:
     """A rough form of the final score. Its constants need only keep the answers in the pool."""
-    before, after, intent = evidence.before, evidence.after, evidence.question.intent
+    setting, intent, date = evidence.setting, evidence.question.intent, evidence.date
+    if not len(evidence.rows):
+        return evidence.rows
     own = 4 * evidence.keyword + 0.8 * evidence.vector + evidence.entity
-    earlier = np.maximum(own[before], own[before[before]])
-    later = np.maximum(own[after], own[after[after]])
-    nearby = np.maximum(own, np.maximum(earlier, 0.8 * later))
-    best_of_session = np.zeros(evidence.corpus.session_count + len(own), np.float32)
-    np.maximum.at(best_of_session, evidence.session, own)
-    dated = evidence.date.nearness
+    around = own.take(setting.window)
+    around[3:] *= 0.8
+    nearby = np.maximum.reduce(around)
 
-    rough = 0.6 * own + 0.4 * nearby + 0.25 * best_of_session[evidence.session] + 4 * dated
-    rough += 1.5 * evidence.speaker + 0.7 * signals.brevity(evidence.length) * evidence.is_turn
+    rough = 0.6 * own + 0.4 * nearby + 0.25 * setting.best_of_session(own)
+    rough += 1.5 * evidence.speaker + 0.7 * setting.form[_TOO_SHORT]
     if intent.asks_when:
-        rough += 1.5 * has_trait(evidence.traits, Trait.TELLS_TIME)
+        rough += 1.5 * has_trait(setting.traits, Trait.TELLS_TIME)
     if intent.asks_name:
-        rough += 1.5 * has_trait(evidence.traits, Trait.TELLS_NAME)
+        rough += 1.5 * has_trait(setting.traits, Trait.TELLS_NAME)
+    if date is not None:
+        rough += 4 * date.nearness + 2 * date.remoteness
 
-    rough += 2 * evidence.date.remoteness
     # Among near copies, the one with the right identifier may have the furthest vector of all.
     by_keyword = top(evidence.keyword, _SURE_OF_A_PLACE)
-    rough[by_keyword[evidence.keyword[by_keyword] > 0]] += 100
+    rough[by_keyword[evidence.keyword.take(by_keyword) > 0]] += 100
 
     # Any memory with a vector is some distance from the query. One without must match somehow.
-    eligible = np.flatnonzero(
-        evidence.has_vector | (nearby > 0) | (dated > _FAINT) | evidence.by_named_speaker
-    )
+    is_eligible = evidence.has_vector | (nearby > 0) | evidence.by_named_speaker
+    if date is not None:
+        is_eligible |= date.nearness > _FAINT
+    eligible: Ints = is_eligible.nonzero()[0]
     # The last written win a tie.
-    return eligible[top(rough[eligible] + eligible * 1e-12, size)]
-
-
-def _in_conversation_order(evidence: Evidence, pool: Ints) -> tuple[Ints, signals.Places]:
-    """Distances are measured over all the candidates, as the pool has gaps."""
-    order = evidence.session.argsort(kind="stable")
-    corpus, rows = evidence.corpus, evidence.rows
-    voices = corpus.values(lambda index: index.speaker, rows) * 8
-    voices += corpus.values(lambda index: index.role, rows)
-    everywhere = signals.places(
-        evidence.session[order],
-        rows[order],
-        evidence.length[order],
-        voices[order],
-        evidence.before[order[1:]] == order[:-1],
-    )
-    in_pool = np.zeros(len(order), np.bool_)
-    in_pool[pool] = True
-    kept = in_pool[order].nonzero()[0]
-    session, position, run = everywhere
-    return order[kept], signals.Places(session[kept], position[kept], run[kept])
+    return eligible.take(top(rough.take(eligible) + eligible * 1e-12, size))
 
 
 def _measure(evidence: Evidence, pool: Ints, places: signals.Places) -> dict[str, NDArray[Any]]:
+    """A signal that is left out is 0 for all."""
     held = held_terms(evidence, pool)
     matches = word_matches(evidence, pool, held)
-    term_weights, intent = evidence.terms.weights, evidence.question.intent
-    before, after = evidence.before[pool], evidence.after[pool]
-    window = np.array([evidence.before[before], before, pool, after, evidence.after[after]])
-    traits, is_turn, length = evidence.traits[pool], evidence.is_turn[pool], evidence.length[pool]
-    asking = evidence.corpus.values(lambda index: index.question_percent, evidence.rows)[pool] / 100
-    event_micros = evidence.corpus.values(lambda index: index.event_micros, evidence.rows)[pool]
-    return {
-        **signals.in_context(matches, term_weights, places, asking > 0),
-        "words": term_weights @ np.sqrt(matches),
-        "all_terms": (term_weights @ held) ** _ALL_TERMS_POWER,
-        "keyword": evidence.keyword[pool],
-        "entity": evidence.entity[pool],
-        "vector": evidence.vector[pool],
-        "nearby_vector": evidence.vector[window].sum(axis=0) / len(window),
-        "speaker": evidence.speaker[pool],
-        "date": evidence.date.nearness[pool],
-        "off_date": evidence.date.remoteness[pool],
-        "recency": signals.recency(event_micros),
-        "date_mentioned": evidence.date.mentioned[pool],
-        "gives_time": has_trait(traits, Trait.TELLS_TIME) & intent.asks_when,
-        "gives_name": has_trait(traits, Trait.TELLS_NAME) & intent.asks_name,
-        "gives_amount": has_trait(traits, Trait.TELLS_AMOUNT) & intent.asks_amount,
-        "too_long": signals.verbosity(length),
-        # These count against turns only, so a note or a fact has the best of each.
-        "too_short": signals.brevity(length) * is_turn,
-        "impersonal": -1.0 * (~has_trait(traits, Trait.SPEAKS_OF_SELF) & is_turn),
-        "only_asks": -asking * is_turn,
+    setting, term_weights, intent = (
+        evidence.setting,
+        evidence.terms.weights,
+        evidence.question.intent,
+    )
+    vectors_around = evidence.vector.take(setting.window.take(pool, axis=1))
+    values = {
+        **signals.in_context(matches, term_weights, places, setting.asks.take(pool)),
+        "words": term_weights.dot(np.sqrt(matches)),
+        "all_terms": term_weights.dot(held) ** _ALL_TERMS_POWER,
+        "keyword": evidence.keyword.take(pool),
+        "entity": evidence.entity.take(pool),
+        "vector": vectors_around[2],
+        "nearby_vector": np.add.reduce(vectors_around) / len(vectors_around),
+        "speaker": evidence.speaker.take(pool),
+        "recency": signals.recency(setting.event_micros.take(pool)),
+        **dict(zip(FORM_SIGNALS, setting.form.take(pool, axis=1), strict=True)),
     }
+    if (date := evidence.date) is not None:
+        values["date"], values["off_date"] = date.nearness.take(pool), date.remoteness.take(pool)
+        values["date_mentioned"] = date.mentioned.take(pool)
+    for name, trait, is_asked in (
+        ("gives_time", Trait.TELLS_TIME, intent.asks_when),
+        ("gives_name", Trait.TELLS_NAME, intent.asks_name),
+        ("gives_amount", Trait.TELLS_AMOUNT, intent.asks_amount),
+    ):
+        if is_asked:
+            values[name] = has_trait(setting.traits.take(pool), trait)
+    return values

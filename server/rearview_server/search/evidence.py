@@ -4,25 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rearview.v1.memory_pb2 import KIND_TURN
-from rearview_server.index.arrays import Floats, Ints, Mask
-from rearview_server.index.sessions import NO_ROW
+from rearview_server.index.arrays import NO_ROW, Floats, Ints, Mask, distinct, join
 from rearview_server.index.speakers import NO_SPEAKER
-from rearview_server.index.traits import has_trait
 from rearview_server.models.embedder import EmbeddedQuery
 from rearview_server.search import signals
-from rearview_server.search.corpus import Corpus, join
-from rearview_server.search.entities import entity_scores
-from rearview_server.search.keywords import KeywordScores
+from rearview_server.search.corpus import Corpus
+from rearview_server.search.entities import Entities
+from rearview_server.search.keywords import Keywords
 from rearview_server.search.query_terms import WeightedTerms
 from rearview_server.search.question import Question, named_speakers, set_aside
-from rearview_server.search.ranking import best_rows, candidates, scaled
+from rearview_server.search.ranking import candidates, last_written, scaled
+from rearview_server.search.setting import setting_of
 from rearview_server.search.similarity import Similarity
-from rearview_server.storage.entries import Trait, hash_of
+from rearview_server.storage.entries import hash_of
 from rearview_server.text.entities import entity_candidates
 from rearview_server.text.statements import USER
 
-_NEAR_THE_DATE = 0.3
+# As distances in time: on the days, near enough to be searched apart, and still worth a place.
+_ON_THE_DATE, _NEAR_THE_DATE, _FAR_FROM_THE_DATE = 0.0, 1.2, 3.0
 
 
 class Evidence:
@@ -40,62 +39,45 @@ class Evidence:
         self.question, self.corpus, self.comparable = question, corpus, comparable
         self._speakers = speakers = named_speakers(question, corpus)
         given = set_aside(question.terms, speakers.terms)
-        self.keywords = KeywordScores(corpus, given, counts_entities=True)
+        self.keywords = Keywords(corpus, given, counts_entities=True)
         self.terms = WeightedTerms(given, self.keywords, embedded)
         self.similarity = None
         if embedded is not None:
             self.similarity = Similarity(corpus, self.terms.focus(embedded.vector), comparable)
-        self._entities = entity_scores(corpus, question.entity_keys + _aliased(question, corpus))
+        self._entities = Entities(corpus, question.entity_keys + _aliased(question, corpus))
 
         self.rows = rows = candidates(corpus, limit, self._nominate)
-        self.keyword: Floats = scaled(self.keywords.by_row[rows]) * self.terms.strength
-        self.entity: Floats = self._entities[rows]
-        self.has_vector = np.zeros(len(rows), np.bool_)
+        self.keyword_match = self.keywords.match(rows)
+        keyword = scaled(self.keyword_match.scores) * self.terms.strength
+        self.keyword: Floats = keyword.astype(np.float32)
+        self.entity: Floats = self._entities.scores(rows).astype(np.float32)
         self.vector: Floats = np.zeros(len(rows), np.float32)
+        self.has_vector = np.zeros(len(rows), np.bool_)
         if self.similarity is not None:
-            standardised = self.similarity.standardised(rows)
-            self.has_vector = ~np.isnan(standardised)
-            np.multiply(standardised, trust_in_vector, out=self.vector, where=self.has_vector)
+            self.vector, self.has_vector = self.similarity.standardised(rows, trust_in_vector)
 
-        self.is_turn = corpus.values(lambda index: index.kind, rows) == KIND_TURN
-        self.traits = corpus.values(lambda index: index.traits, rows)
-        self.length = corpus.values(lambda index: index.term_count, rows).astype(np.float32)
+        self.setting = setting_of(corpus, rows)
         self.speaker, self.by_named_speaker = self._speaker_fit(rows)
         self.date = question.dates.fit(corpus, rows)
 
-        # Places among the rows. A memory with no neighbour here is its own.
-        self.place_of_row = np.full(corpus.size + 1, NO_ROW)
-        self.place_of_row[rows] = places = np.arange(len(rows))
-        before = self.place_of_row[corpus.linked(lambda index: index.sessions.previous, rows)]
-        after = self.place_of_row[corpus.linked(lambda index: index.sessions.next, rows)]
-        self.before: Ints = np.where(before == NO_ROW, places, before)
-        self.after: Ints = np.where(after == NO_ROW, places, after)
-        # A memory that is no turn stands alone, as a session of one.
-        sessions = [
-            part.index.sessions.of_row.values[own] + part.first_session
-            for part, own in corpus.split(rows)
-        ]
-        self.session: Ints = np.where(self.is_turn, join(sessions), corpus.session_count + places)
-
     def _nominate(self, count: int) -> Iterator[Ints]:
-        allowed = self.corpus.allowed
-        found = [
-            best_rows(scores, count, allowed) for scores in (self.keywords.by_row, self._entities)
-        ]
+        allowed, dates = self.corpus.allowed, self.question.dates
+        found = [self._entities.tally.leaders(count, allowed).rows] if self._entities else []
         narrower = []
-        if self.question.dates.ranges:
-            fit = (
-                self.question.dates.fit(self.corpus, np.arange(self.corpus.size)).nearness * allowed
-            )
-            found.append(best_rows(fit, count, allowed))
-            narrower.append(fit > _NEAR_THE_DATE)
+        if dates.ranges:
+            narrower.append(dates.within(self.corpus, _NEAR_THE_DATE) & allowed)
+            for distance in (_ON_THE_DATE, _NEAR_THE_DATE, _FAR_FROM_THE_DATE):
+                found.append(last_written(count, dates.within(self.corpus, distance) & allowed))
+                if len(found[-1]) == count:
+                    break
         if self._speakers.fit:
-            narrower.append(self._speaker_fit(np.arange(self.corpus.size))[1] & allowed)
-            found.append(np.flatnonzero(narrower[-1])[-count:])
-        found += [best_rows(self.keywords.by_row, count, among) for among in narrower]
-        if self.similarity is not None:
-            found += [self.similarity.nearest(count, among) for among in (allowed, *narrower)]
-        yield (rows := np.unique(np.concatenate(found)))
+            narrower.append(self._speakers.rows() & allowed)
+            found.append(last_written(count, narrower[-1]))
+        for among in (allowed, *narrower):
+            found.append(self.keywords.tally.leaders(count * self.keywords.depth, among).rows)
+            if self.similarity is not None:
+                found.append(self.similarity.nearest(count, among))
+        yield (rows := distinct(np.concatenate(found)))
         before = self.corpus.linked(lambda index: index.sessions.previous, rows)
         yield before[(before != NO_ROW) & allowed[before]]
         for _ in range(2):
@@ -105,12 +87,16 @@ class Evidence:
     def _speaker_fit(self, rows: Ints) -> tuple[Floats, Mask]:
         """How well each memory's speaker fits, and whether the query names that speaker."""
         if not self._speakers.fit:
-            by_assistant = has_trait(self.traits, Trait.BY_ASSISTANT)
-            fit = signals.side_fit(self.question.intent.about, by_assistant, self.is_turn)
+            setting, about = self.setting, self.question.intent.about
+            fit = signals.side_fit(about, setting.by_assistant, setting.is_turn)
             return fit, np.zeros(len(rows), np.bool_)
-        numbers = [(part, part.index.speaker.values[own]) for part, own in self.corpus.split(rows)]
-        fit = join([self._speakers.fit[part][own] for part, own in numbers])
-        return fit, (fit > -1) & (join([own for _, own in numbers]) != NO_SPEAKER)
+        fit = join(
+            [
+                self._speakers.fit[part].take(part.index.speaker.values.take(own))
+                for part, own in self.corpus.split(rows)
+            ]
+        )
+        return fit, (fit > -1) & (self.setting.speaker != NO_SPEAKER)
 
 
 def _aliased(question: Question, corpus: Corpus) -> list[str]:

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rearview_server.clock import local_day
-from rearview_server.index.arrays import Floats
+from rearview_server.index.arrays import Floats, Mask, join
 from rearview_server.index.speakers import NO_SPEAKER
 from rearview_server.search.corpus import Corpus, Part
 from rearview_server.search.query_dates import QueryDates
@@ -25,6 +26,7 @@ _ASIDE_WEIGHT = 0.1
 _RECURRING_DATE_WEIGHT = 0.6
 # A speaker named after another is more often the object of the question than its subject.
 _FIRST_NAMED, _NAMED_LATER, _NOT_NAMED = 0.0, -0.6, -1.0
+_FIRST_LOOK_ROWS, _FEW_SPEAKERS = 4096, 16
 
 
 class Question:
@@ -60,6 +62,14 @@ class NamedSpeakers:
     fit: dict[Part, Floats]
     """For each part, by speaker: 0 for whom the query is about, down to -1. Empty if none is."""
 
+    def rows(self) -> Mask:
+        """Those of the corpus that a named speaker said."""
+        pieces = []
+        for part, table in self.fit.items():
+            named = [it for it in (table > _NOT_NAMED).nonzero()[0].tolist() if it != NO_SPEAKER]
+            pieces.append(by_any_of(part.index.speaker.values, named))
+        return join(pieces)
+
 
 def named_speakers(question: Question, corpus: Corpus) -> NamedSpeakers:
     text = question.dates.without_dates
@@ -85,9 +95,22 @@ def named_speakers(question: Question, corpus: Corpus) -> NamedSpeakers:
 
 def _has_spoken(part: Part, speakers: list[int]) -> bool:
     """The index still knows the names of speakers whose memories are gone or filtered out."""
-    is_called = np.zeros(len(part.index.speakers), np.bool_)
-    is_called[speakers] = True
-    return bool((is_called[part.index.speaker.values] & part.allowed).any())
+    spoken_by, end, reach = part.index.speaker.values, len(part.index), _FIRST_LOOK_ROWS
+    while end > 0:
+        rows = slice(max(end - reach, 0), end)
+        if np.count_nonzero(by_any_of(spoken_by[rows], speakers) & part.allowed[rows]):
+            return True
+        end, reach = rows.start, 8 * reach
+    return False
+
+
+def by_any_of(spoken_by: NDArray[np.int32], speakers: list[int]) -> Mask:
+    if len(speakers) > _FEW_SPEAKERS:
+        return np.isin(spoken_by, speakers, kind="table")
+    rows = np.zeros(len(spoken_by), np.bool_)
+    for speaker in speakers:
+        rows |= spoken_by == speaker
+    return rows
 
 
 def _is_meant_as_a_name(alias: str, query: str) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rearview_server.index.assertions import Assertion, Held, Manner
-from rearview_server.search.corpus import Corpus, Part
+from rearview_server.search.corpus import END_OF_TIME, Corpus, Part
 from rearview_server.search.ranking import Ranking
 
 MOST_RIVALS = 10
@@ -19,7 +19,7 @@ def sides_of(part: Part, assertion: Assertion) -> list[Held]:
     """For this stance and each rival one, the memory that best stands for it, the latest first."""
     members = [
         held
-        for held in part.index.assertions.of_topic(assertion.topic)
+        for held in part.index.assertions.latest_of_topic(assertion.topic, END_OF_TIME)[0]
         if held.assertion.stance == assertion.stance or _are_rivals(held.assertion, assertion)
     ]
     if len(members) < 2:
@@ -36,12 +36,13 @@ def sides_of(part: Part, assertion: Assertion) -> list[Held]:
 
 
 def with_latest_rival(corpus: Corpus, ranking: Ranking) -> Ranking:
-    if not any(part.index.assertions.has_disputes for part in corpus.parts):
+    if not corpus.has_disputes:
         return ranking
     scores, lifts = ranking.scores, np.zeros(len(ranking.rows))
-    for place in np.argsort(-scores)[:_BEST_EXAMINED].tolist():
+    best = np.argsort(-scores)[:_BEST_EXAMINED]
+    for place in best[corpus.disputed(ranking.rows)[best]].tolist():
         part = corpus.part_of(row := int(ranking.rows[place]))
-        for held in part.index.assertions.own(part.sequence_of(row)):
+        for held in part.index.assertions.own(row - part.start):
             sides = sides_of(part, held.assertion) if held.assertion.has(Manner.PREFERS) else []
             if len(sides) > 1 and sides[0].assertion.stance != held.assertion.stance:
                 gaps = scores[place] - scores

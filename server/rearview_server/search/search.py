@@ -1,9 +1,6 @@
 """Search: check the request, plan, rank, and read the hits."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import nullcontext
-from itertools import islice
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -19,22 +16,20 @@ from rearview_server.limits import DEFAULT_HITS
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
 from rearview_server.search import rerank
-from rearview_server.search.browse import memory_of
+from rearview_server.search.brevity import is_brief
 from rearview_server.search.conflicts import find_conflicts
 from rearview_server.search.corpus import Corpus
 from rearview_server.search.default_plan import DefaultPlan
+from rearview_server.search.hits import Found, add_hits, read_hits
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.ranking import Ranking
 from rearview_server.search.rewrite import rewrite_query
 from rearview_server.search.use import note_retrieval
 from rearview_server.search.weighted_plan import WeightedPlan
-from rearview_server.text.token_count import estimate_tokens
 from rearview_server.validation.searches import check_search, weight_of
 
-# Ranking a small corpus is hundreds of brief numpy calls, each of which offers up the GIL. Threads
-# that take turns at it spend a third less CPU than threads that trade the GIL at every call.
-_ONE_AT_A_TIME = threading.Lock()
-_BRIEF_PASSAGES, _BRIEF_CHARACTERS = 8192, 1000
+# Ranking more than so many takes over a millisecond, most of it with the GIL let go.
+_BRIEF_MEMORIES = 5000
 
 
 def search(resources: Resources, request: SearchRequest) -> SearchResponse:
@@ -67,6 +62,7 @@ def _rewrite(resources: Resources, request: SearchRequest, reply: SearchResponse
 class PreparedSearch:
     def __init__(self, resources: Resources, request: SearchRequest, reply: SearchResponse) -> None:
         self._resources, self._request, self._reply = resources, request, reply
+        self.namespace = request.namespace
         self._names = list(dict.fromkeys([request.namespace, *request.shared_namespaces]))
         self._limit = request.limit or min(DEFAULT_HITS, resources.limits.max_hits)
         self._now = now_micros()
@@ -87,23 +83,40 @@ class PreparedSearch:
         with self._resources.namespaces.searching(*self._names) as views:
             if views:
                 corpus = self._corpus(views)
-                ranking = self._rank(corpus, rerank.POOL)
-                hits = [hit for _, hit in islice(self._hits(corpus, ranking), rerank.POOL)]
+                ranking = self._plan.rank(corpus, rerank.POOL)
+                found = read_hits(self._request, corpus, ranking, rerank.POOL)
+                hits = [Hit.FromString(it.data) for it in found]
         shares, warnings = rerank.rerank_shares(self._resources.reranker, query, hits)
         self._reply.warnings.extend(warnings)
         keys = ((hit.namespace, hit.memory.id) for hit in hits)
         self._opinions = dict(zip(keys, shares, strict=False))
 
+    def is_brief(self) -> bool:
+        memories = sum(info.memory_count for info in self._embedder.namespaces)
+        return memories <= _BRIEF_MEMORIES and is_brief(self._request)
+
     def finish(self, budget: ReplyBudget) -> SearchResponse:
-        request, reply = self._request, self._reply
         with self._resources.namespaces.searching(*self._names) as views:
-            if views:
-                corpus = self._corpus(views)
-                ranking = self._rank_past_archive(corpus)
-                self._add_hits(corpus, self._with_opinions(corpus, ranking), budget)
-                first = views[0].record.info
-                reply.revision = first.revision if first.name == request.namespace else 0
-        reply.warnings.extend(self._embedder.warnings)
+            return self._answer(views, budget)
+
+    def finish_at_once(self, budget: ReplyBudget) -> SearchResponse | None:
+        """None, with nothing done, if it would have to wait or to work for long."""
+        with ExitStack() as gates:
+            views = self._resources.namespaces.enter_at_once(self._names, gates)
+            if views is None or sum(it.index.live_passages for it in views) > 2 * _BRIEF_MEMORIES:
+                return None
+            return self._answer(views, budget)
+
+    def _answer(self, views: list[IndexedView], budget: ReplyBudget) -> SearchResponse:
+        reply = self._reply
+        if views:
+            corpus = self._corpus(views)
+            ranking = self._rank_past_archive(corpus)
+            self._add_hits(corpus, self._with_opinions(corpus, ranking), budget)
+            first = views[0].record.info
+            reply.revision = first.revision if first.name == self.namespace else 0
+        if self._embedder.warnings:
+            reply.warnings.extend(self._embedder.warnings)
         return reply
 
     def _make_plan(self) -> WeightedPlan | DefaultPlan:
@@ -120,18 +133,14 @@ class PreparedSearch:
     def _corpus(self, views: list[IndexedView]) -> Corpus:
         return Corpus(views, self._request.filter, self._now, self._as_of, self._resources.policy)
 
-    def _rank(self, corpus: Corpus, limit: int) -> Ranking:
-        with _ONE_AT_A_TIME if _is_brief(self._request, corpus) else nullcontext():
-            return self._plan.rank(corpus, limit)
-
     def _rank_past_archive(self, corpus: Corpus) -> Ranking:
         """Ranks the archive too, to warn of it. Unless it takes a place, one ranking serves."""
         limit = max(self._limit, len(self._opinions))
         if (wider := corpus.with_archive()) is None:
-            return self._rank(corpus, limit)
-        ranking = self._rank(wider, limit)
+            return self._plan.rank(corpus, limit)
+        ranking = self._plan.rank(wider, limit)
         is_archived = wider.values(lambda index: index.state, ranking.rows) == STATE_ARCHIVED
-        best = ranking.best_first(wider)[:limit]
+        best = ranking.best_first(wider, limit)
         if not is_archived[best].any():
             return ranking.only(~is_archived)
         if is_archived[best[0]]:
@@ -140,7 +149,7 @@ class PreparedSearch:
                 f"The best hit would have been the archived memory {quote(record.memory.id)} of"
                 f" {quote(part.name)}. Set filter.include_archived to see it, or restore it."
             )
-        return self._rank(corpus, limit)
+        return self._plan.rank(corpus, limit)
 
     def _with_opinions(self, corpus: Corpus, ranking: Ranking) -> Ranking:
         if not self._opinions:
@@ -162,70 +171,34 @@ class PreparedSearch:
         if request.explain:
             for first, last in ranking.query_dates:
                 reply.query_dates.add(first_day=str(first), last_day=str(last))
-        tokens_left, rows = request.max_tokens, []
-        for row, hit in islice(self._hits(corpus, ranking), self._limit):
-            if request.max_tokens and hit.tokens > tokens_left:
+        tokens_left = most_tokens = request.max_tokens
+        hits: list[Found] = []
+        for hit in read_hits(request, corpus, ranking, self._limit):
+            if most_tokens and hit.stored.tokens > tokens_left:
                 reply.truncated = True
-            elif budget.admits(hit):
-                tokens_left -= hit.tokens
-                reply.hits.append(hit)
-                rows.append(row)
+            elif budget.admits_bytes(len(hit.data)):
+                tokens_left -= hit.stored.tokens
+                hits.append(hit)
             else:
                 reply.truncated = True
                 break
-        for conflict in find_conflicts(corpus, ranking, rows):
+        add_hits(reply, hits)
+        for conflict in find_conflicts(corpus, ranking, [hit.row for hit in hits]):
             if not budget.admits(conflict):
                 reply.truncated = True
                 del conflict.memories[:]
             reply.conflicts.append(conflict)
         if not request.peek:
-            self._note_retrieval(corpus, rows)
-
-    def _note_retrieval(self, corpus: Corpus, rows: list[int]) -> None:
-        request = self._request
-        retrieved = [
-            Retrieved(
-                hit.namespace,
-                hit.memory.id,
-                corpus.part_of(row).sequence_of(row),
-                hit.memory.version,
-                hit.score,
-            )
-            for row, hit in zip(rows, self._reply.hits, strict=True)
-        ]
-        session_id = request.session_id or request.filter.session_id
-        retrieval = Retrieval(request.namespace, ACTION_SEARCH, session_id, _words_of(request))
-        note_retrieval(self._resources, [part.view for part in corpus.parts], retrieval, retrieved)
-
-    def _hits(self, corpus: Corpus, ranking: Ranking) -> Iterator[tuple[int, Hit]]:
-        """Each with its row, the best first, and read only when it is asked for."""
-        scores, rows = ranking.scores.tolist(), ranking.rows.tolist()
-        for place in ranking.best_first(corpus).tolist():
-            part, record = corpus.read(rows[place])
-            hit = Hit(
-                memory=memory_of(part.view.stored, record, self._request.include_vectors),
-                score=scores[place],
-                namespace=part.name,
-                tokens=estimate_tokens(record.memory.text),
-            )
-            if self._request.explain:
-                _explain(hit, ranking, place)
-            yield rows[place], hit
+            session_id = request.session_id or request.filter.session_id
+            retrieval = Retrieval(self.namespace, ACTION_SEARCH, session_id, _words_of(request))
+            retrieved = [
+                Retrieved(part.name, stored.memory_id, stored.sequence, stored.version, score)
+                for _, part, score, stored, _ in hits
+            ]
+            views = [part.view for part in corpus.parts]
+            note_retrieval(self._resources, views, retrieval, retrieved)
 
 
 def _words_of(request: SearchRequest) -> str:
     texts = (query.text or query.entity for query in request.queries if weight_of(query))
     return request.query or " | ".join(dict.fromkeys(filter(None, texts)))
-
-
-def _is_brief(request: SearchRequest, corpus: Corpus) -> bool:
-    passages = sum(len(part.index.row_of_passage) for part in corpus.parts)
-    characters = len(request.query) + sum(len(query.text) for query in request.queries)
-    return passages <= _BRIEF_PASSAGES and characters <= _BRIEF_CHARACTERS
-
-
-def _explain(hit: Hit, ranking: Ranking, place: int) -> None:
-    shares, raw_scores = ranking.shares[:, place].tolist(), ranking.raw_scores[:, place].tolist()
-    for (name, query_index), share, raw in zip(ranking.signals, shares, raw_scores, strict=True):
-        if share or query_index is not None:
-            hit.signals.add(name=name, share=share, query_index=query_index, raw_score=raw)

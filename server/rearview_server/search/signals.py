@@ -1,6 +1,7 @@
 """The default plan's signals, as pure functions over arrays. docs/search.md describes each."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ _FADE_EARLIER_TERMS, _FADE_NEARBY_TERMS = 100.0, 200.0
 _LONGEST_STRIDE_TERMS = 30
 _STRIDE_OF_UNSEEN_TURN = 12
 _MOST_UNSEEN_TURNS = 30
-_NEIGHBOURS = np.arange(-12, 13)[:, np.newaxis]
+_REACH = 12  # Memories of the shortlist, to each side.
 
 
 def distance_in_time(days: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> Floats:
@@ -38,6 +39,11 @@ def distance_in_time(days: NDArray[Any], ranges: Sequence[tuple[int, int]]) -> F
     return distance
 
 
+def widened(ranges: Sequence[tuple[int, int]], distance: float) -> list[tuple[int, int]]:
+    before, after = int(distance * _FADE_BEFORE_DAYS), int(distance * _FADE_AFTER_DAYS)
+    return [(first - before, last + after) for first, last in ranges]
+
+
 def remoteness(distance: Floats) -> Floats:
     """From 0 to -1, more slowly than nearness fades, as a day or two is easily misremembered."""
     penalty: Floats = np.expm1(distance / -_REMOTE)
@@ -46,8 +52,9 @@ def remoteness(distance: Floats) -> Floats:
 
 def recency(event_micros: NDArray[Any]) -> NDArray[np.float64]:
     """1 for the latest, and fading before it."""
-    ages = (event_micros.max() - event_micros) / MICROS_PER_DAY
-    freshness: NDArray[np.float64] = 1 / (1 + ages / _RECENCY_HALF_DAYS)
+    half_life = _RECENCY_HALF_DAYS * MICROS_PER_DAY
+    latest = int(np.maximum.reduce(event_micros))
+    freshness: NDArray[np.float64] = half_life / (half_life + latest - event_micros)
     return freshness
 
 
@@ -62,7 +69,7 @@ def overlaps(firsts: NDArray[Any], lasts: NDArray[Any], ranges: Sequence[tuple[i
 
 def side_fit(about: Side | None, by_assistant: Mask, is_turn: Mask) -> Floats:
     """-1 for a turn from the other side than the query asks about."""
-    if about is None or not by_assistant.any():
+    if about is None or not np.count_nonzero(by_assistant):
         return np.zeros(len(is_turn), np.float32)
     is_other_side = by_assistant if about is Side.USER else is_turn & ~by_assistant
     fit: Floats = -is_other_side.astype(np.float32)
@@ -75,8 +82,8 @@ def brevity(lengths: Floats) -> Floats:
 
 
 def verbosity(lengths: Floats) -> Floats:
-    excess: Floats = np.log((1 + lengths) / (1 + _LONG_TERMS)).clip(0, _MOST_VERBOSITY)
-    return -excess
+    excess: Floats = np.log((1 + lengths) / (1 + _LONG_TERMS))
+    return -_between(excess, 0, _MOST_VERBOSITY)
 
 
 class Places(NamedTuple):
@@ -94,7 +101,9 @@ def places(
 ) -> Places:
     """`follows_directly` says, from the second memory on, that no turn is missing before it."""
     strides = np.minimum(lengths, _LONGEST_STRIDE_TERMS)
-    unseen = np.where(follows_directly, 0, (rows[1:] - rows[:-1] - 1).clip(0, _MOST_UNSEEN_TURNS))
+    unseen = np.where(
+        follows_directly, 0, _between(rows[1:] - rows[:-1] - 1, 0, _MOST_UNSEEN_TURNS)
+    )
     position, run = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int64)
     position[1:] = ((strides[1:] + strides[:-1]) / 2 + 1 + unseen * _STRIDE_OF_UNSEEN_TURN).cumsum()
     run[1:] = np.where(follows_directly, voices[1:] != voices[:-1], 2).cumsum()
@@ -106,19 +115,35 @@ def in_context(matches: Floats, weights: Floats, at: Places, asks: Mask) -> dict
 
     So a question whose words are spread over several messages is still matched as a whole.
     """
-    count = len(at.session)
-    sources = (np.arange(count) + _NEIGHBOURS).clip(0, count - 1)
-    together = at.session[sources] == at.session
-    distance = np.abs(at.position[sources] - at.position)
-    nearby = np.exp(distance / np.float32(-_FADE_NEARBY_TERMS)) * together
-    candidates = matches[:, sources]
+    sources = _neighbours(len(at.session))
+    so_far = sources[: _REACH + 1]
+    distance = np.abs(at.position.take(sources) - at.position)
+    distance[at.session.take(sources) != at.session] = np.inf
+    # By neighbour, then term, then memory, so that each maximum runs over whole planes.
+    candidates = matches.take(sources, axis=1).transpose(1, 0, 2)
 
-    so_far = slice(len(_NEIGHBOURS) // 2 + 1)
-    earlier = np.exp(distance[so_far] / np.float32(-_FADE_EARLIER_TERMS)) * together[so_far]
-    asked = asks[sources[so_far]] & (at.run[sources[so_far]] + 1 == at.run)
-    from_earlier = candidates[:, so_far] * earlier
+    nearby = np.exp(distance * np.float32(-1 / _FADE_NEARBY_TERMS))
+    earlier = np.exp(distance[: _REACH + 1] * np.float32(-1 / _FADE_EARLIER_TERMS))
+    asked = earlier * (np.where(asks, at.run + 1, -1).take(so_far) == at.run)
+
+    def best(fading: Floats) -> Floats:
+        faded = candidates[: len(fading)] * fading[:, np.newaxis]
+        sums: Floats = weights.dot(np.maximum.reduce(faded))
+        return sums
+
     return {
-        "nearby_words": weights @ (candidates * nearby).max(axis=1),
-        "earlier_words": weights @ from_earlier.max(axis=1),
-        "answers_question": weights @ (from_earlier * asked).max(axis=1),
+        "nearby_words": best(nearby),
+        "earlier_words": best(earlier),
+        "answers_question": best(asked),
     }
+
+
+@lru_cache(maxsize=16)
+def _neighbours(count: int) -> Ints:
+    return _between(np.arange(count) + np.arange(-_REACH, _REACH + 1)[:, np.newaxis], 0, count - 1)
+
+
+def _between(values: NDArray[Any], least: float, most: float) -> NDArray[Any]:
+    """np.clip spends longer on its arguments than on a short array."""
+    bounded: NDArray[Any] = np.minimum(np.maximum(values, least), most)
+    return bounded

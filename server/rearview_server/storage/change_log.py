@@ -1,4 +1,4 @@
-"""What a change set leaves in the log that Watch reads."""
+"""What a change set leaves in the log that Watch reads, and by which a saved index catches up."""
 
 from collections.abc import Iterator
 
@@ -15,9 +15,16 @@ def log_parts(changes: ChangeSet) -> Iterator[LogPart]:
     if not changes.advances_revision:
         return
     logged = list(_logged(changes))
+    seen = {change.sequence for change in logged}
+    unseen = [put.record.sequence for put in changes.puts if put.record.sequence not in seen]
     for start in range(0, len(logged) or 1, CHANGES_PER_PART):
         end = start + CHANGES_PER_PART
-        yield LogPart(micros=changes.micros, changes=logged[start:end], is_last=end >= len(logged))
+        yield LogPart(
+            micros=changes.micros,
+            changes=logged[start:end],
+            is_last=end >= len(logged),
+            unseen_sequences=[] if start else unseen,
+        )
 
 
 def _logged(changes: ChangeSet) -> Iterator[LoggedChange]:

@@ -19,6 +19,9 @@ from rearview_server.storage.records_pb2 import (
     NamespaceRecord,
     Receipt,
 )
+from rearview_server.storage.wire import read_varint
+
+_FIELD_1 = 0x0A
 
 
 def read_namespace(database: Database, name: str) -> NamespaceRecord | None:
@@ -61,6 +64,13 @@ class NamespaceReader:
     def record(self, sequence: int) -> MemoryRecord | None:
         value = self._database.get(self._keys.record(sequence))
         return None if value is None else MemoryRecord.FromString(value)
+
+    def memory_field(self, sequence: int) -> bytes:
+        """The start of a record that exists: its memory, as field 1 of any message that has one."""
+        value = self._database.get(self._keys.record(sequence))
+        assert value is not None and value[0] == _FIELD_1
+        size, start = read_varint(value, 1)
+        return value[: start + size]
 
     def records(self, sequences: Iterable[int]) -> Iterator[MemoryRecord]:
         """Those that exist, read one at a time, so that a caller who stops early reads no more."""

@@ -329,18 +329,24 @@ class LogPart(google.protobuf.message.Message):
     MICROS_FIELD_NUMBER: builtins.int
     CHANGES_FIELD_NUMBER: builtins.int
     IS_LAST_FIELD_NUMBER: builtins.int
+    UNSEEN_SEQUENCES_FIELD_NUMBER: builtins.int
     micros: builtins.int
     is_last: builtins.bool
     @property
     def changes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LoggedChange]: ...
+    @property
+    def unseen_sequences(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """In the first part: memories whose index entries changed in a way that no watcher sees."""
+
     def __init__(
         self,
         *,
         micros: builtins.int = ...,
         changes: collections.abc.Iterable[global___LoggedChange] | None = ...,
         is_last: builtins.bool = ...,
+        unseen_sequences: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["changes", b"changes", "is_last", b"is_last", "micros", b"micros"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["changes", b"changes", "is_last", b"is_last", "micros", b"micros", "unseen_sequences", b"unseen_sequences"]) -> None: ...
 
 global___LogPart = LogPart
 

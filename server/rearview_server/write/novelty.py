@@ -141,8 +141,8 @@ def _cosines(earlier: Floats | None, drafts: Sequence[Draft]) -> _Doubles:
 
 
 def _nearest(view: IndexedView, vector: Floats) -> float:
-    rows = view.index.vectors
-    if rows is None or rows.faiss.dimension != len(vector):
+    vectors = view.index.vectors
+    if vectors.dimension != len(vector):
         return 0.0
-    slots = rows.slots_of(rows.nearest_rows(vector, 1, view.index.is_live.values))
-    return float(rows.faiss.products(vector, slots).max(initial=0))
+    nearest = vectors.nearest_rows(vector, 1, view.index.is_live.values)
+    return float(vectors.cosines(vector, nearest).max(initial=0))

@@ -90,8 +90,8 @@ async def during_ingest(setup: Setup) -> list[Figure]:
 
 
 async def during_build(setup: Setup) -> list[Figure]:
-    threshold = setup.size(Settings().graph_threshold, 200)
-    flags = ["--graph-threshold", str(threshold)] if setup.scale < 1 else []
+    threshold = setup.size(Settings().exact_vectors, 200)
+    flags = ["--exact-vectors", str(threshold)] if setup.scale < 1 else []
     figures = []
     for sort in _SORTS:
         async with own_server(setup, *flags) as rig:
