@@ -10,7 +10,7 @@ from string import ascii_lowercase
 
 from rearview_server.text.rules import any_of
 
-_LONGEST_CACHED = 4000
+_LONGEST_CACHED = 2000
 _BLANKED = bytes(code if chr(code) in ascii_lowercase else ord(" ") for code in range(256))
 
 
@@ -20,7 +20,7 @@ def letter_runs(text: str) -> list[str]:
 
 
 def words_in(text: str) -> frozenset[str]:
-    """The same as a set. One text is asked about by many rules in a row."""
+    """The same as a set. One text is asked about by many rules."""
     return _cached_words(text) if len(text) <= _LONGEST_CACHED else _words(text)
 
 
@@ -81,4 +81,4 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(letter_runs(text))
 
 
-_cached_words = lru_cache(maxsize=8)(_words)
+_cached_words = lru_cache(maxsize=256)(_words)

@@ -20,7 +20,7 @@ _DROPPED = re.compile(
 # Reordering marks takes quadratic time, so text is composed in blocks that end before a letter.
 _BLOCK = re.compile(r".{1,96}[\W\u1160-\u11ff]{0,32}", re.DOTALL)
 _MAX_TABLE_SIZE = 30_000
-_LONGEST_CACHED = 4000
+_LONGEST_CACHED = 2000
 
 
 class _CharacterTable(dict[int, str]):
@@ -85,6 +85,6 @@ def _narrow_character(character: str) -> str:
 
 _FOLDED = _CharacterTable(_fold_character)
 _NARROWED = _CharacterTable(_narrow_character)
-# Many rules in a row ask for the same text.
-_cached_fold = lru_cache(maxsize=32)(_fold)
-_cached_narrow = lru_cache(maxsize=8)(_narrow)
+# Many rules ask for the same text.
+_cached_fold = lru_cache(maxsize=256)(_fold)
+_cached_narrow = lru_cache(maxsize=128)(_narrow)

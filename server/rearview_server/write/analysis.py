@@ -7,7 +7,7 @@ from functools import partial
 
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.storage.records_pb2 import IndexEntry, MemoryRecord
-from rearview_server.write.drafts import Draft, Salience, draft_wording
+from rearview_server.write.drafts import Draft, Salience, draft_wordings
 from rearview_server.write.pacing import paced, usable_cores
 from rearview_server.write.workers import Workers
 from rearview_server.write.worth import needs_salience, salience_of
@@ -67,7 +67,7 @@ class _Load:
 
 
 def _drafted(memories: Sequence[Memory], zone: str, now: int) -> list[Draft]:
-    drafts = [draft_wording(memory, zone, now) for memory in paced(memories)]
+    drafts = draft_wordings(memories, zone, now)
     for draft in paced(filter(needs_salience, drafts)):
         draft.salience = salience_of(draft)
     return drafts

@@ -1,5 +1,6 @@
 """A memory as the caller gave it, made ready to store. No lock is held here."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -31,6 +32,7 @@ from rearview_server.text.likeness import gist_of
 from rearview_server.text.statements import Nature, Statement
 from rearview_server.text.zones import parse_time_zone
 from rearview_server.write.experiences import experience_text
+from rearview_server.write.pacing import paced
 
 OUTPUT_ONLY = (
     *("create_time", "update_time", "version", "dates", "time_zone", "entity_links", "reflector"),
@@ -65,53 +67,40 @@ def draft_memory(
     given: Memory, time_zone: str, default_event_micros: int, dates: list[DateRange] | None = None
 ) -> Draft:
     """A summary passes `dates` from its sources, and its text is not read for anything."""
-    draft = draft_wording(given, time_zone, default_event_micros, dates)
+    (draft,) = draft_wordings([given], time_zone, default_event_micros, dates)
     if given.vector:
         draft.embedding = Embedding(np.array(given.vector, np.float32, ndmin=2))
     return draft
 
 
-def draft_wording(
-    given: Memory, time_zone: str, default_event_micros: int, dates: list[DateRange] | None = None
-) -> Draft:
-    """All but the caller's vector."""
-    record = MemoryRecord(
-        memory=given,
-        given_entity_count=len(given.entities),
-        event_time_given=given.HasField("event_time"),
-        importance_given=given.HasField("importance"),
-    )
-    memory = record.memory
-    clear = memory.ClearField
-    for name in OUTPUT_ONLY:
-        clear(name)  # type: ignore[arg-type]
-    if not memory.text.strip():
-        _compose_text(record)
-    memory.kind = memory.kind or KIND_NOTE
-    memory.state = memory.state or STATE_ACTIVE
-    memory.time_zone = time_zone
-    record.fingerprint = _fingerprint(memory)
+def draft_wordings(
+    given: Iterable[Memory],
+    time_zone: str,
+    default_event_micros: int,
+    dates: list[DateRange] | None = None,
+) -> list[Draft]:
+    """All but the caller's vectors.
 
-    if memory.vector:
-        record.vector_state = VECTOR_STATE_GIVEN
-        memory.ClearField("vector")
-    if not record.event_time_given:
-        memory.event_time.CopyFrom(timestamp_of(default_event_micros))
-
-    statements = [] if is_whole(memory.claim) else statements_in(memory)
-    if len(statements) == 1:
-        _infer_claim(record, statements[0])
-    day, entities = event_day(memory), memory.entities[:]
-    if dates is None:
-        dates, entities = dates_in(memory.text, day), _with_extracted_entities(memory)
-    if found := entities[record.given_entity_count : MAX_LIST_ITEMS]:
-        memory.entities.extend(found)
-    if dates:
-        memory.dates.extend(dates[:MAX_LIST_ITEMS])
-    record.gist = _gist(record)
-    chunks = chunks_of(memory)
-    entry = build_entry(memory, day, chunks, entities, read_assertions(statements, memory))
-    return Draft(record, entry, passages_of(memory, chunks), statements)
+    Each step is taken for all the memories before the next, so that its rules stay in the
+    processor's cache.
+    """
+    records = [_record_of(memory, time_zone, default_event_micros) for memory in paced(given)]
+    memories = [record.memory for record in records]
+    stated = [[] if is_whole(it.claim) else statements_in(it) for it in paced(memories)]
+    for record, statements in zip(records, stated, strict=True):
+        if len(statements) == 1:
+            _infer_claim(record, statements[0])
+    days = list(map(event_day, paced(memories)))
+    for memory, day in zip(paced(memories), days, strict=True):
+        if found := dates_in(memory.text, day) if dates is None else dates:
+            memory.dates.extend(found[:MAX_LIST_ITEMS])
+    named = [_add_entities(it) if dates is None else it.entities[:] for it in paced(memories)]
+    for record in paced(records):
+        record.gist = _gist(record)
+    chunks = list(map(chunks_of, paced(memories)))
+    assertions = list(map(read_assertions, paced(stated), memories))
+    entries = list(map(build_entry, paced(memories), days, chunks, named, assertions))
+    return list(map(Draft, records, entries, map(passages_of, memories, chunks), stated))
 
 
 def as_given(record: MemoryRecord) -> Memory:
@@ -135,6 +124,30 @@ def dates_in(text: str, today: date) -> list[DateRange]:
     return [DateRange(first_day=str(first), last_day=str(last)) for first, last in ranges]
 
 
+def _record_of(given: Memory, time_zone: str, default_event_micros: int) -> MemoryRecord:
+    record = MemoryRecord(
+        memory=given,
+        given_entity_count=len(given.entities),
+        event_time_given=given.HasField("event_time"),
+        importance_given=given.HasField("importance"),
+    )
+    memory = record.memory
+    for name in OUTPUT_ONLY:
+        memory.ClearField(name)  # type: ignore[arg-type]
+    if not memory.text.strip():
+        _compose_text(record)
+    memory.kind = memory.kind or KIND_NOTE
+    memory.state = memory.state or STATE_ACTIVE
+    memory.time_zone = time_zone
+    record.fingerprint = _fingerprint(memory)
+    if memory.vector:
+        record.vector_state = VECTOR_STATE_GIVEN
+        memory.ClearField("vector")
+    if not record.event_time_given:
+        memory.event_time.CopyFrom(timestamp_of(default_event_micros))
+    return record
+
+
 def _compose_text(record: MemoryRecord) -> None:
     memory, claim = record.memory, record.memory.claim
     record.text_composed = True
@@ -156,7 +169,8 @@ def _infer_claim(record: MemoryRecord, statement: Statement) -> None:
         record.claim_inferred = True
 
 
-def _with_extracted_entities(memory: Memory) -> list[str]:
+def _add_entities(memory: Memory) -> list[str]:
+    """Returns them all, though the memory may have room only for some."""
     entities, subject = memory.entities[:], memory.claim.subject
     known = set(map(entity_key, entities))
     found = [subject] if 0 < len(subject.encode()) <= MAX_NAME_BYTES else []
@@ -164,6 +178,8 @@ def _with_extracted_entities(memory: Memory) -> list[str]:
         if (key := entity_key(name)) not in known:
             known.add(key)
             entities.append(name)
+    if added := entities[len(memory.entities) : MAX_LIST_ITEMS]:
+        memory.entities.extend(added)
     return entities
 
 
