@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -39,8 +39,10 @@ def giving_way_if(is_long: bool) -> Iterator[None]:
 
 
 def paced(items: Iterable[_Item]) -> Iterable[_Item]:
-    """Not for a loop under a namespace's gate, as searches may be waiting for that."""
-    return _after_searches(items) if _work.is_long else items
+    """Under a namespace's gate, for which searches may be waiting, give it one item at most."""
+    if not _work.is_long or (isinstance(items, Sized) and len(items) <= 1):
+        return items
+    return _after_searches(items)
 
 
 def _after_searches(items: Iterable[_Item]) -> Iterator[_Item]:

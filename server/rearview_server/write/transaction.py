@@ -120,7 +120,7 @@ class Transaction:
         since = min(since_micros, self._changed_since.get(topic, since_micros))
         stored = (
             held
-            for held in (index.assertions.of_topic(topic) if index else ())
+            for held in (index.assertions.claims_of_topic(topic) if index else ())
             if held.succession and not NOT_SUPERSEDED < held.succession[0] < since
         )
         return [it for it in self._as_planned(topic, stored) if it.assertion.has(Manner.IS_CLAIM)]
