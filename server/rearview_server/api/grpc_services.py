@@ -41,7 +41,7 @@ class _Rpc:
     async def _serve_call(self, data: bytes, context: Any) -> bytes:
         operation = self._operations.by_rpc[self._method.name]
         try:
-            with self._operations.calls.taking_one():
+            with self._operations.calls.taking_one(len(data)):
                 reply: Message = await operation(self._parse(data), context.time_remaining())
             return reply.SerializeToString()
         except Exception as error:

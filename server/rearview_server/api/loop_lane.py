@@ -7,12 +7,15 @@ from collections import deque
 from collections.abc import Callable
 from typing import TypeVar
 
+import faiss
+
 from rearview_server.api.lines import Line
 
 _Result = TypeVar("_Result")
 
 _SLICE_SECONDS = 0.02
-_QUIET_SECONDS = 0.0003
+# gRPC's own thread may need this core to hand over the next call, so a quiet turn sleeps.
+_QUIET_TURNS, _QUIET_TURN_SECONDS = 5, 0.00005
 
 
 class LoopLane:
@@ -22,10 +25,12 @@ class LoopLane:
     """
 
     def __init__(self) -> None:
+        faiss.omp_set_num_threads(1)  # For this thread, or FAISS would keep others spinning.
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._line = Line()
         self._is_open = True
-        self._worked_seconds = self._last_work = self._last_arrival = 0.0
+        self._worked_seconds = self._last_work = 0.0
+        self._quiet_turns = 0
 
     async def run(
         self, work: Callable[[], _Result], most_wait_seconds: float = math.inf
@@ -39,7 +44,7 @@ class LoopLane:
             self._count(start)
 
     async def _await_turn(self, most_wait_seconds: float) -> None:
-        self._last_arrival = time.monotonic()
+        self._quiet_turns = 0
         self._line.check_wait(most_wait_seconds)
         self._waiting.append(turn := asyncio.get_running_loop().create_future())
         self._line.join(turn)
@@ -57,11 +62,13 @@ class LoopLane:
 
     def _advance(self) -> None:
         """Runs once in each turn of the loop, for as long as the lane is closed to newcomers."""
-        now = time.monotonic()
         if self._worked_seconds > _SLICE_SECONDS:
-            is_quiet = now > max(self._last_arrival, self._last_work) + _QUIET_SECONDS
-            if is_quiet or now > self._last_work + _SLICE_SECONDS:
-                self._worked_seconds = 0
+            if self._quiet_turns:
+                time.sleep(_QUIET_TURN_SECONDS)
+            self._quiet_turns += 1
+            has_listened_long = time.monotonic() > self._last_work + 2 * _SLICE_SECONDS
+            if self._quiet_turns > _QUIET_TURNS or has_listened_long:
+                self._worked_seconds = self._quiet_turns = 0
         elif not self._waiting:
             self._is_open = True
             return

@@ -57,6 +57,7 @@ _Reply = TypeVar("_Reply")
 # A wait ends this long before the deadline, or after this share of it, so that the reply arrives.
 _REPLY_MARGIN_SECONDS = 1.0
 _LEAST_WAITING_SHARE = 0.8
+_LARGEST_REQUESTS_AT_ONCE = 16
 
 
 class Operations:
@@ -64,7 +65,12 @@ class Operations:
         self._engine = engine
         self._draining = asyncio.Event()
         # Streams stay open for days. Counted with calls, idle ones would shut the calls out.
-        self.calls = Places(settings.max_concurrent_calls, "calls", "--max-concurrent-calls")
+        self.calls = Places(
+            settings.max_concurrent_calls,
+            "calls",
+            "--max-concurrent-calls",
+            _LARGEST_REQUESTS_AT_ONCE * settings.max_request_bytes,
+        )
         self.streams = Places(settings.max_streams, "streams", "--max-streams")
         # Changes wait on the disk and on the embedder. They must not use up the readers' threads.
         self._readers = Pool("read", max(16, 2 * (os.cpu_count() or 1)))
@@ -106,8 +112,8 @@ class Operations:
         try:
             if self.is_draining:
                 raise server_stopping()
-            with self.calls.taking_one():
-                check_request_size(request.ByteSize(), self._engine.resources.limits)
+            check_request_size(size := request.ByteSize(), self._engine.resources.limits)
+            with self.calls.taking_one(size):
                 return await self.by_rpc[rpc](request, seconds_left)
         except Exception as error:
             raise for_caller(error, rpc) from None
