@@ -68,6 +68,7 @@ class Engine:
             upkeep = IndexUpkeep(namespaces, loader)
             archiver = Archiver(self.resources)
             namespaces.on_commit += [self.jobs.notice, backfill.notice, archiver.notice]
+            namespaces.on_commit.append(upkeep.notice_growth)
             namespaces.on_index_change.append(upkeep.notice)
             loops = [
                 *self.jobs.loops,

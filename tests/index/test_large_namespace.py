@@ -33,7 +33,7 @@ def built(tmp_path_factory):
     with LocalServer(folder, *FLAGS, *ONLY_WHEN_ASKED) as server, Calls(server, "test") as api:
         for start in range(0, COUNT, 1000):
             api.write(*map(memory, range(start, start + 1000)))
-        api.found("load the index")
+        # With no search to load it.
         eventually(lambda: f"Saved an index of {COUNT}" in server.log)
     return folder
 

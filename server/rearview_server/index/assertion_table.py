@@ -10,7 +10,7 @@ from rearview_server.index.arrays import Arrays, Column, Ints, hashes, locate, r
 from rearview_server.index.assertions import Assertion, Held, Manner, Topic, held_in
 from rearview_server.index.postings import Postings
 from rearview_server.index.segments import Segment
-from rearview_server.storage.entries import ASSERTION
+from rearview_server.storage.entries import ASSERTION, NOT_SUPERSEDED
 from rearview_server.storage.records_pb2 import IndexEntry
 
 _MOMENTS = ("first_micros", "first_source", "last_source", "supersede_micros", "successor")
@@ -22,7 +22,7 @@ _HELD = np.dtype(
     ]
 )
 _DISPUTED = 0
-_BYTES_PER_TOPIC = 130
+_BYTES_PER_TOPIC, _BYTES_PER_VERDICT = 130, 1500
 # Of a topic's statements, a search weighs the latest few of those that were written last.
 _LAST_WRITTEN, _LATEST = 1024, 16
 
@@ -65,11 +65,16 @@ class Assertions:
         self.has_disputes = False
         """If not, no memory can be outdated or have a rival, and a search need not look."""
         self.has_aliases = False
+        self.verdicts: dict[int, list[tuple[Held, list[Held]]]] = {}
+        """By row, what searches have found to be outdated. A change to any assertion drops it."""
 
     @property
     def nbytes(self) -> int:
         columns = sum(column.nbytes for column in self._columns().values())
-        return columns + self.postings.nbytes + _BYTES_PER_TOPIC * len(self._stance_of_topic)
+        tables = _BYTES_PER_TOPIC * len(self._stance_of_topic) + _BYTES_PER_VERDICT * len(
+            self.verdicts
+        )
+        return columns + self.postings.nbytes + tables
 
     def own(self, row: int) -> list[Held]:
         first = self._first.values.item(row)
@@ -82,8 +87,12 @@ class Assertions:
     def of_topic(self, topic: Topic) -> list[Held]:
         return self._under(_key(_BY_TOPIC, *topic))
 
-    def claims_of_topic(self, topic: Topic) -> list[Held]:
-        return self._under(_key(_BY_CLAIMED_TOPIC, *topic))
+    def claims_of_topic(self, topic: Topic, since_micros: int) -> list[Held]:
+        """Less those that were superseded before that time."""
+        numbers = self._numbers(_key(_BY_CLAIMED_TOPIC, *topic))
+        ended = self._records.values["supersede_micros"][numbers]
+        kept = numbers[(ended == NOT_SUPERSEDED) | (ended >= since_micros)]
+        return _held(self._records.values.take(kept))
 
     def latest_of_topic(self, topic: Topic, until_micros: int) -> tuple[list[Held], bool]:
         """And whether they are all. Of many, it keeps the latest claims, statements and stances."""
@@ -151,6 +160,7 @@ class Assertions:
     def add(self, rows: Ints, new: NewAssertions) -> None:
         if not len(new.records):
             return
+        self.verdicts = {}
         counts = np.array(new.counts)
         self._first.values[rows] = len(self._records) + counts.cumsum() - counts
         self._count.values[rows] = counts
@@ -176,6 +186,8 @@ class Assertions:
             self._mark_disputed(np.concatenate((np.array(disputed, np.int32), earlier)))
 
     def remove(self, rows: Ints) -> None:
+        if np.count_nonzero(self._count.values[rows]):
+            self.verdicts = {}
         self._is_live.values[runs(self._first.values[rows], self._count.values[rows])] = False
         self._count.values[rows] = 0
 

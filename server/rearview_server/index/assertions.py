@@ -42,7 +42,7 @@ class Assertion(NamedTuple):
     last_micros: int
 
     def has(self, manner: Manner) -> bool:
-        return bool(self.manner & manner.value)
+        return bool(self.manner & manner._value_)  # `value` is several times slower.
 
     @property
     def topic(self) -> Topic:

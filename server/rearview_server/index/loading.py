@@ -54,6 +54,7 @@ class IndexLoader:
         if changed is not None and fits and len(changed) <= record.info.memory_count:
             _catch_up(index, stored, changed)
             if not index.is_mostly_dead():
+                log.info("Loaded a saved index, and %d later changes", len(changed))
                 return index
         self.files.remove(record.incarnation)
         return None

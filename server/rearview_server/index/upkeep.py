@@ -11,7 +11,7 @@ import faiss
 import numpy as np
 
 from rearview_server.background import BackgroundLoop
-from rearview_server.index.arrays import NO_ROW, Floats, Ints
+from rearview_server.index.arrays import NO_ROW, Floats, Ints, under
 from rearview_server.index.loading import IndexLoader, stamped
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.namespaces import Namespaces, OpenNamespace
@@ -19,11 +19,13 @@ from rearview_server.index.segments import merged
 from rearview_server.index.sketch import LEAST_VECTORS, Sketch
 from rearview_server.index.vectors import ByteVectors
 from rearview_server.precedence import giving_way
+from rearview_server.storage.changes import ChangeSet
 
 log = logging.getLogger(__name__)
 
 _LEAST_PASSAGES = 4096
 _DELAY_SECONDS = 0.05  # So that a run of small Writes wakes the thread once.
+_GROWTH_TO_LOAD = 1.25
 _MOST_UNSKETCHED = 256
 # Adding to a sketch that is in use shuts its readers out, so it is done a millisecond at a time.
 _VECTORS_PER_STEP, _VECTORS_PER_UNSEEN_STEP = 64, 4096
@@ -46,6 +48,7 @@ class IndexUpkeep:
         self._namespaces, self._loader = namespaces, loader
         self._lock = threading.Lock()
         self._notices: WeakKeyDictionary[OpenNamespace, _Notice] = WeakKeyDictionary()
+        self._grown: set[str] = set()
 
     def notice(self, namespace: OpenNamespace) -> None:
         index = namespace.index
@@ -61,7 +64,31 @@ class IndexUpkeep:
             notice.due = now + _DELAY_SECONDS
         self.loop.wake()
 
+    def notice_growth(self, changes: ChangeSet) -> None:
+        """Indexes a large namespace that is only written to, or its first search would have to."""
+        record, least = changes.namespace, self._loader.exact_vectors
+        if record.info.memory_count < least:
+            return
+        # Only now and then, as namespaces that do not all fit would push one another out.
+        sizes = record.last_sequence - len(changes.puts), record.last_sequence
+        before, after = (math.floor(math.log(max(it, 1) / least, _GROWTH_TO_LOAD)) for it in sizes)
+        if before != after:
+            with self._lock:
+                self._grown.add(record.info.name)
+            self.loop.wake()
+
+    def _load_grown(self) -> None:
+        with self._lock:
+            name = self._grown.pop() if self._grown else None
+        if name is not None:
+            namespace = self._namespaces.open(name)
+            with namespace.write_lock:
+                self._namespaces.index_of(namespace)
+            self.loop.wake()
+
     def _step(self) -> float | None:
+        faiss.omp_set_num_threads(1)
+        self._load_grown()
         with self._lock:
             if not self._notices:
                 return None
@@ -69,7 +96,6 @@ class IndexUpkeep:
             if (wait := notice.due - time.monotonic()) > 0:
                 return wait
             last = notice.last
-        faiss.omp_set_num_threads(1)
         index = namespace.index
         due = None if index is None else self._tend(namespace, index, notice)
         with self._lock:
@@ -165,13 +191,10 @@ class IndexUpkeep:
         with namespace.write_lock:
             if self.loop.stopping or namespace.index is not index or namespace.record is None:
                 return
-            # Only this thread changes the sketch, so searches may go on.
             arrays = stamped(index.saved(), namespace.record)
-            incarnation, changes, count = (
-                namespace.record.incarnation,
-                index.unsaved_changes,
-                index.live_rows,
-            )
+            incarnation = namespace.record.incarnation
+            changes, count = index.unsaved_changes, index.live_rows
+        arrays |= under("vectors", index.vectors.saved_sketch())
         files = self._loader.files
         try:
             files.write_draft(incarnation, arrays)

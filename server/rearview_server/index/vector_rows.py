@@ -122,9 +122,11 @@ class VectorRows:
 
     def saved(self) -> Arrays:
         arrays = {name: column.values.copy() for name, column in self._columns().items()}
-        for name, part in (("store", self.store), ("sketch", self.sketch)):
-            arrays |= {} if part is None else under(name, part.saved())
-        return arrays
+        return arrays if self.store is None else arrays | under("store", self.store.saved())
+
+    def saved_sketch(self) -> Arrays:
+        """Apart, as it takes long and needs no lock on the one thread that changes it."""
+        return {} if self.sketch is None else under("sketch", self.sketch.saved())
 
     def restore(self, arrays: Arrays) -> None:
         for name, column in self._columns().items():

@@ -1,7 +1,7 @@
 """Puts what is true now ahead of what once was, in raw turns and summaries as well as in facts."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache, partial, reduce
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
 from itertools import compress, islice
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from rearview.v1.memory_pb2 import KIND_TURN, STATE_ARCHIVED
 from rearview_server.index.arrays import Ints, distinct, hashes
 from rearview_server.index.assertions import Held, Manner, Topic, assertion_of
 from rearview_server.index.claims import claim_of, statements_in
-from rearview_server.search.corpus import Corpus, Part
+from rearview_server.search.corpus import END_OF_TIME, Corpus, Part
 from rearview_server.search.question import Question
 from rearview_server.search.ranking import Ranking
 from rearview_server.storage.entries import hash_of
@@ -26,6 +26,7 @@ _PENALTY, _PENALTY_WHEN_ASKED = 0.5, 2.0
 _LEAD_OF_CLAIM, _LEAD_OF_TURN = 0.5, 0.25
 _MOST_LIFTED = 2
 _MOST_EXAMINED = 32
+_MOST_CURRENT, _MOST_VERDICTS_KEPT = 16, 4096
 
 
 class Outdated(NamedTuple):
@@ -72,6 +73,8 @@ def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranki
 
     # The newer words may share nothing with the query. They take the place that the old ones won.
     ranking = ranking.plus("outdated", penalties, penalties < 0).including(list(floors))
+    if not floors:
+        return ranking
     lifts = np.zeros(len(ranking.rows))
     places = ranking.rows.searchsorted(list(floors))
     lifts[places] = np.maximum(np.array(list(floors.values())) - ranking.scores[places], 0)
@@ -80,21 +83,37 @@ def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranki
 
 def find_outdated(corpus: Corpus, rows: Iterable[int]) -> Iterator[Outdated]:
     """Each statement in these rows that a later one has overtaken."""
-    history = cache(partial(_history, corpus))
+    histories: dict[tuple[Part, Topic], tuple[list[Held], bool]] = {}
+
+    def history(part: Part, topic: Topic) -> tuple[list[Held], bool]:
+        if (part, topic) not in histories:
+            histories[part, topic] = _history(corpus, part, topic)
+        return histories[part, topic]
+
     for row in rows:
         part = corpus.part_of(row)
-        assertions = part.index.assertions
-        if not assertions.may_be_disputed.values[row - part.start]:
+        own, assertions = row - part.start, part.index.assertions
+        if not assertions.may_be_disputed.values[own]:
             continue
-        facts = [it for it in assertions.made_by(row - part.start) if _is_a_fact(it)]
-        verdicts = [
-            (it.assertion.topic, _verdict(it, *history(part, it.assertion.topic))) for it in facts
-        ]
-        # "I lived in Leeds, and now I live in York" is up to date.
-        settled = {topic for topic, verdict in verdicts if verdict is None}
-        for topic, verdict in verdicts:
-            if verdict is not None and topic not in settled:
-                yield Outdated(row, part, *verdict)
+        is_timeless = corpus.horizon_micros == END_OF_TIME
+        is_timeless &= corpus.at_micros < part.index.soonest_expiry
+        known = assertions.verdicts if is_timeless else {}
+        if (verdicts := known.get(own)) is None:
+            if len(known) >= _MOST_VERDICTS_KEPT:
+                known.clear()
+            verdicts = known[own] = _verdicts(assertions.made_by(own), partial(history, part))
+        for verdict in verdicts:
+            yield Outdated(row, part, *verdict)
+
+
+def _verdicts(
+    made: list[Held], history: Callable[[Topic], tuple[list[Held], bool]]
+) -> list[tuple[Held, list[Held]]]:
+    topics = [(it.assertion.topic, it) for it in made if _is_a_fact(it)]
+    verdicts = [(topic, _verdict(it, *history(topic))) for topic, it in topics]
+    # "I lived in Leeds, and now I live in York" is up to date.
+    settled = {topic for topic, verdict in verdicts if verdict is None}
+    return [it for topic, it in verdicts if it is not None and topic not in settled]
 
 
 def _history(corpus: Corpus, part: Part, topic: Topic) -> tuple[list[Held], bool]:
@@ -136,7 +155,8 @@ def _verdict(own: Held, history: list[Held], is_whole: bool) -> tuple[Held, list
             if successor is None:
                 return None
             current = [it for it in history if it.assertion.stance == successor.stance]
-            return held, sorted(current, key=lambda it: not it.assertion.has(Manner.IS_CLAIM))
+            current.sort(key=lambda it: not it.assertion.has(Manner.IS_CLAIM))
+            return held, current[:_MOST_CURRENT]
         if successor is None and held.assertion.contradicts(assertion):
             successor = held.assertion
     return None

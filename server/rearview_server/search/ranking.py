@@ -46,11 +46,12 @@ class Ranking:
         return best
 
     def plus(self, name: str, shares: NDArray[Any], raw_scores: NDArray[Any]) -> "Ranking":
-        return replace(
-            self,
-            signals=[*self.signals, (name, None)],
-            raw_scores=np.concatenate((self.raw_scores, raw_scores[np.newaxis])),
-            shares=np.concatenate((self.shares, shares[np.newaxis])),
+        return Ranking(
+            self.rows,
+            [*self.signals, (name, None)],
+            np.concatenate((self.raw_scores, raw_scores[np.newaxis])),
+            np.concatenate((self.shares, shares[np.newaxis])),
+            self.query_dates,
         )
 
     def only(self, kept: Mask) -> "Ranking":

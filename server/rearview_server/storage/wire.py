@@ -1,5 +1,7 @@
 """Protobuf's wire format, for where parsing a whole message would cost too much."""
 
+from functools import lru_cache
+
 
 def read_varint(data: bytes, position: int) -> tuple[int, int]:
     """Gives the number, and the position after it."""
@@ -11,6 +13,7 @@ def read_varint(data: bytes, position: int) -> tuple[int, int]:
     return value, len(data)
 
 
+@lru_cache(maxsize=4096)
 def field_header(number: int, size: int) -> bytes:
     """What comes before the bytes of a message, a string or packed numbers."""
     return _varint(number << 3 | 2) + _varint(size)

@@ -16,7 +16,7 @@ from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.namespaces import Namespaces, OpenNamespace
 from rearview_server.limits import MAX_EVIDENCE
 from rearview_server.storage.changes import ChangeSet, Embedding, Put
-from rearview_server.storage.entries import NEVER_EXPIRES, NOT_SUPERSEDED
+from rearview_server.storage.entries import NEVER_EXPIRES
 from rearview_server.storage.keys import INCARNATION_BYTES
 from rearview_server.storage.ledger import Ledger
 from rearview_server.storage.reader import NamespaceReader, read_erasure
@@ -118,11 +118,7 @@ class Transaction:
         """
         index = self.index()
         since = min(since_micros, self._changed_since.get(topic, since_micros))
-        stored = (
-            held
-            for held in (index.assertions.claims_of_topic(topic) if index else ())
-            if held.succession and not NOT_SUPERSEDED < held.succession[0] < since
-        )
+        stored = index.assertions.claims_of_topic(topic, since) if index else ()
         return [it for it in self._as_planned(topic, stored) if it.assertion.has(Manner.IS_CLAIM)]
 
     def put(self, draft: Draft, previous: MemoryRecord | None) -> MemoryRecord:
