@@ -3,8 +3,15 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import islice
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+
+FEW = 8
+"""So many memories take about as long as a search, and are not made to wait for one."""
 
 _BRIEF_TURN_SECONDS = 0.0001
 _USUAL_TURN_SECONDS = sys.getswitchinterval()
@@ -38,6 +45,19 @@ def giving_way() -> Iterator[None]:
         _count_long_work(-1)
 
 
+def giving_way_if(is_long: bool) -> AbstractContextManager[None]:
+    return giving_way() if is_long else nullcontext()
+
+
+def paced(items: Iterable[_Item]) -> Iterator[_Item]:
+    """Lets searches pass between items. Not under a namespace's gate, for which they may wait."""
+    rest = iter(items)
+    yield from islice(rest, FEW)
+    for item in rest:
+        let_searches_pass()
+        yield item
+
+
 def let_searches_pass() -> None:
     """Between the items of long work. It waits a moment if a search is in progress."""
     if _no_search.is_set() or time.monotonic() < _pace.runs_until:
@@ -47,10 +67,10 @@ def let_searches_pass() -> None:
 
 
 def note_searching(is_searching: bool) -> None:
-    if not is_searching:
-        _no_search.set()
-    elif _long_works:
+    if is_searching and _long_works:
         _no_search.clear()
+    elif not (is_searching or _no_search.is_set()):
+        _no_search.set()
 
 
 def _count_long_work(step: int) -> None:

@@ -15,10 +15,10 @@ def holding(vectors, counts, most_exact, sketched=0):
     rows.grow(len(counts))
     rows.prepare(vectors)(np.arange(len(counts)), counts)
     if sketched:
-        slots, owners = np.arange(sketched), rows.row_of_slot.values[:sketched]
+        slots = np.arange(sketched)
         rows.sketch = Sketch.trained(slots, rows.store.fetch, sketched)
-        rows.sketch.add(rows.store.fetch(slots), owners, sketched)
-        rows.sketch.calibrate(owners, lambda it: rows.store.fetch(rows.first_slot.values[it]))
+        rows.sketch.add(rows.store.fetch(slots), slots, sketched)
+        rows.sketch.calibrate(slots, rows.store.fetch)
     return rows
 
 
@@ -64,3 +64,17 @@ def test_the_passages_of_one_long_memory_do_not_crowd_out_the_others(sketched):
     vectors = np.array([[1, 0]] * 500 + [[1, 1]] + [[-1, 1]] * 2999, np.float32)
     rows = holding(vectors, np.array([500] + [1] * 3000), 1, sketched)
     assert sorted(rows.nearest_rows(vectors[0], 2, np.ones(3001, np.bool_))) == [0, 1]
+
+
+def test_neither_replaced_vectors_nor_hidden_rows_near_the_query_crowd_out_the_others():
+    vectors, queries = noise(15)
+    rows = holding(vectors, np.ones(COUNT, np.int64), 1, COUNT)
+    nearest = np.argsort(-np.vecdot(vectors, queries[0]))
+    replaced, allowed = np.sort(nearest[:500]), np.ones(COUNT, np.bool_)
+    vectors[replaced] *= -1
+    rows.remove(replaced)
+    rows.prepare(vectors[replaced])(replaced, np.ones(500, np.int64))
+    # So far out, cosines lie closer together than bytes can tell.
+    assert recall(rows, vectors, queries[:1], allowed) >= 0.6
+    allowed[nearest[500:1000]] = False
+    assert recall(rows, vectors, queries[:1], allowed) >= 0.6

@@ -84,3 +84,17 @@ def test_a_day_a_speaker_and_a_change_of_fact_count_as_in_a_small_namespace(larg
     assert large.found("What happened on 3 February 2024?")[0] == "It rained all day."
     assert large.found("What did Marta say?")[0] == "The valve is fixed."
     assert large.found("Where does Ana live?")[0] == "I moved to York."
+
+
+def test_a_word_stays_rare_however_often_its_memory_is_changed(large):
+    (zebra,) = large.write({"text": "zebra", "vector": VECTORS[0].tolist()})
+    query = [keyword(" ".join(["zebra", *WORDS[0], *WORDS[1]]))]
+
+    def score():
+        hits = large.Search(queries=query, explain=True, limit=1000).hits
+        return next(hit.signals[0].raw_score for hit in hits if hit.memory.id == zebra)
+
+    before = score()
+    for n in range(30):
+        large.Update(memory={"id": zebra, "importance": n / 30})
+    assert score() == pytest.approx(before)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from functools import partial
 from itertools import count
 
@@ -61,7 +62,8 @@ def test_workers_store_what_the_server_would_and_die_with_no_loss_and_no_orphan(
 
     eventually(is_drafted_by_workers)
     workers = server.children()
-    assert all(it.nice() > server.nice() for it in workers)
+    if sys.platform == "linux":
+        assert {os.sched_getscheduler(it.pid) for it in workers} == {os.SCHED_IDLE}
     workers[0].kill()
     assert as_stored(api, next(names), [given]) == alone
     api.server.kill()
@@ -80,6 +82,13 @@ def workers():
 def test_work_comes_back_undone_when_its_worker_dies(workers):
     futures = [workers.submit(it) for it in (partial(os._exit, 1), os.getpid)]
     assert [it.result(60) for it in futures] == [None, None]
+
+
+def test_work_comes_back_undone_while_the_workers_are_stalled(workers):
+    stuck, behind = [workers.submit(it) for it in (partial(time.sleep, 2), os.getpid)]
+    assert workers.result_of(behind) is None
+    stuck.result(60)
+    assert eventually(lambda: workers.result_of(workers.submit(os.getpid))) != os.getpid()
 
 
 def test_a_worker_outlasts_a_fault_and_ends_when_idle(workers):

@@ -13,15 +13,16 @@ from rearview_server.api.lines import Line
 
 _Result = TypeVar("_Result")
 
-_SLICE_SECONDS = 0.02
-# gRPC's own thread may need this core to hand over the next call, so a quiet turn sleeps.
-_QUIET_TURNS, _QUIET_TURN_SECONDS = 5, 0.00005
+_SLICE_SECONDS, _LONGEST_LISTEN_SECONDS = 0.015, 0.025
+# Calls that come faster than this were waiting, or else are more than the loop can serve.
+_WINDOW_SECONDS, _BUSY_WINDOW_ARRIVALS = 0.002, 3
 
 
 class LoopLane:
-    """gRPC hands over one call for each turn of the loop, and keeps the rest where none can count
-    them. So after a slice of unbroken work, the lane lets in all that have come. They then wait in
-    its own line, or are refused.
+    """gRPC hands over one call in every few turns of the loop, and keeps the rest unseen.
+
+    So after each slice of work the lane listens: it lets in all that have come. They then wait in
+    a line, or are refused.
     """
 
     def __init__(self) -> None:
@@ -30,50 +31,55 @@ class LoopLane:
         self._line = Line()
         self._is_open = True
         self._worked_seconds = self._last_work = 0.0
-        self._quiet_turns = 0
+        self._arrivals = 0
+
+    def note_arrival(self) -> None:
+        """Of a call that will come to the lane, at once or later."""
+        self._arrivals += 1
 
     async def run(
         self, work: Callable[[], _Result], most_wait_seconds: float = math.inf
     ) -> _Result:
         if not self._is_open:
-            await self._await_turn(most_wait_seconds)
+            self._line.check_wait(most_wait_seconds)
+            self._waiting.append(turn := asyncio.get_running_loop().create_future())
+            self._line.join(turn)
+            try:
+                await turn
+            except asyncio.CancelledError:
+                if not turn.cancelled():  # It had just been given the turn.
+                    self._pass_turn()
+                raise
         start = time.monotonic()
         try:
             return work()
         finally:
             self._count(start)
 
-    async def _await_turn(self, most_wait_seconds: float) -> None:
-        self._quiet_turns = 0
-        self._line.check_wait(most_wait_seconds)
-        self._waiting.append(turn := asyncio.get_running_loop().create_future())
-        self._line.join(turn)
-        await turn
-
     def _count(self, start: float) -> None:
-        now = time.monotonic()
-        # A loop with time to spare has no backlog.
-        rested = start - self._last_work - 2 * (now - start)
-        self._worked_seconds = max(self._worked_seconds - max(rested, 0), 0) + now - start
-        self._last_work = now
-        if self._is_open and self._worked_seconds > _SLICE_SECONDS:
-            self._is_open = False
-            asyncio.get_running_loop().call_soon(self._advance)
-
-    def _advance(self) -> None:
-        """Runs once in each turn of the loop, for as long as the lane is closed to newcomers."""
+        if start > self._last_work + 2 * _LONGEST_LISTEN_SECONDS:  # A rest leaves no backlog.
+            self._worked_seconds = 0
+        self._last_work = time.monotonic()
+        self._worked_seconds += self._last_work - start
         if self._worked_seconds > _SLICE_SECONDS:
-            if self._quiet_turns:
-                time.sleep(_QUIET_TURN_SECONDS)
-            self._quiet_turns += 1
-            has_listened_long = time.monotonic() > self._last_work + 2 * _SLICE_SECONDS
-            if self._quiet_turns > _QUIET_TURNS or has_listened_long:
-                self._worked_seconds = self._quiet_turns = 0
-        elif not self._waiting:
-            self._is_open = True
-            return
+            self._worked_seconds = self._arrivals = 0
+            self._is_open = False
+            asyncio.get_running_loop().call_later(_WINDOW_SECONDS, self._listen)
+        elif not self._is_open:
+            self._pass_turn()
+
+    def _listen(self) -> None:
+        has_time = time.monotonic() < self._last_work + _LONGEST_LISTEN_SECONDS
+        arrivals, self._arrivals = self._arrivals, 0
+        if has_time and arrivals >= _BUSY_WINDOW_ARRIVALS:
+            asyncio.get_running_loop().call_later(_WINDOW_SECONDS, self._listen)
         else:
+            self._pass_turn()
+
+    def _pass_turn(self) -> None:
+        while self._waiting:
             self._line.leave(turn := self._waiting.popleft())
             if not turn.cancelled():
                 turn.set_result(None)
-        asyncio.get_running_loop().call_soon(self._advance)
+                return
+        self._is_open = True

@@ -69,7 +69,8 @@ class Pool:
             self._begin(job)
         else:
             caller.jobs.append(job)
-            caller.line.join(job)
+            if most_wait_seconds < math.inf:  # Those that gladly wait, as streams do, are no crowd.
+                caller.line.join(job)
             self._offer_turn(caller)
         return job.future
 
@@ -95,7 +96,8 @@ class Pool:
         if caller.jobs and caller.running < self._share and not caller.has_turn:
             caller.has_turn = True
             self._turns.append(caller)
-            self._turn_line.join(caller)
+            if caller.line:
+                self._turn_line.join(caller)
         elif not (caller.jobs or caller.running):
             del self._callers[caller.name]
 

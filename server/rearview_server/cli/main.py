@@ -31,7 +31,7 @@ COMMANDS = {
     "delete": "Erase memories, by id or by filter.",
     "watch": "Follow a namespace's changes.",
     "configure": "Show or change a namespace's settings.",
-    "bench": "Measure how well search finds what was said.",
+    "bench": "Measure quality and speed, or load-test a server.",
 }
 
 

@@ -10,7 +10,7 @@ from rearview_server.index.arrays import Arrays, Column, Ints, hashes, locate, r
 from rearview_server.index.assertions import Assertion, Held, Manner, Topic, held_in
 from rearview_server.index.postings import Postings
 from rearview_server.index.segments import Segment
-from rearview_server.storage.entries import ASSERTION, NOT_SUPERSEDED
+from rearview_server.storage.entries import ASSERTION, NEVER_EXPIRES, NOT_SUPERSEDED
 from rearview_server.storage.records_pb2 import IndexEntry
 
 _MOMENTS = ("first_micros", "first_source", "last_source", "supersede_micros", "successor")
@@ -96,11 +96,12 @@ class Assertions:
 
     def latest_of_topic(self, topic: Topic, until_micros: int) -> tuple[list[Held], bool]:
         """And whether they are all. Of many, it keeps the latest claims, statements and stances."""
-        numbers = self._numbers(_key(_BY_TOPIC, *topic), _LAST_WRITTEN)
-        records = self._records.values.take(numbers)
-        if len(records) <= 3 * _LATEST:
-            return _held(records), True
-        records = records[records["first_micros"] <= until_micros]
+        numbers = self._numbers(_key(_BY_TOPIC, *topic))
+        if len(numbers) <= 3 * _LATEST:
+            return _held(self._records.values.take(numbers)), True
+        if until_micros < NEVER_EXPIRES:
+            numbers = numbers[self._records.values["first_micros"][numbers] <= until_micros]
+        records = self._records.values.take(numbers[-_LAST_WRITTEN:])
         lasts = records["last_micros"]
         order = np.where(lasts <= until_micros, lasts, records["first_micros"]).argsort(
             kind="stable"
@@ -222,11 +223,11 @@ class Assertions:
         self.may_be_disputed.values[rows[is_there]] = True
         self.has_disputes = True
 
-    def _numbers(self, key: int, most: int | None = None) -> NDArray[np.int32]:
-        """Of the live assertions under a key, the last written."""
+    def _numbers(self, key: int) -> NDArray[np.int32]:
+        """Of the live assertions under a key, in the order of writing."""
         numbers = self.postings.find(hashes([key])).documents
         live: NDArray[np.int32] = numbers[self._is_live.values.take(numbers)]
-        return live if most is None else live[-most:]
+        return live
 
     def _under(self, key: int) -> list[Held]:
         return _held(self._records.values.take(self._numbers(key)))

@@ -45,8 +45,8 @@ class IndexLoader:
             index.restore(arrays)
             revision, micros = arrays[_STAMP].tolist()
             changed = _changed_since(revision, micros, record, stored)
-        except (KeyError, TypeError) as error:
-            log.warning("A saved index lacks %s, so it will be built again", error)
+        except Exception as error:  # As when another version of FAISS wrote it.
+            log.warning("A saved index cannot be used, so it will be built again: %r", error)
             changed = None
         del arrays  # Or the columns could not let go of them as they grow.
         # A namespace that was emptied may since have taken vectors of another length.

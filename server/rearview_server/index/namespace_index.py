@@ -95,7 +95,8 @@ class NamespaceIndex:
 
         # Of all that it holds or has held. They spare a search the look for what is not there.
         self.kinds: set[int] = set()
-        self.has_archived = self.has_feedback = self.has_long = False
+        self.has_archived = self.has_feedback = False
+        self.most_passages = 1
         self.soonest_expiry = NEVER_EXPIRES
 
         self.sessions = Sessions()
@@ -106,7 +107,7 @@ class NamespaceIndex:
         self.codes = PassageCache[bytes](len)
         self.hits = PassageCache[StoredHit](lambda hit: len(hit.data) + _BYTES_PER_HIT)
         self.claim_terms = PassageCache[ClaimTerms](lambda terms: _BYTES_PER_CLAIM * len(terms))
-        self.derived: object = None
+        self.lineup: object = None
         """What a search has worked out from the columns. Any change drops it."""
         self.unsaved_changes = 0
 
@@ -121,7 +122,11 @@ class NamespaceIndex:
     def cached_bytes(self) -> int:
         """The part of `nbytes` that searches add to."""
         caches = self.codes.nbytes + self.hits.nbytes + self.claim_terms.nbytes
-        return caches + getattr(self.derived, "nbytes", 0)
+        return caches + getattr(self.lineup, "nbytes", 0)
+
+    @property
+    def has_long(self) -> bool:
+        return self.most_passages > 1
 
     @property
     def all_postings(self) -> list[Postings]:
@@ -195,7 +200,7 @@ class NamespaceIndex:
         for row in rows.tolist():
             self.sessions.leave(row)
         self.unsaved_changes += len(rows)
-        self.derived = None
+        self.lineup = None
 
     def mark_retrieved(self, rows: Ints, micros: Sequence[int] | int) -> None:
         self._freshen(rows, micros)
@@ -210,6 +215,7 @@ class NamespaceIndex:
         """Under the write lock. What could change afterwards is copied."""
         arrays = {
             "counts": np.array([self.live_rows, self.live_passages, self.live_terms]),
+            **under("speakers", self.speakers.names(self.speaker.values[self.is_live.values])),
             **{name: it.values.copy() for name, it in vars(self).items() if isinstance(it, Column)},
         }
         for name, part in vars(self).items():
@@ -249,14 +255,14 @@ class NamespaceIndex:
         self.dates.extend(new.dates)
         self._note_what_is_held(rows)
         self.unsaved_changes += len(rows)
-        self.derived = None
+        self.lineup = None
         return rows
 
     def _note_what_is_held(self, rows: Ints | slice) -> None:
         self.kinds.update(np.bincount(self.kind.values[rows]).nonzero()[0].tolist())
         self.has_archived |= STATE_ARCHIVED in self.state.values[rows]
         self.has_feedback |= bool(np.count_nonzero(self.standing.values[rows]))
-        self.has_long |= bool(np.count_nonzero(self.passage_count.values[rows] > 1))
+        self.most_passages = int(self.passage_count.values[rows].max(initial=self.most_passages))
         soonest = self.expire_micros.values[rows].min(initial=self.soonest_expiry)
         self.soonest_expiry = int(soonest)
 

@@ -99,6 +99,9 @@ class Namespaces:
                     ]
                     return
 
+    def are_loaded(self, names: Sequence[str]) -> bool:
+        return not any(_awaits_index(self.open(name)) for name in names)
+
     def enter_at_once(self, names: Sequence[str], gates: ExitStack) -> list[IndexedView] | None:
         """As `searching`, for the event loop. None if it would have to load an index, or wait."""
         views = []

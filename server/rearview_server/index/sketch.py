@@ -1,7 +1,7 @@
 """A FAISS index that nominates a large namespace's nearest vectors from a bit a dimension.
 
 It is IVF with 4-bit product codes, which a core scans at some 3 ns a vector. The nominees are then
-compared in full. Its ids are rows, so a filter's mask selects them as it is.
+compared in full. Its ids are slots.
 """
 
 import math
@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import faiss
 import numpy as np
-from numpy.typing import NDArray
 
 from rearview_server.index.arrays import Arrays, Floats, Ints, Mask, top
 
@@ -25,6 +24,8 @@ _TRIAL_QUERIES, _TRIAL_HITS, _TRIAL_RECALL = 100, 10, 0.98
 _MARGIN = 1.5
 # What passes a stricter filter may all lie far from the query, so then every cell is scanned.
 _LEAST_SHARE_FOR_CELLS = 0.5
+# Far from the query, vectors are harder to tell apart, so a filter gets more nominees.
+_SHARE_AS_IF_ALL = 0.95
 
 LEAST_VECTORS = 256
 """That it can be trained on."""
@@ -71,15 +72,15 @@ class Sketch:
         # Its lists double as they grow.
         return int(1.5 * index.ntotal * (index.code_size + 8) + 4 * index.nlist * index.d)
 
-    def add(self, vectors: Floats, rows: NDArray[Any], end_slot: int) -> None:
-        if len(rows):
-            self._index.add_with_ids(self._padded(vectors), rows.astype(np.int64))
+    def add(self, vectors: Floats, slots: Ints, end_slot: int) -> None:
+        if len(slots):
+            self._index.add_with_ids(self._padded(vectors), slots)
         self.slots = end_slot
 
-    def calibrate(self, rows: Ints, vectors_of: Callable[[Ints], Floats]) -> None:
-        """Tries some of the rows as queries, to see how wide and how deep a search must look."""
+    def calibrate(self, slots: Ints, vectors_of: Callable[[Ints], Floats]) -> None:
+        """Tries some of its vectors as queries, to see how wide and how deep a search must look."""
         index, cell_ranks, depths = self._index, [], []
-        trials = _sample(rows, _TRIAL_QUERIES)
+        trials = _sample(slots, _TRIAL_QUERIES)
         for own, query in zip(trials.tolist(), self._padded(vectors_of(trials)), strict=True):
             found = self._search(query, _MOST_NOMINATED // 2, index.nlist, None)
             vectors = self._padded(vectors_of(found := found[found != own]))
@@ -94,12 +95,16 @@ class Sketch:
             depth = int(_MARGIN * np.quantile(depths, _TRIAL_RECALL))
             self._nominated = min(max(depth, _LEAST_NOMINATED), _MOST_NOMINATED)
 
-    def nominate(self, query: Floats, count: int, allowed: Mask, allowed_count: int) -> Ints:
-        """Allowed rows, among which are nearly all of the `count` nearest. They may repeat."""
-        index, passing = self._index, allowed_count / len(allowed)
+    def nominate(self, query: Floats, count: int, allowed: Mask) -> Ints:
+        """Allowed slots, among which are nearly all of the `count` nearest."""
+        index, passing = self._index, int(np.count_nonzero(allowed)) / len(allowed)
+        if not passing:
+            return np.empty(0, np.int64)
         share = max(self._scanned_share, _LEAST_SCANNED / max(index.ntotal, 1)) / passing
         share = min(share, 1) if passing >= _LEAST_SHARE_FOR_CELLS else 1
-        depth = max(self._nominated, 3 * count // 2)
+        # The more vectors there are, the closer the runners-up come, and trials understate it.
+        depth = max(self._nominated, math.isqrt(index.ntotal), 3 * count // 2)
+        depth *= 2 if passing < _SHARE_AS_IF_ALL else 1
         query = self._padded(query[np.newaxis])[0]
         return self._search(
             query, depth, math.ceil(share * index.nlist), None if passing == 1 else allowed
@@ -117,8 +122,8 @@ class Sketch:
             bitmap = np.packbits(allowed, bitorder="little")
             selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
             parameters.sel = selector
-        rows: Ints = self._index.search(query[np.newaxis], count, params=parameters)[1][0]
-        return rows[rows >= 0]
+        slots: Ints = self._index.search(query[np.newaxis], count, params=parameters)[1][0]
+        return slots[slots >= 0]
 
     def _padded(self, vectors: Floats) -> Floats:
         missing = self._index.d - vectors.shape[1]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rearview_server.index.arrays import Arrays
 from rearview_server.text.folding import fold
@@ -31,11 +32,12 @@ class Call(NamedTuple):
 class Speakers:
     def __init__(self) -> None:
         self._numbers = {"": NO_SPEAKER}
+        self._count = 1
         self._by_alias: dict[tuple[str, ...], tuple[str, list[int]]] = {}
         self._lengths_by_first_unit: dict[str, set[int]] = {}
 
     def __len__(self) -> int:
-        return len(self._numbers)
+        return self._count
 
     @property
     def nbytes(self) -> int:
@@ -43,19 +45,27 @@ class Speakers:
 
     def number(self, name: str) -> int:
         if name not in self._numbers:
-            self._numbers[name] = number = len(self._numbers)
-            for alias in _aliases(fold(name)):
-                if units := tuple(_UNIT.findall(alias)):
-                    self._by_alias.setdefault(units, (alias, []))[1].append(number)
-                    self._lengths_by_first_unit.setdefault(units[0], set()).add(len(units))
+            self._add(name, self._count)
+            self._count += 1
         return self._numbers[name]
 
-    def saved(self) -> Arrays:
-        return {"names": np.frombuffer(json.dumps(list(self._numbers)).encode(), np.uint8)}
+    def names(self, numbers: NDArray[np.int32]) -> Arrays:
+        """To save. Those of any other number, whose memories are all gone, are left out."""
+        is_wanted = (np.bincount(numbers, minlength=len(self)) > 0).tolist()
+        kept = {name: number for name, number in self._numbers.items() if is_wanted[number]}
+        return {"names": np.frombuffer(json.dumps([len(self), kept]).encode(), np.uint8)}
 
     def restore(self, arrays: Arrays) -> None:
-        for name in json.loads(arrays["names"].tobytes()):
-            self.number(name)
+        self._count, numbers = json.loads(arrays["names"].tobytes())
+        for name, number in numbers.items():
+            self._add(name, number)
+
+    def _add(self, name: str, number: int) -> None:
+        self._numbers[name] = number
+        for alias in _aliases(fold(name)):
+            if units := tuple(_UNIT.findall(alias)):
+                self._by_alias.setdefault(units, (alias, []))[1].append(number)
+                self._lengths_by_first_unit.setdefault(units[0], set()).add(len(units))
 
     def called(self, folded_query: str) -> list[Call]:
         units = _UNIT.findall(folded_query[:_LONGEST_QUERY]) if self._by_alias else []

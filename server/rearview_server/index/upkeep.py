@@ -11,7 +11,7 @@ import faiss
 import numpy as np
 
 from rearview_server.background import BackgroundLoop
-from rearview_server.index.arrays import NO_ROW, Floats, Ints, under
+from rearview_server.index.arrays import NO_ROW, under
 from rearview_server.index.loading import IndexLoader, stamped
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.index.namespaces import Namespaces, OpenNamespace
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _LEAST_PASSAGES = 4096
 _DELAY_SECONDS = 0.05  # So that a run of small Writes wakes the thread once.
+_PAUSE_AFTER_FAULT_SECONDS = 30.0
 _GROWTH_TO_LOAD = 1.25
 _MOST_UNSKETCHED = 256
 # Adding to a sketch that is in use shuts its readers out, so it is done a millisecond at a time.
@@ -40,6 +41,7 @@ class _Notice:
     first: float
     last: float
     due: float
+    has_failed: bool = False
 
 
 class IndexUpkeep:
@@ -59,7 +61,7 @@ class IndexUpkeep:
         with self._lock:
             notice = self._notices.setdefault(namespace, _Notice(now, now, math.inf))
             notice.last = now
-            if notice.due <= now + _DELAY_SECONDS:
+            if notice.has_failed or notice.due <= now + _DELAY_SECONDS:
                 return
             notice.due = now + _DELAY_SECONDS
         self.loop.wake()
@@ -97,8 +99,15 @@ class IndexUpkeep:
                 return wait
             last = notice.last
         index = namespace.index
-        due = None if index is None else self._tend(namespace, index, notice)
+        try:
+            due = None if index is None else self._tend(namespace, index, notice)
+        except Exception:  # Such as a full disk. It must not hold up the other namespaces.
+            log.exception("The upkeep of an index failed, and will be tried again")
+            notice.has_failed = True
+            notice.due = time.monotonic() + _PAUSE_AFTER_FAULT_SECONDS
+            return 0
         with self._lock:
+            notice.has_failed = False
             if notice.last != last:
                 notice.due = min(due or math.inf, time.monotonic() + _DELAY_SECONDS)
             elif due is None:
@@ -154,10 +163,9 @@ class IndexUpkeep:
             return False
         for start in range(sketch.slots, count, _VECTORS_PER_STEP)[:_STEPS_PER_TURN]:
             end = min(start + _VECTORS_PER_STEP, count)
-            fetched = store.fetch(np.arange(start, end))
+            fetched = store.fetch(slots := np.arange(start, end))
             with namespace.gate.exclusive():
-                rows = vectors.row_of_slot.values[start:end]
-                sketch.add(fetched[rows != NO_ROW], rows[rows != NO_ROW], end)
+                sketch.add(fetched, slots, end)
         return True
 
     def _sketch_anew(
@@ -166,7 +174,7 @@ class IndexUpkeep:
         """Beside the one in use, which it then replaces."""
         vectors = index.vectors
         with namespace.gate.shared():
-            owners, firsts = vectors.row_of_slot.values.copy(), vectors.first_slot.values.copy()
+            owners = vectors.row_of_slot.values.copy()
         if len(live := (owners != NO_ROW).nonzero()[0]) < LEAST_VECTORS:
             return False
         started = time.monotonic()
@@ -175,12 +183,8 @@ class IndexUpkeep:
             if self.loop.stopping:
                 return False
             slots = live[start : start + _VECTORS_PER_UNSEEN_STEP]
-            sketch.add(store.fetch(slots), owners[slots], len(owners))
-
-        def vectors_of(rows: Ints) -> Floats:
-            return store.fetch(firsts[rows])
-
-        sketch.calibrate(owners[live], vectors_of)
+            sketch.add(store.fetch(slots), slots, len(owners))
+        sketch.calibrate(live, store.fetch)
         with namespace.write_lock:
             vectors.sketch = sketch
             index.unsaved_changes = max(index.unsaved_changes, len(index))

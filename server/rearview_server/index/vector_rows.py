@@ -22,6 +22,7 @@ from rearview_server.index.vectors import ByteVectors, ExactVectors
 
 # Comparing so many rows in full takes about as long as the sketch would.
 _FEW_ROWS, _FEW_SHARE = 2048, 0.012
+_NEARLY_ALL, _MOST_OF_THEM = 0.8, 0.7
 
 
 def unit_rows(vectors: Floats) -> Floats:
@@ -38,6 +39,7 @@ class VectorRows:
         self.sketch: Sketch | None = None
         """The background makes one for a store of bytes."""
         self.row_of_slot = Column(np.int32)
+        self._is_live = Column(np.bool_)
         self.first_slot = Column(np.int32)
         self.slot_count = Column(np.int32)
 
@@ -47,7 +49,7 @@ class VectorRows:
 
     @property
     def nbytes(self) -> int:
-        parts = (self.store, self.sketch, self.row_of_slot, self.first_slot, self.slot_count)
+        parts = (self.store, self.sketch, *self._columns().values())
         return sum(part.nbytes for part in parts if part is not None)
 
     def grow(self, row_count: int) -> None:
@@ -67,13 +69,15 @@ class VectorRows:
             self.first_slot.values[rows] = len(store) + counts.cumsum() - counts
             self.slot_count.values[rows] = counts
             self.row_of_slot.extend(rows.repeat(counts))
+            self._is_live.pad(len(vectors), True)
             add_to_store()
             self.store = store
 
         return add
 
     def remove(self, rows: Ints) -> None:
-        self.row_of_slot.values[self.slots_of(rows)] = NO_ROW
+        slots = self.slots_of(rows)
+        self.row_of_slot.values[slots], self._is_live.values[slots] = NO_ROW, False
         self.slot_count.values[rows] = 0
 
     def slots_of(self, rows: Ints) -> Ints:
@@ -110,14 +114,23 @@ class VectorRows:
             return self.nearest_of(query, count, allowed.nonzero()[0])
         later = self.row_of_slot.values[sketch.slots :]
         found = [later[(later != NO_ROW) & allowed.take(later)]]
-        missing = count
-        while passing and len(nominees := sketch.nominate(query, missing, allowed, passing)):
-            found.append(rows := distinct(nominees))
-            # The passages of a few long memories may have taken most places. Look again past them.
-            if (missing := missing - len(rows)) <= 0:
-                break
-            allowed, passing = allowed.copy(), passing - len(rows)
-            allowed[rows] = False
+        owners, slots = self.row_of_slot.values, self._is_live.values[: sketch.slots]
+        if passing >= _NEARLY_ALL * len(allowed):
+            # To tell which slots pass takes as long as the search, and seldom changes it.
+            nominees = owners.take(sketch.nominate(query, count, slots))
+            kept = distinct(nominees[allowed.take(nominees)])
+            if len(kept) >= max(count, _MOST_OF_THEM * len(nominees)):
+                return self._nearest_among(query, count, [*found, kept])
+        slots, missing = slots & allowed.take(owners[: sketch.slots]), count
+        # The passages of a few long memories may take most places. Then it looks again past them.
+        while missing > 0 and len(nominees := sketch.nominate(query, count, slots)):
+            found.append(rows := distinct(owners.take(nominees)))
+            taken = self.slots_of(rows)
+            slots[taken[taken < len(slots)]] = False
+            missing -= len(rows)
+        return self._nearest_among(query, count, found)
+
+    def _nearest_among(self, query: Floats, count: int, found: list[Ints]) -> Ints:
         return self.nearest_of(query, count, distinct(np.concatenate(found)).astype(np.int64))
 
     def saved(self) -> Arrays:

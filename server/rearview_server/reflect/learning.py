@@ -16,6 +16,7 @@ from rearview.v1.memory_pb2 import (
 from rearview_server.clock import micros_of
 from rearview_server.index.assertions import is_whole
 from rearview_server.index.claims import CLAIMING_KINDS, evidence_of
+from rearview_server.precedence import paced
 from rearview_server.reflect import drafting
 from rearview_server.reflect.exchanges import Disowned
 from rearview_server.reflect.habits import note_event
@@ -31,7 +32,6 @@ from rearview_server.write.drafts import Draft
 from rearview_server.write.embedding import admit_vectors, embed_drafts
 from rearview_server.write.evidence import merge
 from rearview_server.write.metering import may_use_llm
-from rearview_server.write.pacing import paced
 from rearview_server.write.repeats import stored_original
 from rearview_server.write.timeline import agreeing, settle_facts
 from rearview_server.write.transaction import Transaction

@@ -13,13 +13,13 @@ from contextlib import contextmanager
 from rearview_server.background import BackgroundLoop
 from rearview_server.clock import MICROS_PER_SECOND, micros_of, now_micros
 from rearview_server.errors import CallError
+from rearview_server.precedence import giving_way_if
 from rearview_server.reflect.job import ReflectJob
 from rearview_server.resources import Resources
 from rearview_server.storage import keys
 from rearview_server.storage.changes import ChangeSet
 from rearview_server.storage.reader import NamespaceReader, read_namespaces_with
 from rearview_server.storage.records_pb2 import JobRecord
-from rearview_server.write.pacing import giving_way_if
 
 log = logging.getLogger(__name__)
 

@@ -1,14 +1,14 @@
 """Puts what is true now ahead of what once was, in raw turns and summaries as well as in facts."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial, reduce
+from functools import partial
 from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from rearview.v1.memory_pb2 import KIND_TURN, STATE_ARCHIVED
-from rearview_server.index.arrays import Ints, distinct, hashes
+from rearview_server.index.arrays import Ints, Mask, hashes, runs
 from rearview_server.index.assertions import Held, Manner, Topic, assertion_of
 from rearview_server.index.claims import claim_of, statements_in
 from rearview_server.search.corpus import END_OF_TIME, Corpus, Part
@@ -63,7 +63,7 @@ def with_currency(corpus: Corpus, ranking: Ranking, question: Question) -> Ranki
         penalties[place] = min(penalties[place], -(_PENALTY_WHEN_ASKED if is_asked else _PENALTY))
         if not is_asked:
             continue
-        echoes = np.isin(ranking.rows, _echoes(part, value, current[0]))
+        echoes = _echoes(part, ranking.rows, value, current[0])
         penalties[echoes] = -_PENALTY_WHEN_ASKED
         best = scores[echoes].max(initial=scores[place])
         rows = ((part.row_of(held.sequence), held) for held in current)
@@ -182,14 +182,16 @@ def _terms_of(corpus: Corpus, part: Part, held: Held) -> tuple[frozenset[str], f
     return terms.get(held.assertion[:3], (frozenset(), frozenset()))
 
 
-def _echoes(part: Part, old_value: frozenset[str], successor: Held) -> Ints:
-    """The rows that speak of the old value from before it changed, though they do not state it."""
-    index, keys = part.index, hashes(map(hash_of, old_value))
-    found = index.find(index.terms, keys)
-    # For each term, as the passages of one memory may repeat it.
-    holders = [distinct(found.documents[found.which == it]) for it in range(len(keys))]
-    rows = reduce(partial(np.intersect1d, assume_unique=True), holders or [found.documents])
-    (micros, sequence), times = successor.first, index.event_micros.values[rows]
-    is_earlier = (times < micros) | ((times == micros) & (index.sequence.values[rows] < sequence))
-    echoes: Ints = part.start + rows[is_earlier]
+def _echoes(part: Part, rows: Ints, old_value: frozenset[str], successor: Held) -> Mask:
+    """Which of the sorted rows speak of the old value from before it changed, stated or not."""
+    index, echoes = part.index, np.zeros(len(rows), np.bool_)
+    start, end = rows.searchsorted([part.start, part.start + len(index)]).tolist()
+    own = rows[start:end] - part.start
+    passages = runs(index.first_passage.values[own], index.passage_count.values[own])
+    found = index.terms.lists(hashes(map(hash_of, old_value))).among(passages.astype(np.int32))
+    held = np.zeros((len(old_value), len(own)), np.bool_)
+    held[found.which, own.searchsorted(index.row_of_passage.values[found.documents])] = True
+    (micros, sequence), times = successor.first, index.event_micros.values[own]
+    is_earlier = (times < micros) | ((times == micros) & (index.sequence.values[own] < sequence))
+    echoes[start:end] = held.all(axis=0) & is_earlier & bool(old_value)
     return echoes

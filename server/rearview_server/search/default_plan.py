@@ -11,11 +11,11 @@ from rearview_server.search import signals, weights
 from rearview_server.search.corpus import Corpus
 from rearview_server.search.currency import with_currency
 from rearview_server.search.evidence import Evidence
+from rearview_server.search.lineup import FORM_SIGNALS
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.question import Question
 from rearview_server.search.ranking import Ranking
 from rearview_server.search.rivals import with_latest_rival
-from rearview_server.search.setting import FORM_SIGNALS
 from rearview_server.search.standing import with_distilled, with_disuse, with_feedback
 from rearview_server.search.word_matches import held_terms, word_matches
 from rearview_server.storage.entries import Trait
@@ -55,7 +55,7 @@ class DefaultPlan:
         if not len(pool):
             return Ranking(pool, [], np.empty((0, 0)), np.empty((0, 0)), question.dates.ranges)
 
-        pool, places = evidence.setting.in_conversation_order(pool)
+        pool, places = evidence.lineup.in_conversation_order(pool)
         values = _measure(evidence, pool, places)
         table = _WITH_WORD_VECTORS if evidence.terms.with_vector else _WITHOUT_WORD_VECTORS
         raw = np.zeros((len(table.places), len(pool)))
@@ -72,20 +72,20 @@ class DefaultPlan:
 
 def _shortlist(evidence: Evidence, size: int) -> Ints:
     """A rough form of the final score. Its constants need only keep the answers in the pool."""
-    setting, intent, date = evidence.setting, evidence.question.intent, evidence.date
+    lineup, intent, date = evidence.lineup, evidence.question.intent, evidence.date
     if not len(evidence.rows):
         return evidence.rows
     own = 4 * evidence.keyword + 0.8 * evidence.vector + evidence.entity
-    around = own.take(setting.window)
+    around = own.take(lineup.window)
     around[3:] *= 0.8
     nearby = np.maximum.reduce(around)
 
-    rough = 0.6 * own + 0.4 * nearby + 0.25 * setting.best_of_session(own)
-    rough += 1.5 * evidence.speaker + 0.7 * setting.form[_TOO_SHORT]
+    rough = 0.6 * own + 0.4 * nearby + 0.25 * lineup.best_of_session(own)
+    rough += 1.5 * evidence.speaker + 0.7 * lineup.form[_TOO_SHORT]
     if intent.asks_when:
-        rough += 1.5 * has_trait(setting.traits, Trait.TELLS_TIME)
+        rough += 1.5 * has_trait(lineup.traits, Trait.TELLS_TIME)
     if intent.asks_name:
-        rough += 1.5 * has_trait(setting.traits, Trait.TELLS_NAME)
+        rough += 1.5 * has_trait(lineup.traits, Trait.TELLS_NAME)
     if date is not None:
         rough += 4 * date.nearness + 2 * date.remoteness
 
@@ -106,14 +106,14 @@ def _measure(evidence: Evidence, pool: Ints, places: signals.Places) -> dict[str
     """A signal that is left out is 0 for all."""
     held = held_terms(evidence, pool)
     matches = word_matches(evidence, pool, held)
-    setting, term_weights, intent = (
-        evidence.setting,
+    lineup, term_weights, intent = (
+        evidence.lineup,
         evidence.terms.weights,
         evidence.question.intent,
     )
-    vectors_around = evidence.vector.take(setting.window.take(pool, axis=1))
+    vectors_around = evidence.vector.take(lineup.window.take(pool, axis=1))
     values = {
-        **signals.in_context(matches, term_weights, places, setting.asks.take(pool)),
+        **signals.in_context(matches, term_weights, places, lineup.asks.take(pool)),
         "words": term_weights.dot(np.sqrt(matches)),
         "all_terms": term_weights.dot(held) ** _ALL_TERMS_POWER,
         "keyword": evidence.keyword.take(pool),
@@ -121,8 +121,8 @@ def _measure(evidence: Evidence, pool: Ints, places: signals.Places) -> dict[str
         "vector": vectors_around[2],
         "nearby_vector": np.add.reduce(vectors_around) / len(vectors_around),
         "speaker": evidence.speaker.take(pool),
-        "recency": signals.recency(setting.event_micros.take(pool)),
-        **dict(zip(FORM_SIGNALS, setting.form.take(pool, axis=1), strict=True)),
+        "recency": signals.recency(lineup.event_micros.take(pool)),
+        **dict(zip(FORM_SIGNALS, lineup.form.take(pool, axis=1), strict=True)),
     }
     if (date := evidence.date) is not None:
         values["date"], values["off_date"] = date.nearness.take(pool), date.remoteness.take(pool)
@@ -133,5 +133,5 @@ def _measure(evidence: Evidence, pool: Ints, places: signals.Places) -> dict[str
         ("gives_amount", Trait.TELLS_AMOUNT, intent.asks_amount),
     ):
         if is_asked:
-            values[name] = has_trait(setting.traits.take(pool), trait)
+            values[name] = has_trait(lineup.traits.take(pool), trait)
     return values

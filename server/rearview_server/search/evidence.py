@@ -11,10 +11,10 @@ from rearview_server.search import signals
 from rearview_server.search.corpus import Corpus
 from rearview_server.search.entities import Entities
 from rearview_server.search.keywords import Keywords
+from rearview_server.search.lineup import lineup_of
 from rearview_server.search.query_terms import WeightedTerms
 from rearview_server.search.question import Question, named_speakers, set_aside
 from rearview_server.search.ranking import candidates, last_written, scaled
-from rearview_server.search.setting import setting_of
 from rearview_server.search.similarity import Similarity
 from rearview_server.storage.entries import hash_of
 from rearview_server.text.entities import entity_candidates
@@ -56,7 +56,7 @@ class Evidence:
         if self.similarity is not None:
             self.vector, self.has_vector = self.similarity.standardised(rows, trust_in_vector)
 
-        self.setting = setting_of(corpus, rows)
+        self.lineup = lineup_of(corpus, rows)
         self.speaker, self.by_named_speaker = self._speaker_fit(rows)
         self.date = question.dates.fit(corpus, rows)
 
@@ -87,8 +87,8 @@ class Evidence:
     def _speaker_fit(self, rows: Ints) -> tuple[Floats, Mask]:
         """How well each memory's speaker fits, and whether the query names that speaker."""
         if not self._speakers.fit:
-            setting, about = self.setting, self.question.intent.about
-            fit = signals.side_fit(about, setting.by_assistant, setting.is_turn)
+            lineup, about = self.lineup, self.question.intent.about
+            fit = signals.side_fit(about, lineup.by_assistant, lineup.is_turn)
             return fit, np.zeros(len(rows), np.bool_)
         fit = join(
             [
@@ -96,7 +96,7 @@ class Evidence:
                 for part, own in self.corpus.split(rows)
             ]
         )
-        return fit, (fit > -1) & (self.setting.speaker != NO_SPEAKER)
+        return fit, (fit > -1) & (self.lineup.speaker != NO_SPEAKER)
 
 
 def _aliased(question: Question, corpus: Corpus) -> list[str]:

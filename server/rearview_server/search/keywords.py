@@ -1,7 +1,7 @@
 """BM25 over passages. A memory scores as its best passage does."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +14,9 @@ from rearview_server.search.corpus import Corpus, Part
 from rearview_server.search.tally import FULL, Tally
 from rearview_server.storage.entries import hash_of
 
-# With more postings than this, only those of the candidates are read, and the dead are estimated.
+# With more postings than this, only those of the candidates are read.
 _MOST_READ_WHOLE = 8192
+_MOST_COUNTED = 512
 # Past so many, the terms that cost most for their weight nominate nothing, but are still scored.
 _MOST_TALLIED = 262_144
 _MOST_WEIGHT_UNTALLIED = 0.25
@@ -72,8 +73,8 @@ class Keywords:
                 self._read[part] = postings = self._live(part, *lists.whole())
                 self.holders += np.bincount(postings.term, minlength=len(keys))
             else:
-                live_share = index.live_passages / len(index.row_of_passage)
-                self.holders += np.bincount(lists.which, lists.sizes, len(keys)) * live_share
+                sizes = list(map(partial(self._count_live, part), lists.documents, lists.values))
+                self.holders += np.bincount(lists.which, sizes, len(keys))
         self._mean_length = max(term_count, 1) / max(passage_count, 1)
         # A term that no memory holds is as rare as any, and no rarer.
         self.weights = bm25.rarity(np.maximum(self.holders, 1), max(passage_count, 1))
@@ -140,6 +141,17 @@ class Keywords:
             is_slight = weights[order].cumsum() <= _MOST_WEIGHT_UNTALLIED * weights.sum()
             weights[order[is_needed & is_slight]] = 0
         return weights
+
+    def _count_live(
+        self, part: Part, passages: NDArray[np.int32], values: NDArray[np.uint16]
+    ) -> float:
+        """Exact for a short list, and else from an even sample."""
+        index, step = part.index, 1 + len(passages) // _MOST_COUNTED
+        counts = bm25.counts_in(values[::step]) >= (0 if self._counts_entities else 1)
+        if index.live_passages < len(index.row_of_passage):
+            counts &= index.row_of_passage.values.take(passages[::step]) != NO_ROW
+        # A sample may miss the last few, which must still nominate.
+        return max(int(np.count_nonzero(counts)) * len(passages) / len(counts), step > 1)
 
     def _postings_of(self, part: Part, rows: Ints) -> tuple[_Postings, Ints]:
         """And the place of each among the rows."""

@@ -16,10 +16,10 @@ from rearview_server.limits import DEFAULT_HITS
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
 from rearview_server.search import rerank
-from rearview_server.search.brevity import is_brief
 from rearview_server.search.conflicts import find_conflicts
 from rearview_server.search.corpus import Corpus
 from rearview_server.search.default_plan import DefaultPlan
+from rearview_server.search.effort import is_brief
 from rearview_server.search.hits import Found, add_hits, read_hits
 from rearview_server.search.query_vectors import QueryEmbedder
 from rearview_server.search.ranking import Ranking
@@ -30,6 +30,7 @@ from rearview_server.validation.searches import check_search, weight_of
 
 # Ranking more than so many takes over a millisecond, most of it with the GIL let go.
 _BRIEF_MEMORIES = 5000
+_BRIEF_PASSAGES_EACH = 4  # A search may have to read a memory whole.
 
 
 def search(resources: Resources, request: SearchRequest) -> SearchResponse:
@@ -91,6 +92,9 @@ class PreparedSearch:
         keys = ((hit.namespace, hit.memory.id) for hit in hits)
         self._opinions = dict(zip(keys, shares, strict=False))
 
+    def is_loaded(self) -> bool:
+        return self._resources.namespaces.are_loaded(self._names)
+
     def is_brief(self) -> bool:
         memories = sum(info.memory_count for info in self._embedder.namespaces)
         return memories <= _BRIEF_MEMORIES and is_brief(self._request)
@@ -103,7 +107,7 @@ class PreparedSearch:
         """None, with nothing done, if it would have to wait or to work for long."""
         with ExitStack() as gates:
             views = self._resources.namespaces.enter_at_once(self._names, gates)
-            if views is None or sum(it.index.live_passages for it in views) > 2 * _BRIEF_MEMORIES:
+            if views is None or any(it.index.most_passages > _BRIEF_PASSAGES_EACH for it in views):
                 return None
             return self._answer(views, budget)
 

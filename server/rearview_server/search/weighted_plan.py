@@ -133,7 +133,7 @@ def _nominate(
         if not isinstance(measure, Similarity):
             leaders = measure.tally.leaders(max(depth, count * measure.depth), corpus.allowed)
             yield leaders.rows[: count * measure.depth]
-            if len(leaders.rows):
+            if len(leaders.rows) and weight:
                 terms.append((measure.tally, int(leaders.scores[0]), weight))
                 together, best = measure.tally, leaders
     if len(terms) > 1:

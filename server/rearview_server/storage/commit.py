@@ -1,12 +1,9 @@
 """Turns a change set into one atomic RocksDB batch."""
 
-from collections.abc import Iterator
-from typing import TypeVar
-
 from rocksdict import WriteBatch
 
 from rearview.v1.memory_pb2 import Memory
-from rearview_server.precedence import let_searches_pass
+from rearview_server.precedence import paced
 from rearview_server.storage import keys
 from rearview_server.storage.change_log import log_parts
 from rearview_server.storage.changes import ChangeSet, Put
@@ -18,70 +15,60 @@ from rearview_server.storage.records_pb2 import (
     MemoryRecord,
 )
 
-_Item = TypeVar("_Item")
-
-_AT_A_STRETCH = 16
-
 
 def build_batch(database: Database, changes: ChangeSet) -> WriteBatch:
     """The caller holds the namespace's write lock from here until it has written the batch."""
-    batch = _Batch(database, changes)
+    plan, batch = _Plan(database, changes), new_batch()
     if changes.erases:
-        batch.erase_namespace()
+        plan.erase_namespace(batch)
     else:
-        batch.apply()
-    return batch.operations
+        plan.apply()
+    # RocksDB holds the GIL while it takes a batch, and takes one in order a third faster.
+    for key in sorted(values := plan.values):
+        if (value := values[key]) is None:
+            batch.delete(key)
+        else:
+            batch.put(key, value)
+    return batch
 
 
-def _paced(items: list[_Item]) -> Iterator[_Item]:
-    for start in range(0, len(items), _AT_A_STRETCH):
-        if start:
-            let_searches_pass()
-        yield from items[start : start + _AT_A_STRETCH]
-
-
-class _Batch:
+class _Plan:
     def __init__(self, database: Database, changes: ChangeSet) -> None:
-        self.operations: WriteBatch = new_batch()
+        self.values: dict[bytes, bytes | None] = {}
+        """None deletes."""
         self._database = database
         self._changes = changes
         self._name = changes.namespace.info.name
         self._keys = keys.NamespaceKeys(changes.namespace.incarnation)
         self._holders: dict[bytes, bytes | None] = {}
 
-    def erase_namespace(self) -> None:
+    def erase_namespace(self, batch: WriteBatch) -> None:
         changes = self._changes
         if changes.existed:
-            self.operations.delete(keys.namespace(self._name))
+            self._delete(keys.namespace(self._name))
             for start, end in self._keys.ranges():
-                self.operations.delete_range(start, end)
+                batch.delete_range(start, end)
             erasure = Erasure(revision=changes.namespace.info.revision, micros=changes.micros)
-            self.operations.put(keys.erasure(self._name), erasure.SerializeToString())
+            self._set(keys.erasure(self._name), erasure.SerializeToString())
         for idempotency_key, receipt in changes.receipts.items():
             key = keys.erasure_receipt(self._name, idempotency_key)
             self._put_expiring(key, receipt.SerializeToString())
 
     def apply(self) -> None:
         changes = self._changes
-        self.operations.put(keys.namespace(self._name), changes.namespace.SerializeToString())
-        for record in _paced(changes.removals):
+        self._set(keys.namespace(self._name), changes.namespace.SerializeToString())
+        for record in paced(changes.removals):
             self._remove(record)
         # Retiring comes first, as one memory may take over the fingerprint that another gives up.
         for put in changes.puts:
             if put.previous is not None:
                 self._retire(put.previous)
-        for put in _paced(changes.puts):
+        for put in paced(changes.puts):
             self._put(put)
         for fingerprint, holder in self._holders.items():
-            if holder is None:
-                self.operations.delete(self._keys.by_fingerprint(fingerprint))
-            else:
-                self.operations.put(self._keys.by_fingerprint(fingerprint), holder)
+            self._set(self._keys.by_fingerprint(fingerprint), holder)
         for key, value in changes.ledger.items():
-            if value is None:
-                self.operations.delete(self._keys.ledger + key)
-            else:
-                self.operations.put(self._keys.ledger + key, value)
+            self._set(self._keys.ledger + key, value)
         for job in changes.jobs:
             self._put_job(job)
         for idempotency_key, receipt in changes.receipts.items():
@@ -92,38 +79,36 @@ class _Batch:
 
     def _put(self, put: Put) -> None:
         record, sequence = put.record, put.record.sequence
-        self.operations.put(self._keys.by_id(record.memory.id), keys.pack(sequence))
-        self.operations.put(self._keys.record(sequence), record.SerializeToString())
-        self.operations.put(self._keys.entry(sequence), put.entry.SerializeToString())
+        self._set(self._keys.by_id(record.memory.id), keys.pack(sequence))
+        self._set(self._keys.record(sequence), record.SerializeToString())
+        self._set(self._keys.entry(sequence), put.entry.SerializeToString())
         # Memories with ids of their own may be alike. The first stands for them all.
         for fingerprint in filter(None, (record.fingerprint, record.gist)):
             if self._holder_of(fingerprint) is None:
                 self._holders[fingerprint] = keys.pack(sequence)
         if put.embedding is not None:
             vectors = put.embedding.vectors.astype("<f4", copy=False).tobytes()
-            self.operations.put(self._keys.vectors(sequence), vectors)
+            self._set(self._keys.vectors(sequence), vectors)
             for passage, codes in enumerate(put.embedding.word_codes):
                 if codes:
-                    self.operations.put(self._keys.word_codes(sequence, passage), codes)
+                    self._set(self._keys.word_codes(sequence, passage), codes)
         if record.vector_state == VECTOR_STATE_PENDING:
-            self.operations.put(self._keys.pending_vector(sequence), b"")
+            self._set(self._keys.pending_vector(sequence), b"")
         if put.previous is not None and put.previous.memory.version != record.memory.version:
             earlier = Memory()
             earlier.CopyFrom(put.previous.memory)
             earlier.ClearField("evidence")  # It quotes sources, which may yet be deleted.
-            self.operations.put(
-                self._keys.history(sequence, earlier.version), earlier.SerializeToString()
-            )
+            self._set(self._keys.history(sequence, earlier.version), earlier.SerializeToString())
         for version in put.forgotten_versions:
-            self.operations.delete(self._keys.history(sequence, version))
+            self._delete(self._keys.history(sequence, version))
 
     def _retire(self, record: MemoryRecord) -> None:
         """Removes the keys of a version that the next version might not overwrite."""
-        self.operations.delete(self._keys.vectors(record.sequence))
+        self._delete(self._keys.vectors(record.sequence))
         for passage in range(record.vector_count):
-            self.operations.delete(self._keys.word_codes(record.sequence, passage))
+            self._delete(self._keys.word_codes(record.sequence, passage))
         if record.vector_state == VECTOR_STATE_PENDING:
-            self.operations.delete(self._keys.pending_vector(record.sequence))
+            self._delete(self._keys.pending_vector(record.sequence))
         for fingerprint in filter(None, (record.fingerprint, record.gist)):
             if self._holder_of(fingerprint) == keys.pack(record.sequence):
                 self._holders[fingerprint] = None
@@ -135,22 +120,28 @@ class _Batch:
 
     def _remove(self, record: MemoryRecord) -> None:
         self._retire(record)
-        self.operations.delete(self._keys.by_id(record.memory.id))
-        self.operations.delete(self._keys.record(record.sequence))
-        self.operations.delete(self._keys.entry(record.sequence))
-        self.operations.delete(self._keys.ledger + keys.USES + keys.pack(record.sequence))
+        self._delete(self._keys.by_id(record.memory.id))
+        self._delete(self._keys.record(record.sequence))
+        self._delete(self._keys.entry(record.sequence))
+        self._delete(self._keys.ledger + keys.USES + keys.pack(record.sequence))
         for version in range(1, record.memory.version):
-            self.operations.delete(self._keys.history(record.sequence, version))
+            self._delete(self._keys.history(record.sequence, version))
 
     def _put_job(self, record: JobRecord) -> None:
         key, marker = self._keys.job(record.job.id), self._keys.unfinished_job(record.job.id)
         if record.job.HasField("finish_time") and not record.job.HasField("retry_time"):
             self._put_expiring(key, record.SerializeToString())
-            self.operations.delete(marker)
+            self._delete(marker)
         else:
-            self.operations.put(key, record.SerializeToString())
-            self.operations.put(marker, b"")
+            self._set(key, record.SerializeToString())
+            self._set(marker, b"")
 
     def _put_expiring(self, key: bytes, value: bytes, queue: bytes = keys.EXPIRIES) -> None:
-        self.operations.put(key, value)
-        self.operations.put(keys.expiry(queue, self._changes.micros, key), b"")
+        self._set(key, value)
+        self._set(keys.expiry(queue, self._changes.micros, key), b"")
+
+    def _set(self, key: bytes, value: bytes | None) -> None:
+        self.values[key] = value
+
+    def _delete(self, key: bytes) -> None:
+        self.values[key] = None

@@ -28,6 +28,8 @@ class Database:
     def __init__(self, data_dir: Path) -> None:
         self._sync_lock = threading.Lock()
         self._write_lock = threading.Lock()
+        self._write_options = rocksdict.WriteOptions()
+        self._write_options.memtable_insert_hint_per_batch = True
         self._written = 0
         self._synced = 0
         with ExitStack() as resources:
@@ -58,7 +60,7 @@ class Database:
         """Applies a batch atomically. It is durable only after `sync`."""
         with self._write_lock:
             try:
-                self._db.write(batch)
+                self._db.write(batch, self._write_options)
             except Exception as error:
                 raise _unavailable("write", error) from error
             self._written += 1
@@ -121,6 +123,9 @@ def _open(path: Path) -> rocksdict.Rdict:
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
     options.set_write_buffer_size(16 * MIB)
     options.set_max_write_buffer_number(4)
+    # A Write looks up several keys for each memory, and finds none of them.
+    options.set_memtable_whole_key_filtering(True)
+    options.set_memtable_prefix_bloom_ratio(0.02)
     options.set_keep_log_file_num(3)
     options.set_max_log_file_size(4 * MIB)
     options.set_max_open_files(512)

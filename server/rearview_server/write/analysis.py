@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from rearview.v1.memory_pb2 import Memory
+from rearview_server.cores import usable_cores
+from rearview_server.precedence import paced
 from rearview_server.storage.records_pb2 import IndexEntry, MemoryRecord
 from rearview_server.write.drafts import Draft, Salience, draft_wordings
-from rearview_server.write.pacing import paced, usable_cores
 from rearview_server.write.workers import Workers
 from rearview_server.write.worth import needs_salience, salience_of
 
@@ -41,7 +42,7 @@ def draft_in_parts(memories: Sequence[Memory], zone: str, now: int) -> Iterator[
     ]
     try:
         for part, future in zip(parts, futures, strict=True):
-            if (packed := future.result()) is None:
+            if (packed := _WORKERS.result_of(future)) is None:
                 yield _drafted(part, zone, now)
             else:
                 yield list(map(_unpacked, paced(packed)))

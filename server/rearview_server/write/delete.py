@@ -6,13 +6,13 @@ from rearview.v1.trace_pb2 import ACTION_DELETE
 from rearview_server.errors import invalid
 from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.index.filtering import matching_rows
+from rearview_server.precedence import FEW, giving_way_if, paced
 from rearview_server.resources import Resources
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.validation.fields import check_name, check_names
 from rearview_server.validation.filters import check_filter, conditions_set
 from rearview_server.write.derived import follow_through
 from rearview_server.write.idempotency import Attempt
-from rearview_server.write.pacing import FEW, giving_way_if, paced
 from rearview_server.write.trace_erasure import erase_from_trace
 from rearview_server.write.tracing import trace_changes
 from rearview_server.write.transaction import Transaction, changing

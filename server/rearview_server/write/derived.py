@@ -14,10 +14,10 @@ from rearview.v1.memory_pb2 import (
 )
 from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.index.tags import joined_tags
+from rearview_server.precedence import paced
 from rearview_server.storage.keys import digest
 from rearview_server.storage.records_pb2 import Cursor, MemoryRecord
 from rearview_server.text.statements.attributes import read_attribute, value_key
-from rearview_server.write.pacing import paced
 from rearview_server.write.timeline import settle_facts
 from rearview_server.write.transaction import Transaction
 from rearview_server.write.withdrawal import withdraw

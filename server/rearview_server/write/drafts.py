@@ -23,6 +23,7 @@ from rearview_server.index.claims import CLAIMING_KINDS, claim_of, read_assertio
 from rearview_server.index.entries import build_entry
 from rearview_server.index.passages import chunks_of, passages_of
 from rearview_server.limits import MAX_LIST_ITEMS, MAX_NAME_BYTES
+from rearview_server.precedence import paced
 from rearview_server.storage.changes import Embedding
 from rearview_server.storage.keys import digest
 from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN, IndexEntry, MemoryRecord
@@ -32,7 +33,6 @@ from rearview_server.text.likeness import gist_of
 from rearview_server.text.statements import Nature, Statement
 from rearview_server.text.zones import parse_time_zone
 from rearview_server.write.experiences import experience_text
-from rearview_server.write.pacing import paced
 
 OUTPUT_ONLY = (
     *("create_time", "update_time", "version", "dates", "time_zone", "entity_links", "reflector"),

@@ -7,11 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from rearview.v1.admin_service_pb2 import Namespace
+from rearview_server.cores import lower_thread_priority, usable_cores
 from rearview_server.errors import quote
 from rearview_server.index.vector_space import CALLER, adopt_dimension, is_embedded_by
 from rearview_server.models.embedder import EmbeddedPassage, Embedder, EmbedderError
 from rearview_server.models.local import LocalEmbedder
 from rearview_server.models.word_vectors import encode_words
+from rearview_server.precedence import FEW, giving_way_if, paced
 from rearview_server.resources import Resources
 from rearview_server.storage.changes import Embedding
 from rearview_server.storage.records_pb2 import (
@@ -21,13 +23,6 @@ from rearview_server.storage.records_pb2 import (
     VECTOR_STATE_PENDING,
 )
 from rearview_server.write.drafts import Draft
-from rearview_server.write.pacing import (
-    FEW,
-    giving_way_if,
-    lower_thread_priority,
-    paced,
-    usable_cores,
-)
 
 _Reading = EmbeddedPassage | EmbedderError
 

@@ -16,6 +16,7 @@ from rearview.v1.memory_service_pb2 import (
 from rearview_server.clock import now_micros
 from rearview_server.index.tags import vocabulary_of
 from rearview_server.index.vector_space import check_embedder, choose_embedder, is_embedded_by
+from rearview_server.precedence import FEW, giving_way_if, paced
 from rearview_server.resources import Resources
 from rearview_server.storage.changes import Embedding
 from rearview_server.storage.reader import NamespaceReader
@@ -30,7 +31,6 @@ from rearview_server.write.embedding import admit_vectors, embed_parts, vector_w
 from rearview_server.write.evidence import merge
 from rearview_server.write.idempotency import Attempt
 from rearview_server.write.novelty import measure_novelty
-from rearview_server.write.pacing import FEW, giving_way_if, paced
 from rearview_server.write.tracing import trace_write
 from rearview_server.write.transaction import Transaction
 from rearview_server.write.worth import Scorer, shortfall

@@ -14,12 +14,11 @@ from rearview_server.index.arrays import Floats
 from rearview_server.index.namespaces import IndexedView, View
 from rearview_server.index.vector_rows import unit_rows
 from rearview_server.models.embedder import Embedder
-from rearview_server.precedence import let_searches_pass
+from rearview_server.precedence import let_searches_pass, paced
 from rearview_server.resources import Resources
 from rearview_server.storage.entries import TERM
 from rearview_server.storage.records_pb2 import VECTOR_STATE_GIVEN
 from rearview_server.write.drafts import Draft
-from rearview_server.write.pacing import paced
 
 # Comparing with everything would make each Write cost as much as a Search of a large namespace.
 _LATEST = 32

@@ -6,10 +6,10 @@ from rearview.v1.memory_pb2 import KIND_FACT, STATE_ACTIVE, STATE_ARCHIVED, STAT
 from rearview_server.clock import micros_of
 from rearview_server.index.assertions import Held, Manner, Moment, Topic
 from rearview_server.index.claims import evidence_of, own_assertion
+from rearview_server.precedence import paced
 from rearview_server.storage.entries import NOT_SUPERSEDED
 from rearview_server.storage.records_pb2 import MemoryRecord
 from rearview_server.write.evidence import join_labels, restate, set_evidence
-from rearview_server.write.pacing import paced
 from rearview_server.write.transaction import Transaction
 
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from rearview_server.index.tracer import Tracer
 from rearview_server.limits import TRACE_EXCERPT_CHARACTERS
+from rearview_server.precedence import paced
 from rearview_server.storage.records_pb2 import TracedItem, TraceRecord
 from rearview_server.storage.trace import append_events, remove_events, replace_event
 from rearview_server.storage.trace_search import events_with
-from rearview_server.write.pacing import paced
 from rearview_server.write.transaction import Transaction
 
 # Lines are compared by their starts, as the trace may have cut one short.

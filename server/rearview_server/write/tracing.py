@@ -14,9 +14,9 @@ from rearview.v1.memory_service_pb2 import (
 from rearview_server.index.claims import CLAIMING_KINDS
 from rearview_server.index.tracer import Tracer
 from rearview_server.limits import TRACE_EXCERPT_CHARACTERS, TRACE_ITEMS_PER_EVENT
+from rearview_server.precedence import paced
 from rearview_server.storage.records_pb2 import MemoryRecord, TracedItem, TraceRecord
 from rearview_server.storage.trace import append_events
-from rearview_server.write.pacing import paced
 from rearview_server.write.transaction import Transaction
 
 

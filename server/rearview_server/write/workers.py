@@ -1,6 +1,6 @@
 """Processes that run pure functions, for work that would hold the server's GIL.
 
-A worker inherits nothing but its pipes, and ends when its input does, so none outlives the server.
+A worker inherits no open file but its pipes. It ends with its input, so none outlives the server.
 """
 
 import gc
@@ -13,12 +13,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from rearview_server.write.pacing import lower_process_priority
+from rearview_server.cores import use_only_idle_cores
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,7 @@ _Result = TypeVar("_Result")
 _Task = tuple[Callable[[], Any], Future[Any]]
 
 _PAUSE_AFTER_LOSS_SECONDS = 30.0
+_STALL_SECONDS = 0.5
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
@@ -40,6 +41,7 @@ class Workers:
         self._tasks: SimpleQueue[_Task] = SimpleQueue()
         self._started = 0
         self._ready = 0
+        self._finished, self._stalled_at = 0, -1
         self._no_start_before = 0.0
 
     @property
@@ -63,6 +65,16 @@ class Workers:
                 future.set_result(None)
         return future
 
+    def result_of(self, future: Future[_Result | None]) -> _Result | None:
+        """None as well if the workers have stalled, as they do on a machine with no idle core."""
+        while not future.done() and (finished := self._finished) != self._stalled_at:
+            if not wait([future], _STALL_SECONDS).done and finished == self._finished:
+                self._stalled_at = finished
+        if future.done():
+            return future.result()
+        future.cancel()
+        return None
+
     def _keep_one(self) -> None:
         try:
             with _spawn() as process:
@@ -82,6 +94,7 @@ class Workers:
             with suppress(Empty):
                 while True:
                     _do(process, *self._tasks.get(timeout=self._idle_seconds))
+                    self._finished += 1
         finally:
             with self._lock:
                 self._ready -= 1
@@ -120,7 +133,7 @@ def _call(process: "subprocess.Popen[bytes]", work: Callable[[], Any]) -> Any:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which drains first.
-    lower_process_priority()
+    use_only_idle_cores()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     results, sys.stdout = sys.stdout.buffer, sys.stderr
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):

@@ -1,11 +1,11 @@
 """Reflects by rules alone."""
 
 from rearview_server.index.claims import statements_in
+from rearview_server.precedence import paced
 from rearview_server.reflect.recollection import recall_statements
 from rearview_server.reflect.reflector import Finding, Reflection, Window
 from rearview_server.reflect.rules.lessons import find_lessons
 from rearview_server.reflect.rules.summary import summarise
-from rearview_server.write.pacing import paced
 
 _LONGEST_QUESTION = 500
 

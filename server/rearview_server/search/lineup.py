@@ -18,7 +18,7 @@ _BYTES_PER_ROW = 140
 FORM_SIGNALS = ("too_long", "too_short", "impersonal", "only_asks")
 
 
-class Setting:
+class Lineup:
     """Each array has a value for each of `rows`. A place is a position among them."""
 
     def __init__(self, corpus: Corpus, rows: Ints) -> None:
@@ -85,15 +85,15 @@ class Setting:
         return self.order.take(kept), places
 
 
-def setting_of(corpus: Corpus, rows: Ints) -> Setting:
+def lineup_of(corpus: Corpus, rows: Ints) -> Lineup:
     """A namespace keeps its last, which serves until it changes or other rows pass the filter."""
     if len(corpus.parts) > 1:
-        return Setting(corpus, rows)
+        return Lineup(corpus, rows)
     index = corpus.parts[0].index
-    setting = index.derived
-    if not (isinstance(setting, Setting) and setting.rows.tobytes() == rows.tobytes()):
-        index.derived = setting = Setting(corpus, rows)
-    return setting
+    lineup = index.lineup
+    if not (isinstance(lineup, Lineup) and lineup.rows.tobytes() == rows.tobytes()):
+        index.lineup = lineup = Lineup(corpus, rows)
+    return lineup
 
 
 def _places(corpus: Corpus, rows: Ints, linked: NDArray[Any], own: Ints) -> Ints:
