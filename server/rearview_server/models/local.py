@@ -134,6 +134,8 @@ class LocalEmbedder(ABC):
 
     def _windows(self, text: str) -> list[str]:
         """Cuts a text into the fewest parts that fit the model, equal so that they weigh alike."""
+        if text.isascii() and len(text) < self._passage_room:  # No token is less than a letter.
+            return [text]
         offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets
         if len(offsets) <= self._passage_room:
             return [text]

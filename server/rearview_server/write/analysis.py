@@ -3,11 +3,12 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from rearview.v1.memory_pb2 import Memory
 from rearview_server.cores import usable_cores
-from rearview_server.precedence import paced
+from rearview_server.precedence import FEW, one_at_a_time, paced
 from rearview_server.storage.records_pb2 import IndexEntry, MemoryRecord
 from rearview_server.write.drafts import Draft, Salience, draft_wordings
 from rearview_server.write.workers import Workers
@@ -68,10 +69,11 @@ class _Load:
 
 
 def _drafted(memories: Sequence[Memory], zone: str, now: int) -> list[Draft]:
-    drafts = draft_wordings(memories, zone, now)
-    for draft in paced(filter(needs_salience, drafts)):
-        draft.salience = salience_of(draft)
-    return drafts
+    with one_at_a_time() if len(memories) > FEW else nullcontext():
+        drafts = draft_wordings(memories, zone, now)
+        for draft in paced(filter(needs_salience, drafts)):
+            draft.salience = salience_of(draft)
+        return drafts
 
 
 def _packed(memories: list[bytes], zone: str, now: int) -> list[_Packed]:
