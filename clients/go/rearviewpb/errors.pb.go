@@ -74,8 +74,8 @@ const (
 	// OUT_OF_RANGE: the namespace has not reached that revision, so it is another namespace's, or from
 	// another store. Start again, as above.
 	ErrorReason_ERROR_REASON_REVISION_NOT_REACHED ErrorReason = 18
-	// RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
-	// in the google.rpc.RetryInfo.
+	// RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes, or the call would wait
+	// too long for its turn. Nothing was done. Retry after the delay in the google.rpc.RetryInfo.
 	ErrorReason_ERROR_REASON_OVERLOADED ErrorReason = 19
 	// UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again.
 	ErrorReason_ERROR_REASON_SERVER_STOPPING ErrorReason = 20

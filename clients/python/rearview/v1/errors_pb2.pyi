@@ -74,8 +74,8 @@ class _ErrorReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._En
     another store. Start again, as above.
     """
     ERROR_REASON_OVERLOADED: _ErrorReason.ValueType  # 19
-    """RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
-    in the google.rpc.RetryInfo.
+    """RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes, or the call would wait
+    too long for its turn. Nothing was done. Retry after the delay in the google.rpc.RetryInfo.
     """
     ERROR_REASON_SERVER_STOPPING: _ErrorReason.ValueType  # 20
     """UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again."""
@@ -146,8 +146,8 @@ ERROR_REASON_REVISION_NOT_REACHED: ErrorReason.ValueType  # 18
 another store. Start again, as above.
 """
 ERROR_REASON_OVERLOADED: ErrorReason.ValueType  # 19
-"""RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
-in the google.rpc.RetryInfo.
+"""RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes, or the call would wait
+too long for its turn. Nothing was done. Retry after the delay in the google.rpc.RetryInfo.
 """
 ERROR_REASON_SERVER_STOPPING: ErrorReason.ValueType  # 20
 """UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again."""

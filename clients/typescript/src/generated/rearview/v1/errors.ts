@@ -73,8 +73,8 @@ export enum ErrorReason {
    */
   REVISION_NOT_REACHED = 18,
   /**
-   * OVERLOADED - RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
-   * in the google.rpc.RetryInfo.
+   * OVERLOADED - RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes, or the call would wait
+   * too long for its turn. Nothing was done. Retry after the delay in the google.rpc.RetryInfo.
    */
   OVERLOADED = 19,
   /** SERVER_STOPPING - UNAVAILABLE: the server is stopping, and has ended the stream or refused the call. Try again. */

@@ -180,8 +180,8 @@ public enum ErrorReason
   ERROR_REASON_REVISION_NOT_REACHED(18),
   /**
    * <pre>
-   * RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
-   * in the google.rpc.RetryInfo.
+   * RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes, or the call would wait
+   * too long for its turn. Nothing was done. Retry after the delay in the google.rpc.RetryInfo.
    * </pre>
    *
    * <code>ERROR_REASON_OVERLOADED = 19;</code>
@@ -391,8 +391,8 @@ public enum ErrorReason
   public static final int ERROR_REASON_REVISION_NOT_REACHED_VALUE = 18;
   /**
    * <pre>
-   * RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes. Retry after the delay
-   * in the google.rpc.RetryInfo.
+   * RESOURCE_EXHAUSTED: the server has as many calls or streams as it takes, or the call would wait
+   * too long for its turn. Nothing was done. Retry after the delay in the google.rpc.RetryInfo.
    * </pre>
    *
    * <code>ERROR_REASON_OVERLOADED = 19;</code>
