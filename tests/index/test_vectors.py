@@ -74,7 +74,9 @@ def test_neither_replaced_vectors_nor_hidden_rows_near_the_query_crowd_out_the_o
     vectors[replaced] *= -1
     rows.remove(replaced)
     rows.prepare(vectors[replaced])(replaced, np.ones(500, np.int64))
-    # So far out, cosines lie closer together than bytes can tell.
-    assert recall(rows, vectors, queries[:1], allowed) >= 0.6
-    allowed[nearest[500:1000]] = False
-    assert recall(rows, vectors, queries[:1], allowed) >= 0.6
+    for hidden in (nearest[:0], nearest[500:1000]):
+        allowed[hidden] = False
+        cosines = np.vecdot(vectors, queries[0])
+        found = cosines[rows.nearest_rows(queries[0], 10, allowed)]
+        # So far out, cosines lie closer together than bytes can tell.
+        assert np.sort(found) == pytest.approx(np.sort(cosines[allowed])[-10:], abs=0.005)

@@ -44,7 +44,7 @@ _OVERLOAD_PAUSE_MILLISECONDS = 250
 def for_caller(error: Exception, rpc: str) -> CallError:
     """A fault's own words go to the log alone."""
     if isinstance(error, CallError):
-        return error
+        return error.with_traceback(None)  # Its frames hold the request, in a cycle.
     log.error("%s failed", rpc, exc_info=error)
     message = f"{rpc} met a fault in the server, whose log has the details"
     return CallError(reasons.ERROR_REASON_INTERNAL, message)

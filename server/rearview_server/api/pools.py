@@ -3,6 +3,7 @@
 import asyncio
 import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,9 +12,15 @@ from typing import Any, TypeVar
 
 import faiss
 
+from rearview_server.api.intake_pause import IntakePause
 from rearview_server.api.lines import Line
 
 _Result = TypeVar("_Result")
+
+# When so many jobs in a row have ended hard upon one another with others at work, there may be
+# calls that the event loop has had no time to take.
+_BUSY_STREAK, _BRISK_SECONDS = 32, 0.04
+_SLICE_SECONDS, _WINDOW_SECONDS, _LONGEST_PAUSE_SECONDS = 0.2, 0.01, 0.4
 
 
 @dataclass(slots=True, eq=False)
@@ -53,11 +60,15 @@ class Pool:
         self._callers: dict[str, _Caller] = {}
         self._turns: deque[_Caller] = deque()
         self._turn_line = Line()
+        self._pause = IntakePause(_WINDOW_SECONDS, _LONGEST_PAUSE_SECONDS, self._begin_next)
+        self._holds_gil = waits
+        self._streak, self._last_end = 0, 0.0
         self.running = 0
 
     def run(
         self, namespace: str, work: Callable[[], _Result], most_wait_seconds: float = math.inf
     ) -> asyncio.Future[_Result]:
+        self._pause.note_arrival()
         if (caller := self._callers.get(namespace)) is None:
             self._turn_line.check_wait(most_wait_seconds)
             caller = self._callers[namespace] = _Caller(namespace)
@@ -65,7 +76,7 @@ class Pool:
             caller.line.check_wait(most_wait_seconds)
             self._turn_line.check_wait(most_wait_seconds / (1 + len(caller.jobs)))
         job = _Job(caller, work, asyncio.get_running_loop().create_future())
-        if self.running < self._places and caller.running < self._share:
+        if self._has_place() and caller.running < self._share:
             self._begin(job)
         else:
             caller.jobs.append(job)
@@ -124,7 +135,27 @@ class Pool:
         self.running -= 1
         job.caller.running -= 1
         self._offer_turn(job.caller)
-        while self._turns and self.running < self._places:
+        if self._holds_gil:
+            self._pause_if_due()
+        self._begin_next()
+
+    def _pause_if_due(self) -> None:
+        now = time.monotonic()
+        is_busy = self.running > 1 and now < self._last_end + _BRISK_SECONDS
+        self._streak, self._last_end = self._streak + 1 if is_busy else 0, now
+        is_due = now > self._pause.last_ended + _SLICE_SECONDS and not self._pause.is_on
+        if self._streak >= _BUSY_STREAK and is_due:
+            self._pause.begin(self._is_winding_down)
+
+    def _is_winding_down(self) -> bool:
+        """Calls come slowly for as long as the work in hand competes with the loop."""
+        return self.running > 0 and time.monotonic() < self._last_end + _BRISK_SECONDS
+
+    def _has_place(self) -> bool:
+        return self.running < self._places and not self._pause.is_on
+
+    def _begin_next(self) -> None:
+        while self._turns and self._has_place():
             caller = self._turns.popleft()
             self._turn_line.leave(caller)
             caller.has_turn = False

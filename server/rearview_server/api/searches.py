@@ -48,7 +48,7 @@ class Searches:
     async def prepare(
         self, request: SearchRequest, most_wait_seconds: float = math.inf
     ) -> PreparedSearch:
-        self._lane.note_arrival()
+        self._lane.pause.note_arrival()
         work = partial(prepare_search, self._resources, request)
         if request.rewrite or request.rerank:
             pool = self._askers

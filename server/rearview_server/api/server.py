@@ -30,8 +30,6 @@ log = logging.getLogger(__name__)
 _ROOM_FOR_REFUSALS = 1024
 _LAST_REPLIES_SECONDS = 3.0
 _DRAIN_STEP_SECONDS = 0.1
-# Nearly all objects die by their counts, and by default one bulk Write sets off many collections.
-_OBJECTS_BETWEEN_COLLECTIONS = 5000
 
 
 def run_server(settings: Settings) -> None:
@@ -63,7 +61,6 @@ async def _serve(settings: Settings, engine: Engine, allowed: AllowList) -> None
             address = address_of(settings.host, listener.getsockname()[1])
             banner += f" and HTTP on {address}\nIts console is at http://{address}/"
         await server.start()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.freeze()  # What start-up made lives for good. The collector need not walk it again.
         if not _is_loopback(settings.host):
             log.warning("Anyone who can reach %s can read and change every memory", settings.host)
