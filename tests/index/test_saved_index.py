@@ -3,6 +3,7 @@
 import random
 import shutil
 
+import numpy as np
 import pytest
 
 from tests.calls import entity, eventually, keyword, turn
@@ -128,3 +129,21 @@ def test_a_vector_that_came_late_is_in_it(endpoint_api):
     by_meaning = [{"type": "QUERY_TYPE_VECTOR", "text": "broken kettle"}]
     assert api.found(queries=by_meaning)[0] == "the kettle is broken"
     assert "Loaded a saved index" in api.server.log
+
+
+def test_it_names_no_speaker_who_is_gone_and_one_of_another_layout_is_built_again(own_server):
+    api = own_server(*FLAGS, "--embedder", "none")
+    gone = api.write(turn("hello", speaker="Zebedee"), turn("kettle", speaker="Marta"))[0]
+    api.found("hello")
+    api.Delete(ids=[gone])
+    api.write(*(f"note {n}" for n in range(40)))
+    eventually(lambda: "Saved an index of 41" in api.server.log)
+    api.server.stop()
+    (file,) = (api.server.data_dir / "indexes").glob("*.npz")
+    assert b"Marta" in file.read_bytes()
+    assert b"Zebedee" not in file.read_bytes()
+
+    np.savez(file, counts=np.zeros(1))
+    api.server.start()
+    assert api.found("kettle") == ["kettle"]
+    assert "cannot be used" in api.server.log

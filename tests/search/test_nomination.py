@@ -98,3 +98,9 @@ def test_a_word_stays_rare_however_often_its_memory_is_changed(large):
     for n in range(30):
         large.Update(memory={"id": zebra, "importance": n / 30})
     assert score() == pytest.approx(before)
+
+
+def test_weights_too_small_to_count_beside_another_do_no_harm(large):
+    slight = [keyword(word, weight=1e-300) for word in WORDS[0][:2]]
+    hits = large.Search(queries=[vector(VECTORS[5].tolist(), weight=1e300), *slight]).hits
+    assert hits[0].memory.id == "5"

@@ -42,10 +42,7 @@ class _Job:
 
 
 class Pool:
-    """Namespaces take turns. Work whose call has ended, as at its deadline, is never begun.
-
-    An executor behind semaphores does much the same, for a tenth of a search's CPU.
-    """
+    """Namespaces take turns. Work whose call has ended, as at its deadline, is never begun."""
 
     def __init__(self, name: str, threads: int, *, waits: bool = True) -> None:
         """If its work `waits`, as on a namespace's locks, one namespace gets half the threads.
