@@ -21,6 +21,7 @@ from rearview.v1.memory_pb2 import KIND_NOTE, KIND_TURN, ROLE_ASSISTANT, ROLE_US
 from rearview.v1.memory_service_pb2 import WriteRequest
 from rearview_server.bench.load.block import BLOCK, NOUN, PERSON, Block, phrasebook
 from rearview_server.bench.load.geometry import Geometry, Vectors
+from rearview_server.storage.wire import field_header
 
 BUCKETS = BLOCK
 """The metadata key "bucket" takes each value below this once in a block, whatever the text."""
@@ -72,7 +73,7 @@ class Corpus:
         """A serialised WriteRequest. Each memory's id is `memory_id` of its position."""
         parts = [WriteRequest(namespace=namespace).SerializeToString()]
         for data in self._serialised(start, stop, vectors):
-            parts += _field_header(WriteRequest.MEMORIES_FIELD_NUMBER, len(data)), data
+            parts += field_header(WriteRequest.MEMORIES_FIELD_NUMBER, len(data)), data
         return b"".join(parts)
 
     def queries(self, count: int, among: range) -> list[Query]:
@@ -118,7 +119,7 @@ class Corpus:
 
     def _serialised(self, start: int, stop: int, vectors: bool) -> Iterator[bytes]:
         # Messages merge when joined, which spares protobuf the floats and the metadata.
-        header = _field_header(Memory.VECTOR_FIELD_NUMBER, 4 * self.dimension)
+        header = field_header(Memory.VECTOR_FIELD_NUMBER, 4 * self.dimension)
         for number, rows in _stretches(start, stop):
             block = self._block(number)
             floats = self._vectors(number).astype("<f4", copy=False) if vectors else None
@@ -172,17 +173,6 @@ def _metadata(bucket: int) -> bytes:
 
 
 @cache
-def _field_header(number: int, length: int) -> bytes:
-    """The tag and length of a length-delimited protobuf field, as two varints."""
-    header = bytearray()
-    for value in (number << 3 | 2, length):
-        while value > 0x7F:
-            header.append(value & 0x7F | 0x80)
-            value >>= 7
-        header.append(value)
-    return bytes(header)
-
-
 def _stretches(start: int, stop: int) -> Iterator[tuple[int, slice]]:
     """Each block that the positions touch, and their rows in it."""
     for number in range(start // BLOCK, (stop - 1) // BLOCK + 1):
