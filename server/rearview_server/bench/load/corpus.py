@@ -172,7 +172,6 @@ def _metadata(bucket: int) -> bytes:
     return b"".join(part.SerializeToString() for part in parts)
 
 
-@cache
 def _stretches(start: int, stop: int) -> Iterator[tuple[int, slice]]:
     """Each block that the positions touch, and their rows in it."""
     for number in range(start // BLOCK, (stop - 1) // BLOCK + 1):
