@@ -40,7 +40,7 @@ class Engine:
             embedder = _load_embedder(settings)
             reranker = None if settings.reranker == "none" else Reranker(settings.reranker)
             loader = IndexLoader(IndexFiles(data_dir / "indexes"), settings.exact_vectors)
-            namespaces = Namespaces(database, loader, settings.index_cache_mib * MIB)
+            namespaces = Namespaces(database, loader, settings.cache_mib * MIB)
             self.resources = Resources(
                 namespaces,
                 Uses(),

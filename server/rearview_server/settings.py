@@ -85,8 +85,11 @@ class Settings:
         4000, "The tokens of turns after which a session is reflected on. 0 means never.", least=0
     )
 
-    index_cache_mib: int = _setting(
-        1024, "The memory for loaded indexes. The least recently used leave first.", least=0
+    cache_mib: int = _setting(
+        1024,
+        "The memory for loaded indexes and the store's buffers. The least recently used indexes"
+        " leave first.",
+        least=0,
     )
     exact_vectors: int = _setting(
         20_000,

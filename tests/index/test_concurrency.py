@@ -9,7 +9,7 @@ ROUNDS = 40
 
 
 @pytest.mark.parametrize(
-    "flags", [("--exact-vectors", "20"), ("--index-cache-mib", "0")], ids=["quantised", "evicting"]
+    "flags", [("--exact-vectors", "20"), ("--cache-mib", "0")], ids=["quantised", "evicting"]
 )
 def test_four_threads_search_while_two_write_and_delete(own_server, flags):
     api, names = own_server(*flags), ["left", "right"]

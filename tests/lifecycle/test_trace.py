@@ -231,7 +231,7 @@ def test_a_page_token_serves_only_its_own_listing(api, fields):
 
 
 def test_what_was_never_retrieved_is_known_after_a_restart_and_an_eviction(own_server):
-    api = own_server("--embedder", "none", "--index-cache-mib", "0")
+    api = own_server("--embedder", "none", "--cache-mib", "0")
     api.write("green tea", "black coffee", "oat milk")
     api.Search(queries=[keyword("tea")])
     api.restart()

@@ -71,10 +71,12 @@ class Assertions:
     @property
     def nbytes(self) -> int:
         columns = sum(column.nbytes for column in self._columns().values())
-        tables = _BYTES_PER_TOPIC * len(self._stance_of_topic) + _BYTES_PER_VERDICT * len(
-            self.verdicts
-        )
-        return columns + self.postings.nbytes + tables
+        topics = _BYTES_PER_TOPIC * len(self._stance_of_topic)
+        return columns + self.postings.nbytes + topics + self.cached_bytes
+
+    @property
+    def cached_bytes(self) -> int:
+        return _BYTES_PER_VERDICT * len(self.verdicts)
 
     def own(self, row: int) -> list[Held]:
         first = self._first.values.item(row)

@@ -122,7 +122,7 @@ class NamespaceIndex:
     def cached_bytes(self) -> int:
         """The part of `nbytes` that searches add to."""
         caches = self.codes.nbytes + self.hits.nbytes + self.claim_terms.nbytes
-        return caches + getattr(self.lineup, "nbytes", 0)
+        return caches + self.assertions.cached_bytes + getattr(self.lineup, "nbytes", 0)
 
     @property
     def has_long(self) -> bool:

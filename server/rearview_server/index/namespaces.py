@@ -16,7 +16,8 @@ from rearview_server.storage.database import Database
 from rearview_server.storage.reader import NamespaceReader, read_namespace
 from rearview_server.storage.records_pb2 import NamespaceRecord
 
-_WEIGHED_STEP_BYTES = 16 * 1024
+# The store's buffers cannot be given back, and must not leave a small budget with no indexes.
+_LEAST_SHARE_FOR_INDEXES = 0.5
 
 
 class OpenNamespace:
@@ -84,11 +85,11 @@ class Namespaces:
                 if _awaits_index(namespace):
                     with namespace.write_lock:
                         self.index_of(namespace)
-                self._mark_used(namespace)
             with ExitStack() as gates:
                 # One order for all, or two readers could each wait behind the other's writer.
                 for namespace in sorted(wanted, key=lambda each: each.name):
                     gates.enter_context(namespace.gate.shared())
+                    gates.callback(self._mark_used, namespace)
                 if not any(map(_awaits_index, wanted)):
                     yield [
                         IndexedView(
@@ -113,7 +114,7 @@ class Namespaces:
                 if (index := namespace.index) is None:
                     return None
                 views.append(IndexedView(record, NamespaceReader(self.database, record), index))
-                self._mark_used(namespace)
+                gates.callback(self._mark_used, namespace)
         return views
 
     def index_of(self, namespace: OpenNamespace) -> NamespaceIndex | None:
@@ -152,27 +153,36 @@ class Namespaces:
     def weigh(self, namespace: OpenNamespace) -> None:
         """Counts its index's memory again, and lets others go if that passes the budget."""
         index = namespace.index
-        size, namespace.weighed_cache_bytes = (
-            (index.nbytes, index.cached_bytes) if index is not None else (0, 0)
-        )
+        size, caches = (index.nbytes, index.cached_bytes) if index is not None else (0, 0)
         with self._lock:
             self._total_cached_bytes -= self._cached_bytes.pop(namespace, 0)
-            if namespace.index is None:
-                return
-            self._cached_bytes[namespace] = size
-            self._total_cached_bytes += size
-            # Eviction only drops a reference, so calls that are using the index are undisturbed.
-            while self._total_cached_bytes > self._budget_bytes and len(self._cached_bytes) > 1:
-                self._total_cached_bytes -= self._cached_bytes.popitem(last=False)[1]
+            if namespace.index is not None:
+                namespace.weighed_cache_bytes = caches
+                self._add_weight(namespace, size)
 
     def _mark_used(self, namespace: OpenNamespace) -> None:
-        index = namespace.index
+        """After a search, so that what it has cached counts too."""
+        if (index := namespace.index) is None:
+            return
         with self._lock:
-            if index is not None and namespace in self._cached_bytes:
+            if namespace in self._cached_bytes:
                 self._cached_bytes.move_to_end(namespace)
-                if abs(index.cached_bytes - namespace.weighed_cache_bytes) < _WEIGHED_STEP_BYTES:
-                    return
+                if growth := index.cached_bytes - namespace.weighed_cache_bytes:
+                    namespace.weighed_cache_bytes += growth
+                    self._add_weight(namespace, growth)
+                return
         self.weigh(namespace)
+
+    def _add_weight(self, namespace: OpenNamespace, size: int) -> None:
+        self._cached_bytes[namespace] = self._cached_bytes.get(namespace, 0) + size
+        self._total_cached_bytes += size
+        assured = _LEAST_SHARE_FOR_INDEXES * self._budget_bytes
+        if self._total_cached_bytes <= assured:
+            return
+        room = max(self._budget_bytes - self.database.buffer_bytes(), assured)
+        # Eviction only drops a reference, so calls that are using the index are undisturbed.
+        while self._total_cached_bytes > room and len(self._cached_bytes) > 1:
+            self._total_cached_bytes -= self._cached_bytes.popitem(last=False)[1]
 
     def _index_changed(self, namespace: OpenNamespace) -> None:
         self.weigh(namespace)

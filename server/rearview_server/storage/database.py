@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
+_BUFFERS = ("block-cache-usage", "size-all-mem-tables", "estimate-table-readers-mem")
+
 
 def new_batch() -> rocksdict.WriteBatch:
     return rocksdict.WriteBatch(raw_mode=True)
@@ -81,6 +83,10 @@ class Database:
             except Exception as error:
                 raise _unavailable("sync", error) from error
             self._synced = covered
+
+    def buffer_bytes(self) -> int:
+        """The memory of RocksDB's cache, its unflushed writes and its files' indexes."""
+        return sum(self._db.property_int_value(f"rocksdb.{name}") or 0 for name in _BUFFERS)
 
     def close(self) -> None:
         self._resources.close()

@@ -17,7 +17,7 @@ _BUDGET_MIB = 256
 async def many_namespaces(setup: Setup) -> list[Figure]:
     count, budget = setup.size(10_000, 10), setup.size(_BUDGET_MIB, 16)
     names = {start: f"agent/{start // _EACH}" for start in range(0, count * _EACH, _EACH)}
-    async with own_server(setup, "--index-cache-mib", str(budget)) as rig:
+    async with own_server(setup, "--cache-mib", str(budget)) as rig:
         await rig.hold_still(names.values())
         writes = (
             write_call(rig.corpus, name, range(start, start + _EACH), vectors=True)
