@@ -87,7 +87,8 @@ class LocalServer:
             watchdog.cancel()
         if ready is None:
             self.kill()
-            raise RuntimeError(f"the server did not start:\n{self.log}")
+            cause = " see its log above" if self._show_log else f"\n{self.log}"
+            raise RuntimeError(f"the server did not start:{cause}")
         self.address, self._port, self.http_address, self._http_port = ready.groups("")
         return self
 

@@ -47,6 +47,12 @@ def test_filtered_hybrid_search_runs_in_a_closed_loop(load):
     assert report["all"]["per_second"] > 0
     assert (report["recall_at_10"], report["server"], report["all"]["errors"]) == (1, None, {})
     assert "under a 10% filter" in table
+    assert "The filter passes" not in table
+
+
+def test_a_filter_that_passes_next_to_nothing_is_warned_of(load):
+    table, _ = load(*BRIEF, "--search=vector", "--filter-share=0.001", "--memories=20")
+    assert "Warning: The filter passes under 10" in table
 
 
 def test_failed_calls_are_reported_and_plotted(load, tmp_path):
@@ -55,6 +61,8 @@ def test_failed_calls_are_reported_and_plotted(load, tmp_path):
     table, report = load(*BRIEF, *refused, "--memories=5", f"--plot={tmp_path}/load.svg")
     assert (report["all"]["errors"], report["all"]["p50_ms"]) == ({"INVALID_ARGUMENT": 2}, None)
     assert "2 INVALID_ARGUMENT" in table
+    assert "memories" in report["causes"]["INVALID_ARGUMENT"]
+    assert report["causes"]["INVALID_ARGUMENT"] in table
     assert "failed" in (tmp_path / "load.svg").read_text()
 
 
@@ -71,6 +79,10 @@ def test_ctrl_c_cleans_up(api, server):
 
 def test_a_server_that_is_not_there_is_named(run, dead_address):  # noqa: F811
     assert "UNAVAILABLE" in run("bench", "load", f"--address={dead_address}", code=1).stderr
+
+
+def test_a_bad_flag_for_the_server_is_explained_once(run):
+    assert run("bench", "load", "--serve=--absent-flag", code=1).stderr.count("absent-flag") == 1
 
 
 def test_a_missing_matplotlib_is_reported_before_the_run(run, monkeypatch, tmp_path):

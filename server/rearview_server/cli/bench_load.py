@@ -19,6 +19,7 @@ from rearview_server.bench.load.server_usage import ServerUsage
 from rearview_server.bench.load.table import load_table
 from rearview_server.bench.load.workload import RPCS, Plan
 from rearview_server.cli.bench_output import Finite, ending_cleanly, output_options, write_json
+from rearview_server.cli.output import safe_line
 from rearview_server.testing import LocalServer
 
 _COUNT = click.IntRange(min=1)
@@ -130,7 +131,7 @@ def load(
         # A temporary server's folder goes with it, unless its flags have named another.
         keeps_data = address is not None or any(flag.startswith("--data-dir") for flag in serve)
         report = run_to_end(run_load(plan, connection, usage, clean_up=keeps_data))
-    click.echo("\n".join(load_table(report)))
+    click.echo("\n".join(map(safe_line, load_table(report))))
     write_json(report, output)
     if plot:
         from rearview_server.bench.load.plot import plot_load

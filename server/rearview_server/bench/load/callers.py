@@ -75,6 +75,7 @@ class Callers:
             status = (call.fault_in and call.fault_in(reply)) or OK
         except grpc.aio.AioRpcError as error:
             ended, status = perf_counter(), error.code().name
+            samples.causes.setdefault(status, error.details() or "")
         samples.calls.append(Sample(call.rpc, status, due - start, sent - due, ended - due))
 
 

@@ -14,7 +14,7 @@ from rearview.v1.job_pb2 import JOB_STATE_PENDING, JOB_STATE_RUNNING
 from rearview_server.bench.load.callers import Callers, send_all
 from rearview_server.bench.load.calls import Supply, batch_count
 from rearview_server.bench.load.connection import BenchError, Call, Connection
-from rearview_server.bench.load.machine import describe_machine
+from rearview_server.bench.load.machine import StolenTime, describe_machine, host_warnings
 from rearview_server.bench.load.progress import counting, timing
 from rearview_server.bench.load.recall import ExactSearch, exact_in_corpus, exact_in_server
 from rearview_server.bench.load.samples import NOT_SENT, Samples, percentile_ms
@@ -26,6 +26,7 @@ _MOST_SECONDS_TO_SETTLE = 300
 _GUESSED_RATE = 500
 _SPARE = 1.5
 _MOST_PREPARED_MEMORIES = 200_000
+_LEAST_PASSING = 10
 _LATE_MS = 10
 _BUSY_SHARE = 0.8
 
@@ -56,6 +57,11 @@ class _LoadTest:
     async def run(self) -> dict[str, Any]:
         plan = self._plan
         report: dict[str, Any] = {"plan": asdict(plan), "machine": describe_machine()}
+        if plan.filter_share < 1 and plan.filter_share * plan.memories < _LEAST_PASSING:
+            self._warnings.append(
+                f"The filter passes under {_LEAST_PASSING} of a namespace's memories, so searches "
+                "have little to do. Raise --memories or --filter-share."
+            )
         report["fill"] = await self._fill()
         await self._settle()
         report["recall_at_10"] = await self._recall()
@@ -120,12 +126,13 @@ class _LoadTest:
             return await callers.closed_loop(self._supply, plan.callers, seconds)
 
     async def _measure(self) -> dict[str, Any]:
-        usage, server = self._usage, None
+        usage, server, stolen = self._usage, None, StolenTime()
         async with usage.watching_memory() if usage else nullcontext([0.0]) as resident:
             server_cpu, own_cpu = usage.cpu_seconds() if usage else 0, time.process_time()
             samples = await self._drive("Measuring", self._plan.seconds)
             own_cpu = time.process_time() - own_cpu
             server_cpu = usage.cpu_seconds() - server_cpu if usage else 0
+        self._warnings += host_warnings(stolen_share := stolen.share())
         if usage:
             served = len(samples.latencies())
             server = {
@@ -139,7 +146,9 @@ class _LoadTest:
             "all": samples.summary(),
             "by_rpc": {rpc: samples.of(rpc).summary() for rpc in self._plan.mix},
             "by_second": samples.by_second(),
+            "causes": samples.causes,
             "server": server,
+            "stolen_share": stolen_share,
             "generator": self._judge_generator(samples, own_cpu / samples.seconds),
         }
 

@@ -27,6 +27,8 @@ class Sample(NamedTuple):
 class Samples:
     calls: list[Sample] = field(default_factory=list)
     seconds: float = 0.0
+    causes: dict[str, str] = field(default_factory=dict)
+    """For each status, the message of the first call that failed with it."""
 
     @classmethod
     def pooled(cls, runs: Iterable["Samples"]) -> "Samples":

@@ -21,6 +21,7 @@ def load_table(report: dict[str, Any]) -> list[str]:
     lines = [headline(report["plan"]), "", *aligned(rows), ""]
     if errors := report["all"]["errors"]:
         lines.append("Errors: " + ", ".join(f"{n:,} {status}" for status, n in errors.items()))
+    lines += (f"  {status}: {cause}" for status, cause in report["causes"].items())
     lines.append(f"Filled at {report['fill']['per_second']:,.0f} memories a second")
     lines.append(f"Vector recall@10: {_or_dash(report['recall_at_10'], '.3f')}")
     if server := report["server"]:

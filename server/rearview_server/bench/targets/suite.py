@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from rearview_server.bench.load.connection import BenchError, run_to_end
-from rearview_server.bench.load.machine import describe_machine
+from rearview_server.bench.load.machine import StolenTime, describe_machine, host_warnings
 from rearview_server.bench.targets.churn import churn
 from rearview_server.bench.targets.figure import Figure
 from rearview_server.bench.targets.ingest import text_ingest, vector_ingest
@@ -39,17 +39,18 @@ class Outcome:
     scenario: str
     seconds: float
     figures: list[Figure]
-    failure: str = ""
+    failure: str
+    stolen_share: float
 
 
 def run_scenario(name: str, setup: Setup) -> Outcome:
     """A failure is part of the outcome, so that it does not cost a long run its other figures."""
-    start = time.perf_counter()
+    start, stolen = time.perf_counter(), StolenTime()
     try:
         figures, failure = run_to_end(SCENARIOS[name](setup)), ""
     except (BenchError, RuntimeError) as error:
         figures, failure = [], str(error)
-    return Outcome(name, round(time.perf_counter() - start, 1), figures, failure)
+    return Outcome(name, round(time.perf_counter() - start, 1), figures, failure, stolen.share())
 
 
 def outcome_lines(outcome: Outcome) -> list[str]:
@@ -59,6 +60,7 @@ def outcome_lines(outcome: Outcome) -> list[str]:
         lines.append(
             f"  {figure.name:<61} {figure.measured_text:>14}  {figure.target_text:<23} {verdict}"
         )
+    lines += (f"  Warning: {warning}" for warning in host_warnings(outcome.stolen_share))
     return lines + [f"  failed: {outcome.failure}"] * bool(outcome.failure)
 
 
@@ -67,6 +69,7 @@ def as_report(outcomes: Sequence[Outcome], setup: Setup) -> dict[str, Any]:
         outcome.scenario: {
             "seconds": outcome.seconds,
             "failure": outcome.failure,
+            "stolen_share": outcome.stolen_share,
             "figures": [asdict(figure) | {"met": figure.met} for figure in outcome.figures],
         }
         for outcome in outcomes
