@@ -12,7 +12,11 @@ MOST_IMPACT = 255
 
 
 def rarity(holders: NDArray[Any], population: int) -> NDArray[np.float64]:
-    """The inverse document frequency, in the form that is never negative."""
+    """The inverse document frequency, in the form that is always above 0.
+
+    An estimate of the holders may pass the population.
+    """
+    holders = np.minimum(holders, population)
     weights: NDArray[np.float64] = np.log((population + 1) / (holders + 0.5))
     return weights
 

@@ -16,7 +16,8 @@ from rearview_server.storage.entries import hash_of
 
 # With more postings than this, only those of the candidates are read.
 _MOST_READ_WHOLE = 8192
-_MOST_COUNTED = 512
+# Where a long list is sampled. An even stride could fall in step with a pattern of deletions.
+_SAMPLED = np.sort(np.random.default_rng(0).random(512))
 # Past so many, the terms that cost most for their weight nominate nothing, but are still scored.
 _MOST_TALLIED = 262_144
 _MOST_WEIGHT_UNTALLIED = 0.25
@@ -145,13 +146,19 @@ class Keywords:
     def _count_live(
         self, part: Part, passages: NDArray[np.int32], values: NDArray[np.uint16]
     ) -> float:
-        """Exact for a short list, and else from an even sample."""
-        index, step = part.index, 1 + len(passages) // _MOST_COUNTED
-        counts = bm25.counts_in(values[::step]) >= (0 if self._counts_entities else 1)
-        if index.live_passages < len(index.row_of_passage):
-            counts &= index.row_of_passage.values.take(passages[::step]) != NO_ROW
+        """Exact for a short list, and else from a sample."""
+        index, size = part.index, len(passages)
+        has_dead = index.live_passages < len(index.row_of_passage)
+        if self._counts_entities and not has_dead:
+            return size
+        if is_sampled := size > len(_SAMPLED):
+            places = (_SAMPLED * size).astype(np.intp)
+            passages, values = passages.take(places), values.take(places)
+        counts = bm25.counts_in(values) >= (0 if self._counts_entities else 1)
+        if has_dead:
+            counts &= index.row_of_passage.values.take(passages) != NO_ROW
         # A sample may miss the last few, which must still nominate.
-        return max(int(np.count_nonzero(counts)) * len(passages) / len(counts), step > 1)
+        return max(int(np.count_nonzero(counts)) * size / len(counts), is_sampled)
 
     def _postings_of(self, part: Part, rows: Ints) -> tuple[_Postings, Ints]:
         """And the place of each among the rows."""
