@@ -26,6 +26,10 @@ class Line:
     def leave(self, call: object) -> None:
         self._served += self._waiting.pop(call, None) is not None
 
+    def drop(self, call: object) -> None:
+        """For a call that gave up, which says nothing of the line's pace."""
+        self._waiting.pop(call, None)
+
     def check_wait(self, most_seconds: float) -> None:
         """Refuses a newcomer, if the pace at which the line has moved would keep it for longer."""
         if len(self._waiting) < _ALWAYS_ADMITTED:

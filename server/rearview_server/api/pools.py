@@ -40,6 +40,16 @@ class _Job:
     work: Callable[[], Any]
     future: asyncio.Future[Any]
 
+    def drop_if_cancelled(self, _: object) -> None:
+        """It may be long in reaching the front, and its work holds the request."""
+        if self.future.cancelled():
+            self.work = _nothing
+            self.caller.line.drop(self)
+
+
+def _nothing() -> None:
+    pass
+
 
 class Pool:
     """Namespaces take turns. Work whose call has ended, as at its deadline, is never begun."""
@@ -77,6 +87,7 @@ class Pool:
             self._begin(job)
         else:
             caller.jobs.append(job)
+            job.future.add_done_callback(job.drop_if_cancelled)
             if most_wait_seconds < math.inf:  # Those that gladly wait, as streams do, are no crowd.
                 caller.line.join(job)
             self._offer_turn(caller)
@@ -121,6 +132,9 @@ class Pool:
         if not job.future.cancelled():
             try:
                 result = job.work()
+            except StopIteration as raised:  # A future would refuse it, and never end.
+                error = RuntimeError("pooled work raised StopIteration")
+                error.__cause__ = raised
             except BaseException as raised:
                 error = raised
         job.future.get_loop().call_soon_threadsafe(self._end, job, result, error)
