@@ -98,7 +98,8 @@ class IndexUpkeep:
             if (wait := notice.due - time.monotonic()) > 0:
                 return wait
             last = notice.last
-        index = namespace.index
+        with namespace.gate.shared():  # A commit takes the index away for a moment.
+            index = namespace.index
         try:
             due = None if index is None else self._tend(namespace, index, notice)
         except Exception:  # Such as a full disk. It must not hold up the other namespaces.
@@ -129,7 +130,8 @@ class IndexUpkeep:
             notice.first = time.monotonic()
         elif not did_work:
             return due
-        self._namespaces.weigh(namespace)
+        with namespace.gate.shared():
+            self._namespaces.weigh(namespace)
         return time.monotonic()
 
     def _time_to_save(self, index: NamespaceIndex, notice: _Notice) -> float | None:
