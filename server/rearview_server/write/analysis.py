@@ -16,7 +16,8 @@ from rearview_server.write.worth import needs_salience, salience_of
 
 _Packed = tuple[bytes, bytes, list[str], tuple[float, float, bool] | None]
 
-_PART = 50
+# A part must be brief, or its worker would seem to have stalled.
+_PART_MEMORIES, _PART_CHARACTERS = 50, 20_000
 _LEAST_FOR_WORKERS = 20
 # To start one costs about as much as to draft so many.
 _MEMORIES_BEFORE_WORKERS = 2000
@@ -34,7 +35,7 @@ def draft_in_parts(memories: Sequence[Memory], zone: str, now: int) -> Iterator[
     is_bulk = len(memories) >= _LEAST_FOR_WORKERS
     if is_bulk and _LOAD.grown_by(len(memories)) > _MEMORIES_BEFORE_WORKERS:
         _WORKERS.start()
-    parts = [memories[start : start + _PART] for start in range(0, len(memories), _PART)]
+    parts = list(_parts_of(memories))
     while parts and not (is_bulk and _WORKERS.are_ready):
         yield _drafted(parts.pop(0), zone, now)
     futures = [
@@ -50,6 +51,15 @@ def draft_in_parts(memories: Sequence[Memory], zone: str, now: int) -> Iterator[
     finally:
         for future in futures:
             future.cancel()
+
+
+def _parts_of(memories: Sequence[Memory]) -> Iterator[Sequence[Memory]]:
+    start = characters = 0
+    for end, memory in enumerate(memories, 1):
+        characters += len(memory.text)
+        if end - start == _PART_MEMORIES or characters >= _PART_CHARACTERS or end == len(memories):
+            yield memories[start:end]
+            start, characters = end, 0
 
 
 class _Load:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -28,6 +28,8 @@ _Reading = EmbeddedPassage | EmbedderError
 
 _MOST_NAMED_IN_WARNING = 3
 _PASSAGES_A_TASK = 8
+# Enough to fill the cores while a part is drafted, and few enough for requests to take turns.
+_MOST_TASKS_AHEAD = 3 * usable_cores()
 
 # A model in this process runs on one core, and lets go of the GIL meanwhile.
 _THREADS = ThreadPoolExecutor(usable_cores(), "embed", lower_thread_priority)
@@ -65,6 +67,8 @@ def embed_parts(resources: Resources, info: Namespace, parts: Iterable[Sequence[
         if isinstance(embedder, LocalEmbedder) and len(texts) > FEW:
             deadline = deadline or time.monotonic() + resources.embedding_wait_seconds
             for start in range(0, len(waiting), _PASSAGES_A_TASK):
+                if len(tasks) >= _MOST_TASKS_AHEAD:
+                    wait([tasks[-_MOST_TASKS_AHEAD]])
                 task = waiting[start : start + _PASSAGES_A_TASK]
                 tasks.append(_THREADS.submit(_embed_giving_way, embedder, task, deadline))
             waiting = []
