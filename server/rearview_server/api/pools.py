@@ -128,7 +128,8 @@ class Pool:
     def _serve_next(self) -> bool:
         if (job := self._begun.get()) is None:
             return False
-        result = error = None
+        result = None
+        error: BaseException | None = None
         if not job.future.cancelled():
             try:
                 result = job.work()
