@@ -1,3 +1,4 @@
+import signal
 import uuid
 
 import pytest
@@ -7,6 +8,12 @@ from tests.calls import Calls
 from tests.embeddings_endpoint import EmbeddingsEndpoint
 
 ONLY_WHEN_ASKED = ("--reflect-every-turns", "0", "--reflect-every-tokens", "0")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hears_ctrl_c():
+    """A suite that was started in the background ignores SIGINT, and so would its children."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

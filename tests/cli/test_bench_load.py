@@ -69,12 +69,7 @@ def test_failed_calls_are_reported_and_plotted(load, tmp_path):
 def test_ctrl_c_cleans_up(api, server):
     command = [sys.executable, "-m", "rearview_server.cli", "bench", "load"]
     command += [f"--address={server.address}", "--memories=2", "--mix=write", "--seconds=1"]
-    with subprocess.Popen(
-        [*command, "--warm-up=10"],
-        stderr=subprocess.PIPE,
-        # A test run started in the background hands SIGINT down as ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen([*command, "--warm-up=10"], stderr=subprocess.PIPE) as process:
         while process.poll() is None and sum(it.memory_count for it in left_behind(api)) < 5:
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)

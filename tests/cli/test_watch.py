@@ -15,8 +15,6 @@ def watching(variables, *options):
         env={name: value for name, value in variables.items() if name != "PYTHONUNBUFFERED"},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        # A suite that was started in the background would pass on its deafness to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             assert process.stderr.readline().startswith(b"Watching ")

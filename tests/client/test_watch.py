@@ -109,15 +109,11 @@ def test_a_watch_that_is_dropped_ends_its_call(scripted, connect):
 
 def test_ctrl_c_interrupts_a_wait_and_loses_nothing(scripted):
     scripted.on("Watch", sending(reply(3)), sending(reply(3), reply(4, (4, 0, 4))))
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with rearview.Client(scripted.address) as client, client.watch() as watch:
-            with pytest.raises(KeyboardInterrupt):
-                threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-                next(watch)
-            assert next(watch).revision == 4
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    with rearview.Client(scripted.address) as client, client.watch() as watch:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+            next(watch)
+        assert next(watch).revision == 4
 
 
 def test_a_cancelled_wait_loses_nothing(scripted):
