@@ -76,9 +76,9 @@ check-wheel:
 
 lock:  ## Pin the dependencies again. Needs uv.
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml -o requirements/server.txt
+		--extra cluster pyproject.toml -o requirements/server.txt
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra bench --extra langchain --extra langgraph --extra llamaindex --extra otel \
+		--extra bench --extra cluster --extra langchain --extra langgraph --extra llamaindex --extra otel \
 		pyproject.toml requirements/dev.in -c requirements/server.txt -o requirements/dev.txt
 
 bench-peers: $(VENV)/.ready install-peers  ## Needs DATA=locomo10.json. See docs/peers.md.
