@@ -109,7 +109,9 @@ type BuildContextRequest struct {
 	// As in SearchRequest. The text gives its dates in this zone too.
 	TimeZone string `protobuf:"bytes,7,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	// As in SearchRequest.
-	Peek          bool `protobuf:"varint,8,opt,name=peek,proto3" json:"peek,omitempty"`
+	Peek bool `protobuf:"varint,8,opt,name=peek,proto3" json:"peek,omitempty"`
+	// As in SearchRequest.
+	AllowStale    bool `protobuf:"varint,9,opt,name=allow_stale,json=allowStale,proto3" json:"allow_stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -200,6 +202,13 @@ func (x *BuildContextRequest) GetPeek() bool {
 	return false
 }
 
+func (x *BuildContextRequest) GetAllowStale() bool {
+	if x != nil {
+		return x.AllowStale
+	}
+	return false
+}
+
 // The context.
 type BuildContextResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -218,7 +227,9 @@ type BuildContextResponse struct {
 	// As in SearchResponse. The text mentions them too.
 	Conflicts []*Conflict `protobuf:"bytes,7,rep,name=conflicts,proto3" json:"conflicts,omitempty"`
 	// Some of memories were left out of this reply, to keep it under 4 MiB. The text is whole.
-	Truncated     bool `protobuf:"varint,8,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	Truncated bool `protobuf:"varint,8,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	// As in SearchResponse.
+	Stale         bool `protobuf:"varint,9,opt,name=stale,proto3" json:"stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -305,6 +316,13 @@ func (x *BuildContextResponse) GetConflicts() []*Conflict {
 func (x *BuildContextResponse) GetTruncated() bool {
 	if x != nil {
 		return x.Truncated
+	}
+	return false
+}
+
+func (x *BuildContextResponse) GetStale() bool {
+	if x != nil {
+		return x.Stale
 	}
 	return false
 }
@@ -724,7 +742,7 @@ var File_rearview_v1_context_proto protoreflect.FileDescriptor
 
 const file_rearview_v1_context_proto_rawDesc = "" +
 	"\n" +
-	"\x19rearview/v1/context.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\x1a\x18rearview/v1/search.proto\"\xa8\x02\n" +
+	"\x19rearview/v1/context.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\x1a\x18rearview/v1/search.proto\"\xc9\x02\n" +
 	"\x13BuildContextRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1d\n" +
 	"\n" +
@@ -735,7 +753,9 @@ const file_rearview_v1_context_proto_rawDesc = "" +
 	"\x11shared_namespaces\x18\x05 \x03(\tR\x10sharedNamespaces\x12A\n" +
 	"\x0ereference_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\rreferenceTime\x12\x1b\n" +
 	"\ttime_zone\x18\a \x01(\tR\btimeZone\x12\x12\n" +
-	"\x04peek\x18\b \x01(\bR\x04peek\"\xc1\x02\n" +
+	"\x04peek\x18\b \x01(\bR\x04peek\x12\x1f\n" +
+	"\vallow_stale\x18\t \x01(\bR\n" +
+	"allowStale\"\xd7\x02\n" +
 	"\x14BuildContextResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\x12\x1d\n" +
@@ -745,7 +765,8 @@ const file_rearview_v1_context_proto_rawDesc = "" +
 	"\bmemories\x18\x05 \x03(\v2\x1a.rearview.v1.ContextMemoryR\bmemories\x12\x1a\n" +
 	"\bwarnings\x18\x06 \x03(\tR\bwarnings\x123\n" +
 	"\tconflicts\x18\a \x03(\v2\x15.rearview.v1.ConflictR\tconflicts\x12\x1c\n" +
-	"\ttruncated\x18\b \x01(\bR\ttruncated\"\xb0\x01\n" +
+	"\ttruncated\x18\b \x01(\bR\ttruncated\x12\x14\n" +
+	"\x05stale\x18\t \x01(\bR\x05stale\"\xb0\x01\n" +
 	"\x0eContextSection\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.rearview.v1.SectionKindR\x04kind\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +

@@ -101,6 +101,10 @@ const (
 	ErrorReason_ERROR_REASON_QUOTA_EXCEEDED ErrorReason = 27
 	// NOT_FOUND: there is no API key with that id.
 	ErrorReason_ERROR_REASON_KEY_NOT_FOUND ErrorReason = 28
+	// UNAVAILABLE: a node of a cluster cannot reach its PostgreSQL, or that did not answer in time. A
+	// change may or may not be stored: retry under the same idempotency key. A read may set
+	// allow_stale.
+	ErrorReason_ERROR_REASON_DATABASE_UNAVAILABLE ErrorReason = 29
 )
 
 // Enum value maps for ErrorReason.
@@ -135,6 +139,7 @@ var (
 		26: "ERROR_REASON_RATE_LIMITED",
 		27: "ERROR_REASON_QUOTA_EXCEEDED",
 		28: "ERROR_REASON_KEY_NOT_FOUND",
+		29: "ERROR_REASON_DATABASE_UNAVAILABLE",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":            0,
@@ -166,6 +171,7 @@ var (
 		"ERROR_REASON_RATE_LIMITED":           26,
 		"ERROR_REASON_QUOTA_EXCEEDED":         27,
 		"ERROR_REASON_KEY_NOT_FOUND":          28,
+		"ERROR_REASON_DATABASE_UNAVAILABLE":   29,
 	}
 )
 
@@ -289,7 +295,7 @@ const file_rearview_v1_errors_proto_rawDesc = "" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12\x14\n" +
 	"\x05field\x18\x04 \x01(\tR\x05field\x12(\n" +
 	"\rretry_seconds\x18\x05 \x01(\x01H\x00R\fretrySeconds\x88\x01\x01B\x10\n" +
-	"\x0e_retry_seconds*\xeb\a\n" +
+	"\x0e_retry_seconds*\x92\b\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n" +
 	"\x1aERROR_REASON_INVALID_FIELD\x10\x01\x12\x1f\n" +
@@ -320,7 +326,8 @@ const file_rearview_v1_errors_proto_rawDesc = "" +
 	"\x1aERROR_REASON_ACCESS_DENIED\x10\x19\x12\x1d\n" +
 	"\x19ERROR_REASON_RATE_LIMITED\x10\x1a\x12\x1f\n" +
 	"\x1bERROR_REASON_QUOTA_EXCEEDED\x10\x1b\x12\x1e\n" +
-	"\x1aERROR_REASON_KEY_NOT_FOUND\x10\x1cB6\n" +
+	"\x1aERROR_REASON_KEY_NOT_FOUND\x10\x1c\x12%\n" +
+	"!ERROR_REASON_DATABASE_UNAVAILABLE\x10\x1dB6\n" +
 	"\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3"
 
 var (

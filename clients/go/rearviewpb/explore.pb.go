@@ -52,7 +52,9 @@ type ExploreRequest struct {
 	// Also use the claims of archived memories.
 	IncludeArchived bool `protobuf:"varint,12,opt,name=include_archived,json=includeArchived,proto3" json:"include_archived,omitempty"`
 	// As in SearchRequest.
-	Peek          bool `protobuf:"varint,13,opt,name=peek,proto3" json:"peek,omitempty"`
+	Peek bool `protobuf:"varint,13,opt,name=peek,proto3" json:"peek,omitempty"`
+	// As in SearchRequest.
+	AllowStale    bool `protobuf:"varint,14,opt,name=allow_stale,json=allowStale,proto3" json:"allow_stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -178,6 +180,13 @@ func (x *ExploreRequest) GetPeek() bool {
 	return false
 }
 
+func (x *ExploreRequest) GetAllowStale() bool {
+	if x != nil {
+		return x.AllowStale
+	}
+	return false
+}
+
 // Holds for an entity that is the subject of a claim like this. Unset fields match anything.
 type ClaimCondition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -283,7 +292,9 @@ type ExploreResponse struct {
 	// There was more than limit, or than fits in 4 MiB.
 	Truncated bool `protobuf:"varint,5,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// What could not be found or read, in words for a person.
-	Warnings      []string `protobuf:"bytes,6,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,6,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// As in SearchResponse.
+	Stale         bool `protobuf:"varint,7,opt,name=stale,proto3" json:"stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -358,6 +369,13 @@ func (x *ExploreResponse) GetWarnings() []string {
 		return x.Warnings
 	}
 	return nil
+}
+
+func (x *ExploreResponse) GetStale() bool {
+	if x != nil {
+		return x.Stale
+	}
+	return false
 }
 
 // A node of the graph.
@@ -510,7 +528,7 @@ var File_rearview_v1_explore_proto protoreflect.FileDescriptor
 
 const file_rearview_v1_explore_proto_rawDesc = "" +
 	"\n" +
-	"\x19rearview/v1/explore.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\"\xf2\x03\n" +
+	"\x19rearview/v1/explore.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\"\x93\x04\n" +
 	"\x0eExploreRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
 	"\bentities\x18\x02 \x03(\tR\bentities\x12\x17\n" +
@@ -529,7 +547,9 @@ const file_rearview_v1_explore_proto_rawDesc = "" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\rreferenceTime\x12\x1b\n" +
 	"\ttime_zone\x18\v \x01(\tR\btimeZone\x12)\n" +
 	"\x10include_archived\x18\f \x01(\bR\x0fincludeArchived\x12\x12\n" +
-	"\x04peek\x18\r \x01(\bR\x04peekB\a\n" +
+	"\x04peek\x18\r \x01(\bR\x04peek\x12\x1f\n" +
+	"\vallow_stale\x18\x0e \x01(\bR\n" +
+	"allowStaleB\a\n" +
 	"\x05_hops\"\xe2\x01\n" +
 	"\x0eClaimCondition\x12\x1c\n" +
 	"\tattribute\x18\x01 \x01(\tR\tattribute\x12\x14\n" +
@@ -538,7 +558,7 @@ const file_rearview_v1_explore_proto_rawDesc = "" +
 	"\n" +
 	"start_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
 	"\bend_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x16\n" +
-	"\x06absent\x18\x06 \x01(\bR\x06absent\"\x9f\x02\n" +
+	"\x06absent\x18\x06 \x01(\bR\x06absent\"\xb5\x02\n" +
 	"\x0fExploreResponse\x12/\n" +
 	"\bentities\x18\x01 \x03(\v2\x13.rearview.v1.EntityR\bentities\x123\n" +
 	"\trelations\x18\x02 \x03(\v2\x15.rearview.v1.RelationR\trelations\x12/\n" +
@@ -547,7 +567,8 @@ const file_rearview_v1_explore_proto_rawDesc = "" +
 	"conditions\x18\x04 \x03(\v2\x1b.rearview.v1.ClaimConditionR\n" +
 	"conditions\x12\x1c\n" +
 	"\ttruncated\x18\x05 \x01(\bR\ttruncated\x12\x1a\n" +
-	"\bwarnings\x18\x06 \x03(\tR\bwarnings\"h\n" +
+	"\bwarnings\x18\x06 \x03(\tR\bwarnings\x12\x14\n" +
+	"\x05stale\x18\a \x01(\bR\x05stale\"h\n" +
 	"\x06Entity\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aaliases\x18\x02 \x03(\tR\aaliases\x12\x12\n" +

@@ -734,8 +734,11 @@ type GetRequest struct {
 	IncludeVector bool `protobuf:"varint,5,opt,name=include_vector,json=includeVector,proto3" json:"include_vector,omitempty"`
 	// With include_history: only versions before this one, to go on from a truncated reply.
 	HistoryBeforeVersion int64 `protobuf:"varint,6,opt,name=history_before_version,json=historyBeforeVersion,proto3" json:"history_before_version,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// As in SearchRequest. With include_history the call still fails, as only the database holds
+	// earlier versions.
+	AllowStale    bool `protobuf:"varint,7,opt,name=allow_stale,json=allowStale,proto3" json:"allow_stale,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetRequest) Reset() {
@@ -810,6 +813,13 @@ func (x *GetRequest) GetHistoryBeforeVersion() int64 {
 	return 0
 }
 
+func (x *GetRequest) GetAllowStale() bool {
+	if x != nil {
+		return x.AllowStale
+	}
+	return false
+}
+
 // A memory.
 type GetResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -822,7 +832,9 @@ type GetResponse struct {
 	// Sources or history were left out, to keep the reply under 4 MiB.
 	Truncated bool `protobuf:"varint,4,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// How it has been used. Get itself is no use.
-	Usage         *Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
+	Usage *Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
+	// As in SearchResponse.
+	Stale         bool `protobuf:"varint,6,opt,name=stale,proto3" json:"stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -890,6 +902,13 @@ func (x *GetResponse) GetUsage() *Usage {
 		return x.Usage
 	}
 	return nil
+}
+
+func (x *GetResponse) GetStale() bool {
+	if x != nil {
+		return x.Stale
+	}
+	return false
 }
 
 // How a memory has been used. A crash may lose the last few seconds of this.
@@ -983,8 +1002,10 @@ type ListRequest struct {
 	IncludeVectors bool `protobuf:"varint,6,opt,name=include_vectors,json=includeVectors,proto3" json:"include_vectors,omitempty"`
 	// Only memories that have never been retrieved: those whose Usage.use_count is 0.
 	NeverRetrieved bool `protobuf:"varint,7,opt,name=never_retrieved,json=neverRetrieved,proto3" json:"never_retrieved,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// As in SearchRequest.
+	AllowStale    bool `protobuf:"varint,8,opt,name=allow_stale,json=allowStale,proto3" json:"allow_stale,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListRequest) Reset() {
@@ -1066,6 +1087,13 @@ func (x *ListRequest) GetNeverRetrieved() bool {
 	return false
 }
 
+func (x *ListRequest) GetAllowStale() bool {
+	if x != nil {
+		return x.AllowStale
+	}
+	return false
+}
+
 // A page of memories.
 type ListResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1077,7 +1105,9 @@ type ListResponse struct {
 	TotalSize int32 `protobuf:"varint,3,opt,name=total_size,json=totalSize,proto3" json:"total_size,omitempty"`
 	// The revision that the page shows. To keep a copy of a namespace, list it, and then Watch after
 	// the revision of the first page.
-	Revision      int64 `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	Revision int64 `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	// As in SearchResponse.
+	Stale         bool `protobuf:"varint,5,opt,name=stale,proto3" json:"stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1138,6 +1168,13 @@ func (x *ListResponse) GetRevision() int64 {
 		return x.Revision
 	}
 	return 0
+}
+
+func (x *ListResponse) GetStale() bool {
+	if x != nil {
+		return x.Stale
+	}
+	return false
 }
 
 // A change to one memory.
@@ -1637,7 +1674,7 @@ const file_rearview_v1_memory_service_proto_rawDesc = "" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
 	"\x04wait\x18\x03 \x01(\bR\x04wait\"4\n" +
 	"\x0eGetJobResponse\x12\"\n" +
-	"\x03job\x18\x01 \x01(\v2\x10.rearview.v1.JobR\x03job\"\xe9\x01\n" +
+	"\x03job\x18\x01 \x01(\v2\x10.rearview.v1.JobR\x03job\"\x8a\x02\n" +
 	"\n" +
 	"GetRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x0e\n" +
@@ -1645,18 +1682,21 @@ const file_rearview_v1_memory_service_proto_rawDesc = "" +
 	"\x0finclude_sources\x18\x03 \x01(\bR\x0eincludeSources\x12'\n" +
 	"\x0finclude_history\x18\x04 \x01(\bR\x0eincludeHistory\x12%\n" +
 	"\x0einclude_vector\x18\x05 \x01(\bR\rincludeVector\x124\n" +
-	"\x16history_before_version\x18\x06 \x01(\x03R\x14historyBeforeVersion\"\xe0\x01\n" +
+	"\x16history_before_version\x18\x06 \x01(\x03R\x14historyBeforeVersion\x12\x1f\n" +
+	"\vallow_stale\x18\a \x01(\bR\n" +
+	"allowStale\"\xf6\x01\n" +
 	"\vGetResponse\x12+\n" +
 	"\x06memory\x18\x01 \x01(\v2\x13.rearview.v1.MemoryR\x06memory\x12-\n" +
 	"\asources\x18\x02 \x03(\v2\x13.rearview.v1.MemoryR\asources\x12-\n" +
 	"\ahistory\x18\x03 \x03(\v2\x13.rearview.v1.MemoryR\ahistory\x12\x1c\n" +
 	"\ttruncated\x18\x04 \x01(\bR\ttruncated\x12(\n" +
-	"\x05usage\x18\x05 \x01(\v2\x12.rearview.v1.UsageR\x05usage\"\xbb\x01\n" +
+	"\x05usage\x18\x05 \x01(\v2\x12.rearview.v1.UsageR\x05usage\x12\x14\n" +
+	"\x05stale\x18\x06 \x01(\bR\x05stale\"\xbb\x01\n" +
 	"\x05Usage\x12\x1b\n" +
 	"\tuse_count\x18\x01 \x01(\x03R\buseCount\x12>\n" +
 	"\rlast_use_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vlastUseTime\x12\x16\n" +
 	"\x06weight\x18\x03 \x01(\x01R\x06weight\x12=\n" +
-	"\farchive_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\varchiveTime\"\x89\x02\n" +
+	"\farchive_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\varchiveTime\"\xaa\x02\n" +
 	"\vListRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12+\n" +
 	"\x06filter\x18\x02 \x01(\v2\x13.rearview.v1.FilterR\x06filter\x12\x1b\n" +
@@ -1665,13 +1705,16 @@ const file_rearview_v1_memory_service_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12!\n" +
 	"\fnewest_first\x18\x05 \x01(\bR\vnewestFirst\x12'\n" +
 	"\x0finclude_vectors\x18\x06 \x01(\bR\x0eincludeVectors\x12'\n" +
-	"\x0fnever_retrieved\x18\a \x01(\bR\x0eneverRetrieved\"\xa2\x01\n" +
+	"\x0fnever_retrieved\x18\a \x01(\bR\x0eneverRetrieved\x12\x1f\n" +
+	"\vallow_stale\x18\b \x01(\bR\n" +
+	"allowStale\"\xb8\x01\n" +
 	"\fListResponse\x12/\n" +
 	"\bmemories\x18\x01 \x03(\v2\x13.rearview.v1.MemoryR\bmemories\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1d\n" +
 	"\n" +
 	"total_size\x18\x03 \x01(\x05R\ttotalSize\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\x03R\brevision\"\xeb\x01\n" +
+	"\brevision\x18\x04 \x01(\x03R\brevision\x12\x14\n" +
+	"\x05stale\x18\x05 \x01(\bR\x05stale\"\xeb\x01\n" +
 	"\rUpdateRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12+\n" +
 	"\x06memory\x18\x02 \x01(\v2\x13.rearview.v1.MemoryR\x06memory\x12;\n" +

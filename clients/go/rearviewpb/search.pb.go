@@ -123,7 +123,13 @@ type SearchRequest struct {
 	SessionId string `protobuf:"bytes,15,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Look without counting the hits as used, so that they go on fading, and leave no trace. For
 	// audits and tools.
-	Peek          bool `protobuf:"varint,16,opt,name=peek,proto3" json:"peek,omitempty"`
+	Peek bool `protobuf:"varint,16,opt,name=peek,proto3" json:"peek,omitempty"`
+	// In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
+	// failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
+	// call still fails if the node has no copy of a namespace that it names. While the database
+	// answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
+	// only if each of its searches sets this.
+	AllowStale    bool `protobuf:"varint,17,opt,name=allow_stale,json=allowStale,proto3" json:"allow_stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,6 +276,13 @@ func (x *SearchRequest) GetPeek() bool {
 	return false
 }
 
+func (x *SearchRequest) GetAllowStale() bool {
+	if x != nil {
+		return x.AllowStale
+	}
+	return false
+}
+
 // One way of looking, and how much it counts.
 type SubQuery struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -382,8 +395,10 @@ type SearchResponse struct {
 	QueryDates []*DateRange `protobuf:"bytes,6,rep,name=query_dates,json=queryDates,proto3" json:"query_dates,omitempty"`
 	// The query that was searched, if rewrite changed it.
 	RewrittenQuery string `protobuf:"bytes,7,opt,name=rewritten_query,json=rewrittenQuery,proto3" json:"rewritten_query,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The reply was made from the node's own copy, as allow_stale permits, and may be out of date.
+	Stale         bool `protobuf:"varint,8,opt,name=stale,proto3" json:"stale,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SearchResponse) Reset() {
@@ -463,6 +478,13 @@ func (x *SearchResponse) GetRewrittenQuery() string {
 		return x.RewrittenQuery
 	}
 	return ""
+}
+
+func (x *SearchResponse) GetStale() bool {
+	if x != nil {
+		return x.Stale
+	}
+	return false
 }
 
 // One memory that was found.
@@ -837,7 +859,7 @@ var File_rearview_v1_search_proto protoreflect.FileDescriptor
 
 const file_rearview_v1_search_proto_rawDesc = "" +
 	"\n" +
-	"\x18rearview/v1/search.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/errors.proto\x1a\x18rearview/v1/filter.proto\x1a\x18rearview/v1/memory.proto\"\xbc\x04\n" +
+	"\x18rearview/v1/search.proto\x12\vrearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/errors.proto\x1a\x18rearview/v1/filter.proto\x1a\x18rearview/v1/memory.proto\"\xdd\x04\n" +
 	"\rSearchRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x14\n" +
 	"\x05query\x18\x02 \x01(\tR\x05query\x12/\n" +
@@ -857,7 +879,9 @@ const file_rearview_v1_search_proto_rawDesc = "" +
 	"\x0finclude_vectors\x18\x0e \x01(\bR\x0eincludeVectors\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x0f \x01(\tR\tsessionId\x12\x12\n" +
-	"\x04peek\x18\x10 \x01(\bR\x04peek\"\xb6\x01\n" +
+	"\x04peek\x18\x10 \x01(\bR\x04peek\x12\x1f\n" +
+	"\vallow_stale\x18\x11 \x01(\bR\n" +
+	"allowStale\"\xb6\x01\n" +
 	"\bSubQuery\x12*\n" +
 	"\x04type\x18\x01 \x01(\x0e2\x16.rearview.v1.QueryTypeR\x04type\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -865,7 +889,7 @@ const file_rearview_v1_search_proto_rawDesc = "" +
 	"\x06entity\x18\x04 \x01(\tR\x06entity\x12\x1b\n" +
 	"\x06weight\x18\x05 \x01(\x01H\x00R\x06weight\x88\x01\x01\x12\x12\n" +
 	"\x04hops\x18\x06 \x01(\x05R\x04hopsB\t\n" +
-	"\a_weight\"\xa3\x02\n" +
+	"\a_weight\"\xb9\x02\n" +
 	"\x0eSearchResponse\x12$\n" +
 	"\x04hits\x18\x01 \x03(\v2\x10.rearview.v1.HitR\x04hits\x123\n" +
 	"\tconflicts\x18\x02 \x03(\v2\x15.rearview.v1.ConflictR\tconflicts\x12\x1a\n" +
@@ -874,7 +898,8 @@ const file_rearview_v1_search_proto_rawDesc = "" +
 	"\brevision\x18\x05 \x01(\x03R\brevision\x127\n" +
 	"\vquery_dates\x18\x06 \x03(\v2\x16.rearview.v1.DateRangeR\n" +
 	"queryDates\x12'\n" +
-	"\x0frewritten_query\x18\a \x01(\tR\x0erewrittenQuery\"\xad\x01\n" +
+	"\x0frewritten_query\x18\a \x01(\tR\x0erewrittenQuery\x12\x14\n" +
+	"\x05stale\x18\b \x01(\bR\x05stale\"\xad\x01\n" +
 	"\x03Hit\x12+\n" +
 	"\x06memory\x18\x01 \x01(\v2\x13.rearview.v1.MemoryR\x06memory\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x01R\x05score\x12-\n" +

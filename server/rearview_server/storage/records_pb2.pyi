@@ -188,6 +188,7 @@ class JobRecord(google.protobuf.message.Message):
     LAST_SEQUENCE_FIELD_NUMBER: builtins.int
     RULES_DONE_FIELD_NUMBER: builtins.int
     CALLING_FIELD_NUMBER: builtins.int
+    COMMIT_COUNT_FIELD_NUMBER: builtins.int
     force: builtins.bool
     last_sequence: builtins.int
     """It reads the turns up to this one. 0 until it starts."""
@@ -195,6 +196,8 @@ class JobRecord(google.protobuf.message.Message):
     """The rules have done their part, and the LLM's is left."""
     calling: builtins.bool
     """A call to the LLM has begun, and not been accounted for. After a crash it counts as failed."""
+    commit_count: builtins.int
+    """How often the job has stored its progress. A worker that finds another count has been overtaken."""
     @property
     def job(self) -> rearview.v1.job_pb2.Job:
         """Without its memories, so that a deleted memory leaves no copy here."""
@@ -210,9 +213,10 @@ class JobRecord(google.protobuf.message.Message):
         last_sequence: builtins.int = ...,
         rules_done: builtins.bool = ...,
         calling: builtins.bool = ...,
+        commit_count: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["job", b"job"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["calling", b"calling", "force", b"force", "job", b"job", "last_sequence", b"last_sequence", "memory_ids", b"memory_ids", "rules_done", b"rules_done"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["calling", b"calling", "commit_count", b"commit_count", "force", b"force", "job", b"job", "last_sequence", b"last_sequence", "memory_ids", b"memory_ids", "rules_done", b"rules_done"]) -> None: ...
 
 global___JobRecord = JobRecord
 

@@ -27,7 +27,7 @@ from rearview.v1 import memory_pb2 as rearview_dot_v1_dot_memory__pb2
 from rearview.v1 import search_pb2 as rearview_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19rearview/v1/context.proto\x12\x0brearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\x1a\x18rearview/v1/search.proto\"\xcf\x01\n\x13\x42uildContextRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\r\n\x05query\x18\x03 \x01(\t\x12\x12\n\nmax_tokens\x18\x04 \x01(\x05\x12\x19\n\x11shared_namespaces\x18\x05 \x03(\t\x12\x32\n\x0ereference_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttime_zone\x18\x07 \x01(\t\x12\x0c\n\x04peek\x18\x08 \x01(\x08\"\xf4\x01\n\x14\x42uildContextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06tokens\x18\x02 \x01(\x05\x12\x12\n\nmax_tokens\x18\x03 \x01(\x05\x12-\n\x08sections\x18\x04 \x03(\x0b\x32\x1b.rearview.v1.ContextSection\x12,\n\x08memories\x18\x05 \x03(\x0b\x32\x1a.rearview.v1.ContextMemory\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12(\n\tconflicts\x18\x07 \x03(\x0b\x32\x15.rearview.v1.Conflict\x12\x11\n\ttruncated\x18\x08 \x01(\x08\"\x82\x01\n\x0e\x43ontextSection\x12&\n\x04kind\x18\x01 \x01(\x0e\x32\x18.rearview.v1.SectionKind\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06tokens\x18\x03 \x01(\x05\x12\x15\n\romitted_count\x18\x04 \x01(\x05\x12\x13\n\x0bomitted_ids\x18\x05 \x03(\t\"\xa3\x01\n\rContextMemory\x12#\n\x06memory\x18\x01 \x01(\x0b\x32\x13.rearview.v1.Memory\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12)\n\x07section\x18\x03 \x01(\x0e\x32\x18.rearview.v1.SectionKind\x12\x0e\n\x06number\x18\x04 \x01(\x05\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12\x0b\n\x03\x63ut\x18\x06 \x01(\x08\"\xff\x01\n\x0b\x43hatRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0f\n\x07speaker\x18\x04 \x01(\t\x12\x16\n\x0e\x61ssistant_name\x18\x05 \x01(\t\x12\x14\n\x0cinstructions\x18\x06 \x01(\t\x12\x1a\n\x12max_context_tokens\x18\x07 \x01(\x05\x12\x19\n\x11max_answer_tokens\x18\x08 \x01(\x05\x12\x19\n\x11shared_namespaces\x18\t \x03(\t\x12\x11\n\ttime_zone\x18\n \x01(\t\x12\x17\n\x0fidempotency_key\x18\x0b \x01(\t\"\xb7\x01\n\x0c\x43hatResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12-\n\tcitations\x18\x02 \x03(\x0b\x32\x1a.rearview.v1.ContextMemory\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\x14\n\x0cuser_turn_id\x18\x04 \x01(\t\x12\x19\n\x11\x61ssistant_turn_id\x18\x05 \x01(\t\x12\x13\n\x0btokens_used\x18\x06 \x01(\x03\x12\x10\n\x08warnings\x18\x07 \x03(\t*\xc8\x01\n\x0bSectionKind\x12\x1c\n\x18SECTION_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11SECTION_KIND_CORE\x10\x01\x12\x18\n\x14SECTION_KIND_SUMMARY\x10\x02\x12\x16\n\x12SECTION_KIND_TURNS\x10\x03\x12\x19\n\x15SECTION_KIND_ENTITIES\x10\x04\x12\x19\n\x15SECTION_KIND_MEMORIES\x10\x05\x12\x1c\n\x18SECTION_KIND_EXPERIENCES\x10\x06\x42\x36\n\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19rearview/v1/context.proto\x12\x0brearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\x1a\x18rearview/v1/search.proto\"\xe4\x01\n\x13\x42uildContextRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\r\n\x05query\x18\x03 \x01(\t\x12\x12\n\nmax_tokens\x18\x04 \x01(\x05\x12\x19\n\x11shared_namespaces\x18\x05 \x03(\t\x12\x32\n\x0ereference_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttime_zone\x18\x07 \x01(\t\x12\x0c\n\x04peek\x18\x08 \x01(\x08\x12\x13\n\x0b\x61llow_stale\x18\t \x01(\x08\"\x83\x02\n\x14\x42uildContextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06tokens\x18\x02 \x01(\x05\x12\x12\n\nmax_tokens\x18\x03 \x01(\x05\x12-\n\x08sections\x18\x04 \x03(\x0b\x32\x1b.rearview.v1.ContextSection\x12,\n\x08memories\x18\x05 \x03(\x0b\x32\x1a.rearview.v1.ContextMemory\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12(\n\tconflicts\x18\x07 \x03(\x0b\x32\x15.rearview.v1.Conflict\x12\x11\n\ttruncated\x18\x08 \x01(\x08\x12\r\n\x05stale\x18\t \x01(\x08\"\x82\x01\n\x0e\x43ontextSection\x12&\n\x04kind\x18\x01 \x01(\x0e\x32\x18.rearview.v1.SectionKind\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06tokens\x18\x03 \x01(\x05\x12\x15\n\romitted_count\x18\x04 \x01(\x05\x12\x13\n\x0bomitted_ids\x18\x05 \x03(\t\"\xa3\x01\n\rContextMemory\x12#\n\x06memory\x18\x01 \x01(\x0b\x32\x13.rearview.v1.Memory\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12)\n\x07section\x18\x03 \x01(\x0e\x32\x18.rearview.v1.SectionKind\x12\x0e\n\x06number\x18\x04 \x01(\x05\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12\x0b\n\x03\x63ut\x18\x06 \x01(\x08\"\xff\x01\n\x0b\x43hatRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0f\n\x07speaker\x18\x04 \x01(\t\x12\x16\n\x0e\x61ssistant_name\x18\x05 \x01(\t\x12\x14\n\x0cinstructions\x18\x06 \x01(\t\x12\x1a\n\x12max_context_tokens\x18\x07 \x01(\x05\x12\x19\n\x11max_answer_tokens\x18\x08 \x01(\x05\x12\x19\n\x11shared_namespaces\x18\t \x03(\t\x12\x11\n\ttime_zone\x18\n \x01(\t\x12\x17\n\x0fidempotency_key\x18\x0b \x01(\t\"\xb7\x01\n\x0c\x43hatResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12-\n\tcitations\x18\x02 \x03(\x0b\x32\x1a.rearview.v1.ContextMemory\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\x14\n\x0cuser_turn_id\x18\x04 \x01(\t\x12\x19\n\x11\x61ssistant_turn_id\x18\x05 \x01(\t\x12\x13\n\x0btokens_used\x18\x06 \x01(\x03\x12\x10\n\x08warnings\x18\x07 \x03(\t*\xc8\x01\n\x0bSectionKind\x12\x1c\n\x18SECTION_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11SECTION_KIND_CORE\x10\x01\x12\x18\n\x14SECTION_KIND_SUMMARY\x10\x02\x12\x16\n\x12SECTION_KIND_TURNS\x10\x03\x12\x19\n\x15SECTION_KIND_ENTITIES\x10\x04\x12\x19\n\x15SECTION_KIND_MEMORIES\x10\x05\x12\x1c\n\x18SECTION_KIND_EXPERIENCES\x10\x06\x42\x36\n\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,18 +35,18 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rearview.v1.context_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\016io.rearview.v1P\001Z\"rearview.local/rearview/rearviewpb'
-  _globals['_SECTIONKIND']._serialized_start=1328
-  _globals['_SECTIONKIND']._serialized_end=1528
+  _globals['_SECTIONKIND']._serialized_start=1364
+  _globals['_SECTIONKIND']._serialized_end=1564
   _globals['_BUILDCONTEXTREQUEST']._serialized_start=128
-  _globals['_BUILDCONTEXTREQUEST']._serialized_end=335
-  _globals['_BUILDCONTEXTRESPONSE']._serialized_start=338
-  _globals['_BUILDCONTEXTRESPONSE']._serialized_end=582
-  _globals['_CONTEXTSECTION']._serialized_start=585
-  _globals['_CONTEXTSECTION']._serialized_end=715
-  _globals['_CONTEXTMEMORY']._serialized_start=718
-  _globals['_CONTEXTMEMORY']._serialized_end=881
-  _globals['_CHATREQUEST']._serialized_start=884
-  _globals['_CHATREQUEST']._serialized_end=1139
-  _globals['_CHATRESPONSE']._serialized_start=1142
-  _globals['_CHATRESPONSE']._serialized_end=1325
+  _globals['_BUILDCONTEXTREQUEST']._serialized_end=356
+  _globals['_BUILDCONTEXTRESPONSE']._serialized_start=359
+  _globals['_BUILDCONTEXTRESPONSE']._serialized_end=618
+  _globals['_CONTEXTSECTION']._serialized_start=621
+  _globals['_CONTEXTSECTION']._serialized_end=751
+  _globals['_CONTEXTMEMORY']._serialized_start=754
+  _globals['_CONTEXTMEMORY']._serialized_end=917
+  _globals['_CHATREQUEST']._serialized_start=920
+  _globals['_CHATREQUEST']._serialized_end=1175
+  _globals['_CHATRESPONSE']._serialized_start=1178
+  _globals['_CHATRESPONSE']._serialized_end=1361
 # @@protoc_insertion_point(module_scope)

@@ -76,6 +76,7 @@ class BuildContextRequest(google.protobuf.message.Message):
     REFERENCE_TIME_FIELD_NUMBER: builtins.int
     TIME_ZONE_FIELD_NUMBER: builtins.int
     PEEK_FIELD_NUMBER: builtins.int
+    ALLOW_STALE_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace. One that does not exist gives an empty context."""
     session_id: builtins.str
@@ -87,6 +88,8 @@ class BuildContextRequest(google.protobuf.message.Message):
     time_zone: builtins.str
     """As in SearchRequest. The text gives its dates in this zone too."""
     peek: builtins.bool
+    """As in SearchRequest."""
+    allow_stale: builtins.bool
     """As in SearchRequest."""
     @property
     def shared_namespaces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
@@ -107,9 +110,10 @@ class BuildContextRequest(google.protobuf.message.Message):
         reference_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         time_zone: builtins.str = ...,
         peek: builtins.bool = ...,
+        allow_stale: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["reference_time", b"reference_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["max_tokens", b"max_tokens", "namespace", b"namespace", "peek", b"peek", "query", b"query", "reference_time", b"reference_time", "session_id", b"session_id", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allow_stale", b"allow_stale", "max_tokens", b"max_tokens", "namespace", b"namespace", "peek", b"peek", "query", b"query", "reference_time", b"reference_time", "session_id", b"session_id", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
 
 global___BuildContextRequest = BuildContextRequest
 
@@ -127,6 +131,7 @@ class BuildContextResponse(google.protobuf.message.Message):
     WARNINGS_FIELD_NUMBER: builtins.int
     CONFLICTS_FIELD_NUMBER: builtins.int
     TRUNCATED_FIELD_NUMBER: builtins.int
+    STALE_FIELD_NUMBER: builtins.int
     text: builtins.str
     """Ready for a prompt. All but core memory is fenced as data, which the text itself cannot close."""
     tokens: builtins.int
@@ -135,6 +140,8 @@ class BuildContextResponse(google.protobuf.message.Message):
     """The budget that applied."""
     truncated: builtins.bool
     """Some of memories were left out of this reply, to keep it under 4 MiB. The text is whole."""
+    stale: builtins.bool
+    """As in SearchResponse."""
     @property
     def sections(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ContextSection]:
         """The sections that had anything to include, in the order of the text."""
@@ -162,8 +169,9 @@ class BuildContextResponse(google.protobuf.message.Message):
         warnings: collections.abc.Iterable[builtins.str] | None = ...,
         conflicts: collections.abc.Iterable[rearview.v1.search_pb2.Conflict] | None = ...,
         truncated: builtins.bool = ...,
+        stale: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["conflicts", b"conflicts", "max_tokens", b"max_tokens", "memories", b"memories", "sections", b"sections", "text", b"text", "tokens", b"tokens", "truncated", b"truncated", "warnings", b"warnings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["conflicts", b"conflicts", "max_tokens", b"max_tokens", "memories", b"memories", "sections", b"sections", "stale", b"stale", "text", b"text", "tokens", b"tokens", "truncated", b"truncated", "warnings", b"warnings"]) -> None: ...
 
 global___BuildContextResponse = BuildContextResponse
 

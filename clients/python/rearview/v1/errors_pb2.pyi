@@ -107,6 +107,11 @@ class _ErrorReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._En
     """
     ERROR_REASON_KEY_NOT_FOUND: _ErrorReason.ValueType  # 28
     """NOT_FOUND: there is no API key with that id."""
+    ERROR_REASON_DATABASE_UNAVAILABLE: _ErrorReason.ValueType  # 29
+    """UNAVAILABLE: a node of a cluster cannot reach its PostgreSQL, or that did not answer in time. A
+    change may or may not be stored: retry under the same idempotency key. A read may set
+    allow_stale.
+    """
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed.
@@ -201,6 +206,11 @@ google.rpc.RetryInfo, but a retry succeeds only once there is room.
 """
 ERROR_REASON_KEY_NOT_FOUND: ErrorReason.ValueType  # 28
 """NOT_FOUND: there is no API key with that id."""
+ERROR_REASON_DATABASE_UNAVAILABLE: ErrorReason.ValueType  # 29
+"""UNAVAILABLE: a node of a cluster cannot reach its PostgreSQL, or that did not answer in time. A
+change may or may not be stored: retry under the same idempotency key. A read may set
+allow_stale.
+"""
 global___ErrorReason = ErrorReason
 
 @typing.final

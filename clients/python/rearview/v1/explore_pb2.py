@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from rearview.v1 import memory_pb2 as rearview_dot_v1_dot_memory__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19rearview/v1/explore.proto\x12\x0brearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\"\xe9\x02\n\x0e\x45xploreRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x10\n\x08\x65ntities\x18\x02 \x03(\t\x12\x11\n\x04hops\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\nattributes\x18\x04 \x03(\t\x12/\n\nconditions\x18\x05 \x03(\x0b\x32\x1b.rearview.v1.ClaimCondition\x12\r\n\x05query\x18\x06 \x01(\t\x12\r\n\x05limit\x18\x07 \x01(\x05\x12\x19\n\x11shared_namespaces\x18\x08 \x03(\t\x12)\n\x05\x61s_of\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0ereference_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttime_zone\x18\x0b \x01(\t\x12\x18\n\x10include_archived\x18\x0c \x01(\x08\x12\x0c\n\x04peek\x18\r \x01(\x08\x42\x07\n\x05_hops\"\xae\x01\n\x0e\x43laimCondition\x12\x11\n\tattribute\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12.\n\nstart_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x61\x62sent\x18\x06 \x01(\x08\"\xdf\x01\n\x0f\x45xploreResponse\x12%\n\x08\x65ntities\x18\x01 \x03(\x0b\x32\x13.rearview.v1.Entity\x12(\n\trelations\x18\x02 \x03(\x0b\x32\x15.rearview.v1.Relation\x12%\n\x08memories\x18\x03 \x03(\x0b\x32\x13.rearview.v1.Memory\x12/\n\nconditions\x18\x04 \x03(\x0b\x32\x1b.rearview.v1.ClaimCondition\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x10\n\x08warnings\x18\x06 \x03(\t\"H\n\x06\x45ntity\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61liases\x18\x02 \x03(\t\x12\x0c\n\x04hops\x18\x03 \x01(\x05\x12\x11\n\tnamespace\x18\x04 \x01(\t\"\x83\x01\n\x08Relation\x12!\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x12.rearview.v1.Claim\x12\x11\n\tmemory_id\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12.\n\nevent_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampB6\n\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19rearview/v1/explore.proto\x12\x0brearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/memory.proto\"\xfe\x02\n\x0e\x45xploreRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x10\n\x08\x65ntities\x18\x02 \x03(\t\x12\x11\n\x04hops\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\nattributes\x18\x04 \x03(\t\x12/\n\nconditions\x18\x05 \x03(\x0b\x32\x1b.rearview.v1.ClaimCondition\x12\r\n\x05query\x18\x06 \x01(\t\x12\r\n\x05limit\x18\x07 \x01(\x05\x12\x19\n\x11shared_namespaces\x18\x08 \x03(\t\x12)\n\x05\x61s_of\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0ereference_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttime_zone\x18\x0b \x01(\t\x12\x18\n\x10include_archived\x18\x0c \x01(\x08\x12\x0c\n\x04peek\x18\r \x01(\x08\x12\x13\n\x0b\x61llow_stale\x18\x0e \x01(\x08\x42\x07\n\x05_hops\"\xae\x01\n\x0e\x43laimCondition\x12\x11\n\tattribute\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12.\n\nstart_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x61\x62sent\x18\x06 \x01(\x08\"\xee\x01\n\x0f\x45xploreResponse\x12%\n\x08\x65ntities\x18\x01 \x03(\x0b\x32\x13.rearview.v1.Entity\x12(\n\trelations\x18\x02 \x03(\x0b\x32\x15.rearview.v1.Relation\x12%\n\x08memories\x18\x03 \x03(\x0b\x32\x13.rearview.v1.Memory\x12/\n\nconditions\x18\x04 \x03(\x0b\x32\x1b.rearview.v1.ClaimCondition\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12\r\n\x05stale\x18\x07 \x01(\x08\"H\n\x06\x45ntity\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61liases\x18\x02 \x03(\t\x12\x0c\n\x04hops\x18\x03 \x01(\x05\x12\x11\n\tnamespace\x18\x04 \x01(\t\"\x83\x01\n\x08Relation\x12!\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x12.rearview.v1.Claim\x12\x11\n\tmemory_id\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12.\n\nevent_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampB6\n\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,13 +35,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\016io.rearview.v1P\001Z\"rearview.local/rearview/rearviewpb'
   _globals['_EXPLOREREQUEST']._serialized_start=102
-  _globals['_EXPLOREREQUEST']._serialized_end=463
-  _globals['_CLAIMCONDITION']._serialized_start=466
-  _globals['_CLAIMCONDITION']._serialized_end=640
-  _globals['_EXPLORERESPONSE']._serialized_start=643
-  _globals['_EXPLORERESPONSE']._serialized_end=866
-  _globals['_ENTITY']._serialized_start=868
-  _globals['_ENTITY']._serialized_end=940
-  _globals['_RELATION']._serialized_start=943
-  _globals['_RELATION']._serialized_end=1074
+  _globals['_EXPLOREREQUEST']._serialized_end=484
+  _globals['_CLAIMCONDITION']._serialized_start=487
+  _globals['_CLAIMCONDITION']._serialized_end=661
+  _globals['_EXPLORERESPONSE']._serialized_start=664
+  _globals['_EXPLORERESPONSE']._serialized_end=902
+  _globals['_ENTITY']._serialized_start=904
+  _globals['_ENTITY']._serialized_end=976
+  _globals['_RELATION']._serialized_start=979
+  _globals['_RELATION']._serialized_end=1110
 # @@protoc_insertion_point(module_scope)

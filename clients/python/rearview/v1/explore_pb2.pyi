@@ -35,6 +35,7 @@ class ExploreRequest(google.protobuf.message.Message):
     TIME_ZONE_FIELD_NUMBER: builtins.int
     INCLUDE_ARCHIVED_FIELD_NUMBER: builtins.int
     PEEK_FIELD_NUMBER: builtins.int
+    ALLOW_STALE_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace. One that does not exist gives nothing."""
     hops: builtins.int
@@ -50,6 +51,8 @@ class ExploreRequest(google.protobuf.message.Message):
     include_archived: builtins.bool
     """Also use the claims of archived memories."""
     peek: builtins.bool
+    """As in SearchRequest."""
+    allow_stale: builtins.bool
     """As in SearchRequest."""
     @property
     def entities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
@@ -91,9 +94,10 @@ class ExploreRequest(google.protobuf.message.Message):
         time_zone: builtins.str = ...,
         include_archived: builtins.bool = ...,
         peek: builtins.bool = ...,
+        allow_stale: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_hops", b"_hops", "as_of", b"as_of", "hops", b"hops", "reference_time", b"reference_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_hops", b"_hops", "as_of", b"as_of", "attributes", b"attributes", "conditions", b"conditions", "entities", b"entities", "hops", b"hops", "include_archived", b"include_archived", "limit", b"limit", "namespace", b"namespace", "peek", b"peek", "query", b"query", "reference_time", b"reference_time", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_hops", b"_hops", "allow_stale", b"allow_stale", "as_of", b"as_of", "attributes", b"attributes", "conditions", b"conditions", "entities", b"entities", "hops", b"hops", "include_archived", b"include_archived", "limit", b"limit", "namespace", b"namespace", "peek", b"peek", "query", b"query", "reference_time", b"reference_time", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_hops", b"_hops"]) -> typing.Literal["hops"] | None: ...
 
 global___ExploreRequest = ExploreRequest
@@ -153,8 +157,11 @@ class ExploreResponse(google.protobuf.message.Message):
     CONDITIONS_FIELD_NUMBER: builtins.int
     TRUNCATED_FIELD_NUMBER: builtins.int
     WARNINGS_FIELD_NUMBER: builtins.int
+    STALE_FIELD_NUMBER: builtins.int
     truncated: builtins.bool
     """There was more than limit, or than fits in 4 MiB."""
+    stale: builtins.bool
+    """As in SearchResponse."""
     @property
     def entities(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Entity]:
         """The entities, the nearest first."""
@@ -184,8 +191,9 @@ class ExploreResponse(google.protobuf.message.Message):
         conditions: collections.abc.Iterable[global___ClaimCondition] | None = ...,
         truncated: builtins.bool = ...,
         warnings: collections.abc.Iterable[builtins.str] | None = ...,
+        stale: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["conditions", b"conditions", "entities", b"entities", "memories", b"memories", "relations", b"relations", "truncated", b"truncated", "warnings", b"warnings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["conditions", b"conditions", "entities", b"entities", "memories", b"memories", "relations", b"relations", "stale", b"stale", "truncated", b"truncated", "warnings", b"warnings"]) -> None: ...
 
 global___ExploreResponse = ExploreResponse
 

@@ -378,6 +378,7 @@ class GetRequest(google.protobuf.message.Message):
     INCLUDE_HISTORY_FIELD_NUMBER: builtins.int
     INCLUDE_VECTOR_FIELD_NUMBER: builtins.int
     HISTORY_BEFORE_VERSION_FIELD_NUMBER: builtins.int
+    ALLOW_STALE_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The memory's namespace."""
     id: builtins.str
@@ -390,6 +391,10 @@ class GetRequest(google.protobuf.message.Message):
     """Also return its vector: the caller's own, or else the server's for the start of the text."""
     history_before_version: builtins.int
     """With include_history: only versions before this one, to go on from a truncated reply."""
+    allow_stale: builtins.bool
+    """As in SearchRequest. With include_history the call still fails, as only the database holds
+    earlier versions.
+    """
     def __init__(
         self,
         *,
@@ -399,8 +404,9 @@ class GetRequest(google.protobuf.message.Message):
         include_history: builtins.bool = ...,
         include_vector: builtins.bool = ...,
         history_before_version: builtins.int = ...,
+        allow_stale: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["history_before_version", b"history_before_version", "id", b"id", "include_history", b"include_history", "include_sources", b"include_sources", "include_vector", b"include_vector", "namespace", b"namespace"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allow_stale", b"allow_stale", "history_before_version", b"history_before_version", "id", b"id", "include_history", b"include_history", "include_sources", b"include_sources", "include_vector", b"include_vector", "namespace", b"namespace"]) -> None: ...
 
 global___GetRequest = GetRequest
 
@@ -415,8 +421,11 @@ class GetResponse(google.protobuf.message.Message):
     HISTORY_FIELD_NUMBER: builtins.int
     TRUNCATED_FIELD_NUMBER: builtins.int
     USAGE_FIELD_NUMBER: builtins.int
+    STALE_FIELD_NUMBER: builtins.int
     truncated: builtins.bool
     """Sources or history were left out, to keep the reply under 4 MiB."""
+    stale: builtins.bool
+    """As in SearchResponse."""
     @property
     def memory(self) -> rearview.v1.memory_pb2.Memory:
         """The memory."""
@@ -441,9 +450,10 @@ class GetResponse(google.protobuf.message.Message):
         history: collections.abc.Iterable[rearview.v1.memory_pb2.Memory] | None = ...,
         truncated: builtins.bool = ...,
         usage: global___Usage | None = ...,
+        stale: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["memory", b"memory", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["history", b"history", "memory", b"memory", "sources", b"sources", "truncated", b"truncated", "usage", b"usage"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["history", b"history", "memory", b"memory", "sources", b"sources", "stale", b"stale", "truncated", b"truncated", "usage", b"usage"]) -> None: ...
 
 global___GetResponse = GetResponse
 
@@ -495,6 +505,7 @@ class ListRequest(google.protobuf.message.Message):
     NEWEST_FIRST_FIELD_NUMBER: builtins.int
     INCLUDE_VECTORS_FIELD_NUMBER: builtins.int
     NEVER_RETRIEVED_FIELD_NUMBER: builtins.int
+    ALLOW_STALE_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace. One that does not exist gives an empty page."""
     page_size: builtins.int
@@ -509,6 +520,8 @@ class ListRequest(google.protobuf.message.Message):
     """Return each memory's vector."""
     never_retrieved: builtins.bool
     """Only memories that have never been retrieved: those whose Usage.use_count is 0."""
+    allow_stale: builtins.bool
+    """As in SearchRequest."""
     @property
     def filter(self) -> rearview.v1.filter_pb2.Filter:
         """Which memories to list."""
@@ -523,9 +536,10 @@ class ListRequest(google.protobuf.message.Message):
         newest_first: builtins.bool = ...,
         include_vectors: builtins.bool = ...,
         never_retrieved: builtins.bool = ...,
+        allow_stale: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["filter", b"filter"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["filter", b"filter", "include_vectors", b"include_vectors", "namespace", b"namespace", "never_retrieved", b"never_retrieved", "newest_first", b"newest_first", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allow_stale", b"allow_stale", "filter", b"filter", "include_vectors", b"include_vectors", "namespace", b"namespace", "never_retrieved", b"never_retrieved", "newest_first", b"newest_first", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
 
 global___ListRequest = ListRequest
 
@@ -539,6 +553,7 @@ class ListResponse(google.protobuf.message.Message):
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     TOTAL_SIZE_FIELD_NUMBER: builtins.int
     REVISION_FIELD_NUMBER: builtins.int
+    STALE_FIELD_NUMBER: builtins.int
     next_page_token: builtins.str
     """Empty on the last page."""
     total_size: builtins.int
@@ -547,6 +562,8 @@ class ListResponse(google.protobuf.message.Message):
     """The revision that the page shows. To keep a copy of a namespace, list it, and then Watch after
     the revision of the first page.
     """
+    stale: builtins.bool
+    """As in SearchResponse."""
     @property
     def memories(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[rearview.v1.memory_pb2.Memory]:
         """The memories."""
@@ -558,8 +575,9 @@ class ListResponse(google.protobuf.message.Message):
         next_page_token: builtins.str = ...,
         total_size: builtins.int = ...,
         revision: builtins.int = ...,
+        stale: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["memories", b"memories", "next_page_token", b"next_page_token", "revision", b"revision", "total_size", b"total_size"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["memories", b"memories", "next_page_token", b"next_page_token", "revision", b"revision", "stale", b"stale", "total_size", b"total_size"]) -> None: ...
 
 global___ListResponse = ListResponse
 

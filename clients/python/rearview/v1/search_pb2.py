@@ -28,7 +28,7 @@ from rearview.v1 import filter_pb2 as rearview_dot_v1_dot_filter__pb2
 from rearview.v1 import memory_pb2 as rearview_dot_v1_dot_memory__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rearview/v1/search.proto\x12\x0brearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/errors.proto\x1a\x18rearview/v1/filter.proto\x1a\x18rearview/v1/memory.proto\"\x9b\x03\n\rSearchRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12&\n\x07queries\x18\x03 \x03(\x0b\x32\x15.rearview.v1.SubQuery\x12#\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x13.rearview.v1.Filter\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\nmax_tokens\x18\x06 \x01(\x05\x12\x19\n\x11shared_namespaces\x18\x07 \x03(\t\x12\x32\n\x0ereference_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttime_zone\x18\t \x01(\t\x12)\n\x05\x61s_of\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07rewrite\x18\x0b \x01(\x08\x12\x0e\n\x06rerank\x18\x0c \x01(\x08\x12\x0f\n\x07\x65xplain\x18\r \x01(\x08\x12\x17\n\x0finclude_vectors\x18\x0e \x01(\x08\x12\x12\n\nsession_id\x18\x0f \x01(\t\x12\x0c\n\x04peek\x18\x10 \x01(\x08\"\x8c\x01\n\x08SubQuery\x12$\n\x04type\x18\x01 \x01(\x0e\x32\x16.rearview.v1.QueryType\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06vector\x18\x03 \x03(\x02\x12\x0e\n\x06\x65ntity\x18\x04 \x01(\t\x12\x13\n\x06weight\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04hops\x18\x06 \x01(\x05\x42\t\n\x07_weight\"\xd7\x01\n\x0eSearchResponse\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.rearview.v1.Hit\x12(\n\tconflicts\x18\x02 \x03(\x0b\x32\x15.rearview.v1.Conflict\x12\x10\n\x08warnings\x18\x03 \x03(\t\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12\x10\n\x08revision\x18\x05 \x01(\x03\x12+\n\x0bquery_dates\x18\x06 \x03(\x0b\x32\x16.rearview.v1.DateRange\x12\x17\n\x0frewritten_query\x18\x07 \x01(\t\"\x82\x01\n\x03Hit\x12#\n\x06memory\x18\x01 \x01(\x0b\x32\x13.rearview.v1.Memory\x12\r\n\x05score\x18\x02 \x01(\x01\x12$\n\x07signals\x18\x03 \x03(\x0b\x32\x13.rearview.v1.Signal\x12\x11\n\tnamespace\x18\x04 \x01(\t\x12\x0e\n\x06tokens\x18\x05 \x01(\x05\"b\n\x06Signal\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05share\x18\x02 \x01(\x01\x12\x18\n\x0bquery_index\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\traw_score\x18\x04 \x01(\x01\x42\x0e\n\x0c_query_index\"F\n\x08\x43onflict\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\t\x12%\n\x08memories\x18\x02 \x03(\x0b\x32\x13.rearview.v1.Memory\"U\n\x12\x42\x61tchSearchRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12,\n\x08searches\x18\x02 \x03(\x0b\x32\x1a.rearview.v1.SearchRequest\"F\n\x13\x42\x61tchSearchResponse\x12/\n\x07results\x18\x01 \x03(\x0b\x32\x1e.rearview.v1.BatchSearchResult\"i\n\x11\x42\x61tchSearchResult\x12-\n\x08response\x18\x01 \x01(\x0b\x32\x1b.rearview.v1.SearchResponse\x12%\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x14.rearview.v1.Failure*m\n\tQueryType\x12\x1a\n\x16QUERY_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11QUERY_TYPE_VECTOR\x10\x01\x12\x16\n\x12QUERY_TYPE_KEYWORD\x10\x02\x12\x15\n\x11QUERY_TYPE_ENTITY\x10\x03\x42\x36\n\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rearview/v1/search.proto\x12\x0brearview.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18rearview/v1/errors.proto\x1a\x18rearview/v1/filter.proto\x1a\x18rearview/v1/memory.proto\"\xb0\x03\n\rSearchRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12&\n\x07queries\x18\x03 \x03(\x0b\x32\x15.rearview.v1.SubQuery\x12#\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x13.rearview.v1.Filter\x12\r\n\x05limit\x18\x05 \x01(\x05\x12\x12\n\nmax_tokens\x18\x06 \x01(\x05\x12\x19\n\x11shared_namespaces\x18\x07 \x03(\t\x12\x32\n\x0ereference_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttime_zone\x18\t \x01(\t\x12)\n\x05\x61s_of\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07rewrite\x18\x0b \x01(\x08\x12\x0e\n\x06rerank\x18\x0c \x01(\x08\x12\x0f\n\x07\x65xplain\x18\r \x01(\x08\x12\x17\n\x0finclude_vectors\x18\x0e \x01(\x08\x12\x12\n\nsession_id\x18\x0f \x01(\t\x12\x0c\n\x04peek\x18\x10 \x01(\x08\x12\x13\n\x0b\x61llow_stale\x18\x11 \x01(\x08\"\x8c\x01\n\x08SubQuery\x12$\n\x04type\x18\x01 \x01(\x0e\x32\x16.rearview.v1.QueryType\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06vector\x18\x03 \x03(\x02\x12\x0e\n\x06\x65ntity\x18\x04 \x01(\t\x12\x13\n\x06weight\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04hops\x18\x06 \x01(\x05\x42\t\n\x07_weight\"\xe6\x01\n\x0eSearchResponse\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.rearview.v1.Hit\x12(\n\tconflicts\x18\x02 \x03(\x0b\x32\x15.rearview.v1.Conflict\x12\x10\n\x08warnings\x18\x03 \x03(\t\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12\x10\n\x08revision\x18\x05 \x01(\x03\x12+\n\x0bquery_dates\x18\x06 \x03(\x0b\x32\x16.rearview.v1.DateRange\x12\x17\n\x0frewritten_query\x18\x07 \x01(\t\x12\r\n\x05stale\x18\x08 \x01(\x08\"\x82\x01\n\x03Hit\x12#\n\x06memory\x18\x01 \x01(\x0b\x32\x13.rearview.v1.Memory\x12\r\n\x05score\x18\x02 \x01(\x01\x12$\n\x07signals\x18\x03 \x03(\x0b\x32\x13.rearview.v1.Signal\x12\x11\n\tnamespace\x18\x04 \x01(\t\x12\x0e\n\x06tokens\x18\x05 \x01(\x05\"b\n\x06Signal\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05share\x18\x02 \x01(\x01\x12\x18\n\x0bquery_index\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\traw_score\x18\x04 \x01(\x01\x42\x0e\n\x0c_query_index\"F\n\x08\x43onflict\x12\x13\n\x0b\x64\x65scription\x18\x01 \x01(\t\x12%\n\x08memories\x18\x02 \x03(\x0b\x32\x13.rearview.v1.Memory\"U\n\x12\x42\x61tchSearchRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12,\n\x08searches\x18\x02 \x03(\x0b\x32\x1a.rearview.v1.SearchRequest\"F\n\x13\x42\x61tchSearchResponse\x12/\n\x07results\x18\x01 \x03(\x0b\x32\x1e.rearview.v1.BatchSearchResult\"i\n\x11\x42\x61tchSearchResult\x12-\n\x08response\x18\x01 \x01(\x0b\x32\x1b.rearview.v1.SearchResponse\x12%\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x14.rearview.v1.Failure*m\n\tQueryType\x12\x1a\n\x16QUERY_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11QUERY_TYPE_VECTOR\x10\x01\x12\x16\n\x12QUERY_TYPE_KEYWORD\x10\x02\x12\x15\n\x11QUERY_TYPE_ENTITY\x10\x03\x42\x36\n\x0eio.rearview.v1P\x01Z\"rearview.local/rearview/rearviewpbb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,24 +36,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rearview.v1.search_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\016io.rearview.v1P\001Z\"rearview.local/rearview/rearviewpb'
-  _globals['_QUERYTYPE']._serialized_start=1498
-  _globals['_QUERYTYPE']._serialized_end=1607
+  _globals['_QUERYTYPE']._serialized_start=1534
+  _globals['_QUERYTYPE']._serialized_end=1643
   _globals['_SEARCHREQUEST']._serialized_start=153
-  _globals['_SEARCHREQUEST']._serialized_end=564
-  _globals['_SUBQUERY']._serialized_start=567
-  _globals['_SUBQUERY']._serialized_end=707
-  _globals['_SEARCHRESPONSE']._serialized_start=710
-  _globals['_SEARCHRESPONSE']._serialized_end=925
-  _globals['_HIT']._serialized_start=928
-  _globals['_HIT']._serialized_end=1058
-  _globals['_SIGNAL']._serialized_start=1060
-  _globals['_SIGNAL']._serialized_end=1158
-  _globals['_CONFLICT']._serialized_start=1160
-  _globals['_CONFLICT']._serialized_end=1230
-  _globals['_BATCHSEARCHREQUEST']._serialized_start=1232
-  _globals['_BATCHSEARCHREQUEST']._serialized_end=1317
-  _globals['_BATCHSEARCHRESPONSE']._serialized_start=1319
-  _globals['_BATCHSEARCHRESPONSE']._serialized_end=1389
-  _globals['_BATCHSEARCHRESULT']._serialized_start=1391
-  _globals['_BATCHSEARCHRESULT']._serialized_end=1496
+  _globals['_SEARCHREQUEST']._serialized_end=585
+  _globals['_SUBQUERY']._serialized_start=588
+  _globals['_SUBQUERY']._serialized_end=728
+  _globals['_SEARCHRESPONSE']._serialized_start=731
+  _globals['_SEARCHRESPONSE']._serialized_end=961
+  _globals['_HIT']._serialized_start=964
+  _globals['_HIT']._serialized_end=1094
+  _globals['_SIGNAL']._serialized_start=1096
+  _globals['_SIGNAL']._serialized_end=1194
+  _globals['_CONFLICT']._serialized_start=1196
+  _globals['_CONFLICT']._serialized_end=1266
+  _globals['_BATCHSEARCHREQUEST']._serialized_start=1268
+  _globals['_BATCHSEARCHREQUEST']._serialized_end=1353
+  _globals['_BATCHSEARCHRESPONSE']._serialized_start=1355
+  _globals['_BATCHSEARCHRESPONSE']._serialized_end=1425
+  _globals['_BATCHSEARCHRESULT']._serialized_start=1427
+  _globals['_BATCHSEARCHRESULT']._serialized_end=1532
 # @@protoc_insertion_point(module_scope)

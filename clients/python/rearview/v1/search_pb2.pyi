@@ -73,6 +73,7 @@ class SearchRequest(google.protobuf.message.Message):
     INCLUDE_VECTORS_FIELD_NUMBER: builtins.int
     SESSION_ID_FIELD_NUMBER: builtins.int
     PEEK_FIELD_NUMBER: builtins.int
+    ALLOW_STALE_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The namespace to search. One that does not exist gives no hits, and is not created."""
     query: builtins.str
@@ -108,6 +109,13 @@ class SearchRequest(google.protobuf.message.Message):
     peek: builtins.bool
     """Look without counting the hits as used, so that they go on fading, and leave no trace. For
     audits and tools.
+    """
+    allow_stale: builtins.bool
+    """In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
+    failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
+    call still fails if the node has no copy of a namespace that it names. While the database
+    answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
+    only if each of its searches sets this.
     """
     @property
     def queries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SubQuery]:
@@ -154,9 +162,10 @@ class SearchRequest(google.protobuf.message.Message):
         include_vectors: builtins.bool = ...,
         session_id: builtins.str = ...,
         peek: builtins.bool = ...,
+        allow_stale: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["as_of", b"as_of", "filter", b"filter", "reference_time", b"reference_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["as_of", b"as_of", "explain", b"explain", "filter", b"filter", "include_vectors", b"include_vectors", "limit", b"limit", "max_tokens", b"max_tokens", "namespace", b"namespace", "peek", b"peek", "queries", b"queries", "query", b"query", "reference_time", b"reference_time", "rerank", b"rerank", "rewrite", b"rewrite", "session_id", b"session_id", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allow_stale", b"allow_stale", "as_of", b"as_of", "explain", b"explain", "filter", b"filter", "include_vectors", b"include_vectors", "limit", b"limit", "max_tokens", b"max_tokens", "namespace", b"namespace", "peek", b"peek", "queries", b"queries", "query", b"query", "reference_time", b"reference_time", "rerank", b"rerank", "rewrite", b"rewrite", "session_id", b"session_id", "shared_namespaces", b"shared_namespaces", "time_zone", b"time_zone"]) -> None: ...
 
 global___SearchRequest = SearchRequest
 
@@ -221,12 +230,15 @@ class SearchResponse(google.protobuf.message.Message):
     REVISION_FIELD_NUMBER: builtins.int
     QUERY_DATES_FIELD_NUMBER: builtins.int
     REWRITTEN_QUERY_FIELD_NUMBER: builtins.int
+    STALE_FIELD_NUMBER: builtins.int
     truncated: builtins.bool
     """Hits were left out, to fit max_tokens or the 4 MiB that a stock gRPC client accepts."""
     revision: builtins.int
     """The revision of the first namespace that the search saw."""
     rewritten_query: builtins.str
     """The query that was searched, if rewrite changed it."""
+    stale: builtins.bool
+    """The reply was made from the node's own copy, as allow_stale permits, and may be out of date."""
     @property
     def hits(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Hit]:
         """The best first."""
@@ -255,8 +267,9 @@ class SearchResponse(google.protobuf.message.Message):
         revision: builtins.int = ...,
         query_dates: collections.abc.Iterable[rearview.v1.memory_pb2.DateRange] | None = ...,
         rewritten_query: builtins.str = ...,
+        stale: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["conflicts", b"conflicts", "hits", b"hits", "query_dates", b"query_dates", "revision", b"revision", "rewritten_query", b"rewritten_query", "truncated", b"truncated", "warnings", b"warnings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["conflicts", b"conflicts", "hits", b"hits", "query_dates", b"query_dates", "revision", b"revision", "rewritten_query", b"rewritten_query", "stale", b"stale", "truncated", b"truncated", "warnings", b"warnings"]) -> None: ...
 
 global___SearchResponse = SearchResponse
 

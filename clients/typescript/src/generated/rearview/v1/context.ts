@@ -48,6 +48,8 @@ export interface BuildContextRequest {
   timeZone: string;
   /** As in SearchRequest. */
   peek: boolean;
+  /** As in SearchRequest. */
+  allowStale: boolean;
 }
 
 /** The context. */
@@ -68,6 +70,8 @@ export interface BuildContextResponse {
   conflicts: Conflict[];
   /** Some of memories were left out of this reply, to keep it under 4 MiB. The text is whole. */
   truncated: boolean;
+  /** As in SearchResponse. */
+  stale: boolean;
 }
 
 /** One part of a context. */
@@ -162,6 +166,7 @@ function createBaseBuildContextRequest(): BuildContextRequest {
     referenceTime: undefined,
     timeZone: "",
     peek: false,
+    allowStale: false,
   };
 }
 
@@ -190,6 +195,9 @@ export const BuildContextRequest: MessageFns<BuildContextRequest> = {
     }
     if (message.peek !== false) {
       writer.uint32(64).bool(message.peek);
+    }
+    if (message.allowStale !== false) {
+      writer.uint32(72).bool(message.allowStale);
     }
     return writer;
   },
@@ -271,6 +279,14 @@ export const BuildContextRequest: MessageFns<BuildContextRequest> = {
             message.peek = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.allowStale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -298,6 +314,7 @@ export const BuildContextRequest: MessageFns<BuildContextRequest> = {
       : undefined;
     message.timeZone = object.timeZone ?? "";
     message.peek = object.peek ?? false;
+    message.allowStale = object.allowStale ?? false;
     return message;
   },
 };
@@ -312,6 +329,7 @@ function createBaseBuildContextResponse(): BuildContextResponse {
     warnings: [],
     conflicts: [],
     truncated: false,
+    stale: false,
   };
 }
 
@@ -340,6 +358,9 @@ export const BuildContextResponse: MessageFns<BuildContextResponse> = {
     }
     if (message.truncated !== false) {
       writer.uint32(64).bool(message.truncated);
+    }
+    if (message.stale !== false) {
+      writer.uint32(72).bool(message.stale);
     }
     return writer;
   },
@@ -421,6 +442,14 @@ export const BuildContextResponse: MessageFns<BuildContextResponse> = {
             message.truncated = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.stale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -446,6 +475,7 @@ export const BuildContextResponse: MessageFns<BuildContextResponse> = {
     message.warnings = object.warnings?.map((e) => e) || [];
     message.conflicts = object.conflicts?.map((e) => Conflict.fromPartial(e)) || [];
     message.truncated = object.truncated ?? false;
+    message.stale = object.stale ?? false;
     return message;
   },
 };

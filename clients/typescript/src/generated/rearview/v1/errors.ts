@@ -113,6 +113,12 @@ export enum ErrorReason {
   QUOTA_EXCEEDED = 27,
   /** KEY_NOT_FOUND - NOT_FOUND: there is no API key with that id. */
   KEY_NOT_FOUND = 28,
+  /**
+   * DATABASE_UNAVAILABLE - UNAVAILABLE: a node of a cluster cannot reach its PostgreSQL, or that did not answer in time. A
+   * change may or may not be stored: retry under the same idempotency key. A read may set
+   * allow_stale.
+   */
+  DATABASE_UNAVAILABLE = 29,
 }
 
 /** The error of a call over HTTP, or of one part of a call. */

@@ -49,6 +49,8 @@ export interface ExploreRequest {
   includeArchived: boolean;
   /** As in SearchRequest. */
   peek: boolean;
+  /** As in SearchRequest. */
+  allowStale: boolean;
 }
 
 /** Holds for an entity that is the subject of a claim like this. Unset fields match anything. */
@@ -85,6 +87,8 @@ export interface ExploreResponse {
   truncated: boolean;
   /** What could not be found or read, in words for a person. */
   warnings: string[];
+  /** As in SearchResponse. */
+  stale: boolean;
 }
 
 /** A node of the graph. */
@@ -128,6 +132,7 @@ function createBaseExploreRequest(): ExploreRequest {
     timeZone: "",
     includeArchived: false,
     peek: false,
+    allowStale: false,
   };
 }
 
@@ -171,6 +176,9 @@ export const ExploreRequest: MessageFns<ExploreRequest> = {
     }
     if (message.peek !== false) {
       writer.uint32(104).bool(message.peek);
+    }
+    if (message.allowStale !== false) {
+      writer.uint32(112).bool(message.allowStale);
     }
     return writer;
   },
@@ -292,6 +300,14 @@ export const ExploreRequest: MessageFns<ExploreRequest> = {
             message.peek = reader.bool();
             continue;
           }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.allowStale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -324,6 +340,7 @@ export const ExploreRequest: MessageFns<ExploreRequest> = {
     message.timeZone = object.timeZone ?? "";
     message.includeArchived = object.includeArchived ?? false;
     message.peek = object.peek ?? false;
+    message.allowStale = object.allowStale ?? false;
     return message;
   },
 };
@@ -448,7 +465,7 @@ export const ClaimCondition: MessageFns<ClaimCondition> = {
 };
 
 function createBaseExploreResponse(): ExploreResponse {
-  return { entities: [], relations: [], memories: [], conditions: [], truncated: false, warnings: [] };
+  return { entities: [], relations: [], memories: [], conditions: [], truncated: false, warnings: [], stale: false };
 }
 
 export const ExploreResponse: MessageFns<ExploreResponse> = {
@@ -470,6 +487,9 @@ export const ExploreResponse: MessageFns<ExploreResponse> = {
     }
     for (const v of message.warnings) {
       writer.uint32(50).string(v!);
+    }
+    if (message.stale !== false) {
+      writer.uint32(56).bool(message.stale);
     }
     return writer;
   },
@@ -535,6 +555,14 @@ export const ExploreResponse: MessageFns<ExploreResponse> = {
             message.warnings.push(reader.string());
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.stale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -558,6 +586,7 @@ export const ExploreResponse: MessageFns<ExploreResponse> = {
     message.conditions = object.conditions?.map((e) => ClaimCondition.fromPartial(e)) || [];
     message.truncated = object.truncated ?? false;
     message.warnings = object.warnings?.map((e) => e) || [];
+    message.stale = object.stale ?? false;
     return message;
   },
 };

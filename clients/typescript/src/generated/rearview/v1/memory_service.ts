@@ -207,6 +207,11 @@ export interface GetRequest {
   includeVector: boolean;
   /** With include_history: only versions before this one, to go on from a truncated reply. */
   historyBeforeVersion: number;
+  /**
+   * As in SearchRequest. With include_history the call still fails, as only the database holds
+   * earlier versions.
+   */
+  allowStale: boolean;
 }
 
 /** A memory. */
@@ -222,7 +227,11 @@ export interface GetResponse {
   /** Sources or history were left out, to keep the reply under 4 MiB. */
   truncated: boolean;
   /** How it has been used. Get itself is no use. */
-  usage: Usage | undefined;
+  usage:
+    | Usage
+    | undefined;
+  /** As in SearchResponse. */
+  stale: boolean;
 }
 
 /** How a memory has been used. A crash may lose the last few seconds of this. */
@@ -260,6 +269,8 @@ export interface ListRequest {
   includeVectors: boolean;
   /** Only memories that have never been retrieved: those whose Usage.use_count is 0. */
   neverRetrieved: boolean;
+  /** As in SearchRequest. */
+  allowStale: boolean;
 }
 
 /** A page of memories. */
@@ -275,6 +286,8 @@ export interface ListResponse {
    * the revision of the first page.
    */
   revision: number;
+  /** As in SearchResponse. */
+  stale: boolean;
 }
 
 /** A change to one memory. */
@@ -1167,6 +1180,7 @@ function createBaseGetRequest(): GetRequest {
     includeHistory: false,
     includeVector: false,
     historyBeforeVersion: 0,
+    allowStale: false,
   };
 }
 
@@ -1189,6 +1203,9 @@ export const GetRequest: MessageFns<GetRequest> = {
     }
     if (message.historyBeforeVersion !== 0) {
       writer.uint32(48).int64(message.historyBeforeVersion);
+    }
+    if (message.allowStale !== false) {
+      writer.uint32(56).bool(message.allowStale);
     }
     return writer;
   },
@@ -1254,6 +1271,14 @@ export const GetRequest: MessageFns<GetRequest> = {
             message.historyBeforeVersion = longToNumber(reader.int64());
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.allowStale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1277,12 +1302,13 @@ export const GetRequest: MessageFns<GetRequest> = {
     message.includeHistory = object.includeHistory ?? false;
     message.includeVector = object.includeVector ?? false;
     message.historyBeforeVersion = object.historyBeforeVersion ?? 0;
+    message.allowStale = object.allowStale ?? false;
     return message;
   },
 };
 
 function createBaseGetResponse(): GetResponse {
-  return { memory: undefined, sources: [], history: [], truncated: false, usage: undefined };
+  return { memory: undefined, sources: [], history: [], truncated: false, usage: undefined, stale: false };
 }
 
 export const GetResponse: MessageFns<GetResponse> = {
@@ -1301,6 +1327,9 @@ export const GetResponse: MessageFns<GetResponse> = {
     }
     if (message.usage !== undefined) {
       Usage.encode(message.usage, writer.uint32(42).fork()).join();
+    }
+    if (message.stale !== false) {
+      writer.uint32(48).bool(message.stale);
     }
     return writer;
   },
@@ -1358,6 +1387,14 @@ export const GetResponse: MessageFns<GetResponse> = {
             message.usage = Usage.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.stale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1382,6 +1419,7 @@ export const GetResponse: MessageFns<GetResponse> = {
     message.history = object.history?.map((e) => Memory.fromPartial(e)) || [];
     message.truncated = object.truncated ?? false;
     message.usage = (object.usage !== undefined && object.usage !== null) ? Usage.fromPartial(object.usage) : undefined;
+    message.stale = object.stale ?? false;
     return message;
   },
 };
@@ -1490,6 +1528,7 @@ function createBaseListRequest(): ListRequest {
     newestFirst: false,
     includeVectors: false,
     neverRetrieved: false,
+    allowStale: false,
   };
 }
 
@@ -1515,6 +1554,9 @@ export const ListRequest: MessageFns<ListRequest> = {
     }
     if (message.neverRetrieved !== false) {
       writer.uint32(56).bool(message.neverRetrieved);
+    }
+    if (message.allowStale !== false) {
+      writer.uint32(64).bool(message.allowStale);
     }
     return writer;
   },
@@ -1588,6 +1630,14 @@ export const ListRequest: MessageFns<ListRequest> = {
             message.neverRetrieved = reader.bool();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.allowStale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1614,12 +1664,13 @@ export const ListRequest: MessageFns<ListRequest> = {
     message.newestFirst = object.newestFirst ?? false;
     message.includeVectors = object.includeVectors ?? false;
     message.neverRetrieved = object.neverRetrieved ?? false;
+    message.allowStale = object.allowStale ?? false;
     return message;
   },
 };
 
 function createBaseListResponse(): ListResponse {
-  return { memories: [], nextPageToken: "", totalSize: 0, revision: 0 };
+  return { memories: [], nextPageToken: "", totalSize: 0, revision: 0, stale: false };
 }
 
 export const ListResponse: MessageFns<ListResponse> = {
@@ -1635,6 +1686,9 @@ export const ListResponse: MessageFns<ListResponse> = {
     }
     if (message.revision !== 0) {
       writer.uint32(32).int64(message.revision);
+    }
+    if (message.stale !== false) {
+      writer.uint32(40).bool(message.stale);
     }
     return writer;
   },
@@ -1684,6 +1738,14 @@ export const ListResponse: MessageFns<ListResponse> = {
             message.revision = longToNumber(reader.int64());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.stale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1705,6 +1767,7 @@ export const ListResponse: MessageFns<ListResponse> = {
     message.nextPageToken = object.nextPageToken ?? "";
     message.totalSize = object.totalSize ?? 0;
     message.revision = object.revision ?? 0;
+    message.stale = object.stale ?? false;
     return message;
   },
 };

@@ -93,6 +93,14 @@ export interface SearchRequest {
    * audits and tools.
    */
   peek: boolean;
+  /**
+   * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
+   * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
+   * call still fails if the node has no copy of a namespace that it names. While the database
+   * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
+   * only if each of its searches sets this.
+   */
+  allowStale: boolean;
 }
 
 /** One way of looking, and how much it counts. */
@@ -141,6 +149,8 @@ export interface SearchResponse {
   queryDates: DateRange[];
   /** The query that was searched, if rewrite changed it. */
   rewrittenQuery: string;
+  /** The reply was made from the node's own copy, as allow_stale permits, and may be out of date. */
+  stale: boolean;
 }
 
 /** One memory that was found. */
@@ -229,6 +239,7 @@ function createBaseSearchRequest(): SearchRequest {
     includeVectors: false,
     sessionId: "",
     peek: false,
+    allowStale: false,
   };
 }
 
@@ -281,6 +292,9 @@ export const SearchRequest: MessageFns<SearchRequest> = {
     }
     if (message.peek !== false) {
       writer.uint32(128).bool(message.peek);
+    }
+    if (message.allowStale !== false) {
+      writer.uint32(136).bool(message.allowStale);
     }
     return writer;
   },
@@ -426,6 +440,14 @@ export const SearchRequest: MessageFns<SearchRequest> = {
             message.peek = reader.bool();
             continue;
           }
+          case 17: {
+            if (tag !== 136) {
+              break;
+            }
+
+            message.allowStale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -463,6 +485,7 @@ export const SearchRequest: MessageFns<SearchRequest> = {
     message.includeVectors = object.includeVectors ?? false;
     message.sessionId = object.sessionId ?? "";
     message.peek = object.peek ?? false;
+    message.allowStale = object.allowStale ?? false;
     return message;
   },
 };
@@ -597,7 +620,16 @@ export const SubQuery: MessageFns<SubQuery> = {
 };
 
 function createBaseSearchResponse(): SearchResponse {
-  return { hits: [], conflicts: [], warnings: [], truncated: false, revision: 0, queryDates: [], rewrittenQuery: "" };
+  return {
+    hits: [],
+    conflicts: [],
+    warnings: [],
+    truncated: false,
+    revision: 0,
+    queryDates: [],
+    rewrittenQuery: "",
+    stale: false,
+  };
 }
 
 export const SearchResponse: MessageFns<SearchResponse> = {
@@ -622,6 +654,9 @@ export const SearchResponse: MessageFns<SearchResponse> = {
     }
     if (message.rewrittenQuery !== "") {
       writer.uint32(58).string(message.rewrittenQuery);
+    }
+    if (message.stale !== false) {
+      writer.uint32(64).bool(message.stale);
     }
     return writer;
   },
@@ -695,6 +730,14 @@ export const SearchResponse: MessageFns<SearchResponse> = {
             message.rewrittenQuery = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.stale = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -719,6 +762,7 @@ export const SearchResponse: MessageFns<SearchResponse> = {
     message.revision = object.revision ?? 0;
     message.queryDates = object.queryDates?.map((e) => DateRange.fromPartial(e)) || [];
     message.rewrittenQuery = object.rewrittenQuery ?? "";
+    message.stale = object.stale ?? false;
     return message;
   },
 };

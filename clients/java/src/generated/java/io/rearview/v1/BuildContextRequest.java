@@ -368,6 +368,21 @@ private static final long serialVersionUID = 0L;
     return peek_;
   }
 
+  public static final int ALLOW_STALE_FIELD_NUMBER = 9;
+  private boolean allowStale_ = false;
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool allow_stale = 9;</code>
+   * @return The allowStale.
+   */
+  @java.lang.Override
+  public boolean getAllowStale() {
+    return allowStale_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -406,6 +421,9 @@ private static final long serialVersionUID = 0L;
     if (peek_ != false) {
       output.writeBool(8, peek_);
     }
+    if (allowStale_ != false) {
+      output.writeBool(9, allowStale_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -441,6 +459,10 @@ private static final long serialVersionUID = 0L;
     if (peek_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(8, peek_);
+    }
+    if (allowStale_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(9, allowStale_);
     }
     return size;
   }
@@ -485,6 +507,8 @@ private static final long serialVersionUID = 0L;
         .equals(other.getTimeZone())) return false;
     if (getPeek()
         != other.getPeek()) return false;
+    if (getAllowStale()
+        != other.getAllowStale()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -517,6 +541,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + PEEK_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getPeek());
+    hash = (37 * hash) + ALLOW_STALE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getAllowStale());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -671,6 +698,7 @@ private static final long serialVersionUID = 0L;
       }
       timeZone_ = "";
       peek_ = false;
+      allowStale_ = false;
       return this;
     }
 
@@ -733,6 +761,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000080) != 0)) {
         result.peek_ = peek_;
       }
+      if (((from_bitField0_ & 0x00000100) != 0)) {
+        result.allowStale_ = allowStale_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -786,6 +817,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getPeek() != false) {
         setPeek(other.getPeek());
+      }
+      if (other.getAllowStale() != false) {
+        setAllowStale(other.getAllowStale());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -853,6 +887,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000080;
               break;
             } // case 64
+            case 72: {
+              allowStale_ = input.readBool();
+              bitField0_ |= 0x00000100;
+              break;
+            } // case 72
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1624,6 +1663,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearPeek() {
       bitField0_ = (bitField0_ & ~0x00000080);
       peek_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean allowStale_ ;
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 9;</code>
+     * @return The allowStale.
+     */
+    @java.lang.Override
+    public boolean getAllowStale() {
+      return allowStale_;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 9;</code>
+     * @param value The allowStale to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAllowStale(boolean value) {
+
+      allowStale_ = value;
+      bitField0_ |= 0x00000100;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 9;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearAllowStale() {
+      bitField0_ = (bitField0_ & ~0x00000100);
+      allowStale_ = false;
       onChanged();
       return this;
     }

@@ -177,4 +177,14 @@ public interface BuildContextRequestOrBuilder extends
    * @return The peek.
    */
   boolean getPeek();
+
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool allow_stale = 9;</code>
+   * @return The allowStale.
+   */
+  boolean getAllowStale();
 }

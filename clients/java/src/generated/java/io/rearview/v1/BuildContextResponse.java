@@ -386,6 +386,21 @@ private static final long serialVersionUID = 0L;
     return truncated_;
   }
 
+  public static final int STALE_FIELD_NUMBER = 9;
+  private boolean stale_ = false;
+  /**
+   * <pre>
+   * As in SearchResponse.
+   * </pre>
+   *
+   * <code>bool stale = 9;</code>
+   * @return The stale.
+   */
+  @java.lang.Override
+  public boolean getStale() {
+    return stale_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -423,6 +438,9 @@ private static final long serialVersionUID = 0L;
     }
     if (truncated_ != false) {
       output.writeBool(8, truncated_);
+    }
+    if (stale_ != false) {
+      output.writeBool(9, stale_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -478,6 +496,10 @@ private static final long serialVersionUID = 0L;
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(8, truncated_);
     }
+    if (stale_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(9, stale_);
+    }
     return size;
   }
   @java.lang.Override
@@ -518,6 +540,8 @@ private static final long serialVersionUID = 0L;
         .equals(other.getConflictsList())) return false;
     if (getTruncated()
         != other.getTruncated()) return false;
+    if (getStale()
+        != other.getStale()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -554,6 +578,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + TRUNCATED_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getTruncated());
+    hash = (37 * hash) + STALE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getStale());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -716,6 +743,7 @@ private static final long serialVersionUID = 0L;
       }
       bitField0_ = (bitField0_ & ~0x00000040);
       truncated_ = false;
+      stale_ = false;
       return this;
     }
 
@@ -795,6 +823,9 @@ private static final long serialVersionUID = 0L;
       }
       if (((from_bitField0_ & 0x00000080) != 0)) {
         result.truncated_ = truncated_;
+      }
+      if (((from_bitField0_ & 0x00000100) != 0)) {
+        result.stale_ = stale_;
       }
     }
 
@@ -912,6 +943,9 @@ private static final long serialVersionUID = 0L;
       if (other.getTruncated() != false) {
         setTruncated(other.getTruncated());
       }
+      if (other.getStale() != false) {
+        setStale(other.getStale());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -1000,6 +1034,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000080;
               break;
             } // case 64
+            case 72: {
+              stale_ = input.readBool();
+              bitField0_ |= 0x00000100;
+              break;
+            } // case 72
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -2302,6 +2341,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearTruncated() {
       bitField0_ = (bitField0_ & ~0x00000080);
       truncated_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean stale_ ;
+    /**
+     * <pre>
+     * As in SearchResponse.
+     * </pre>
+     *
+     * <code>bool stale = 9;</code>
+     * @return The stale.
+     */
+    @java.lang.Override
+    public boolean getStale() {
+      return stale_;
+    }
+    /**
+     * <pre>
+     * As in SearchResponse.
+     * </pre>
+     *
+     * <code>bool stale = 9;</code>
+     * @param value The stale to set.
+     * @return This builder for chaining.
+     */
+    public Builder setStale(boolean value) {
+
+      stale_ = value;
+      bitField0_ |= 0x00000100;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in SearchResponse.
+     * </pre>
+     *
+     * <code>bool stale = 9;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearStale() {
+      bitField0_ = (bitField0_ & ~0x00000100);
+      stale_ = false;
       onChanged();
       return this;
     }

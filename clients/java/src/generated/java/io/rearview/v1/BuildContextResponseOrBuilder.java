@@ -232,4 +232,14 @@ public interface BuildContextResponseOrBuilder extends
    * @return The truncated.
    */
   boolean getTruncated();
+
+  /**
+   * <pre>
+   * As in SearchResponse.
+   * </pre>
+   *
+   * <code>bool stale = 9;</code>
+   * @return The stale.
+   */
+  boolean getStale();
 }

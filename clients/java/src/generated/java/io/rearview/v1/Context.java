@@ -68,43 +68,44 @@ public final class Context extends com.google.protobuf.GeneratedFile {
       "\n\031rearview/v1/context.proto\022\013rearview.v1" +
       "\032\037google/protobuf/timestamp.proto\032\030rearv" +
       "iew/v1/memory.proto\032\030rearview/v1/search." +
-      "proto\"\317\001\n\023BuildContextRequest\022\021\n\tnamespa" +
+      "proto\"\344\001\n\023BuildContextRequest\022\021\n\tnamespa" +
       "ce\030\001 \001(\t\022\022\n\nsession_id\030\002 \001(\t\022\r\n\005query\030\003 " +
       "\001(\t\022\022\n\nmax_tokens\030\004 \001(\005\022\031\n\021shared_namesp" +
       "aces\030\005 \003(\t\0222\n\016reference_time\030\006 \001(\0132\032.goo" +
       "gle.protobuf.Timestamp\022\021\n\ttime_zone\030\007 \001(" +
-      "\t\022\014\n\004peek\030\010 \001(\010\"\364\001\n\024BuildContextResponse" +
-      "\022\014\n\004text\030\001 \001(\t\022\016\n\006tokens\030\002 \001(\005\022\022\n\nmax_to" +
-      "kens\030\003 \001(\005\022-\n\010sections\030\004 \003(\0132\033.rearview." +
-      "v1.ContextSection\022,\n\010memories\030\005 \003(\0132\032.re" +
-      "arview.v1.ContextMemory\022\020\n\010warnings\030\006 \003(" +
-      "\t\022(\n\tconflicts\030\007 \003(\0132\025.rearview.v1.Confl" +
-      "ict\022\021\n\ttruncated\030\010 \001(\010\"\202\001\n\016ContextSectio" +
-      "n\022&\n\004kind\030\001 \001(\0162\030.rearview.v1.SectionKin" +
-      "d\022\014\n\004text\030\002 \001(\t\022\016\n\006tokens\030\003 \001(\005\022\025\n\romitt" +
-      "ed_count\030\004 \001(\005\022\023\n\013omitted_ids\030\005 \003(\t\"\243\001\n\r" +
-      "ContextMemory\022#\n\006memory\030\001 \001(\0132\023.rearview" +
-      ".v1.Memory\022\021\n\tnamespace\030\002 \001(\t\022)\n\007section" +
-      "\030\003 \001(\0162\030.rearview.v1.SectionKind\022\016\n\006numb" +
-      "er\030\004 \001(\005\022\022\n\nconfidence\030\005 \001(\001\022\013\n\003cut\030\006 \001(" +
-      "\010\"\377\001\n\013ChatRequest\022\021\n\tnamespace\030\001 \001(\t\022\022\n\n" +
-      "session_id\030\002 \001(\t\022\014\n\004text\030\003 \001(\t\022\017\n\007speake" +
-      "r\030\004 \001(\t\022\026\n\016assistant_name\030\005 \001(\t\022\024\n\014instr" +
-      "uctions\030\006 \001(\t\022\032\n\022max_context_tokens\030\007 \001(" +
-      "\005\022\031\n\021max_answer_tokens\030\010 \001(\005\022\031\n\021shared_n" +
-      "amespaces\030\t \003(\t\022\021\n\ttime_zone\030\n \001(\t\022\027\n\017id" +
-      "empotency_key\030\013 \001(\t\"\267\001\n\014ChatResponse\022\014\n\004" +
-      "text\030\001 \001(\t\022-\n\tcitations\030\002 \003(\0132\032.rearview" +
-      ".v1.ContextMemory\022\022\n\nsession_id\030\003 \001(\t\022\024\n" +
-      "\014user_turn_id\030\004 \001(\t\022\031\n\021assistant_turn_id" +
-      "\030\005 \001(\t\022\023\n\013tokens_used\030\006 \001(\003\022\020\n\010warnings\030" +
-      "\007 \003(\t*\310\001\n\013SectionKind\022\034\n\030SECTION_KIND_UN" +
-      "SPECIFIED\020\000\022\025\n\021SECTION_KIND_CORE\020\001\022\030\n\024SE" +
-      "CTION_KIND_SUMMARY\020\002\022\026\n\022SECTION_KIND_TUR" +
-      "NS\020\003\022\031\n\025SECTION_KIND_ENTITIES\020\004\022\031\n\025SECTI" +
-      "ON_KIND_MEMORIES\020\005\022\034\n\030SECTION_KIND_EXPER" +
-      "IENCES\020\006B6\n\016io.rearview.v1P\001Z\"rearview.l" +
-      "ocal/rearview/rearviewpbb\006proto3"
+      "\t\022\014\n\004peek\030\010 \001(\010\022\023\n\013allow_stale\030\t \001(\010\"\203\002\n" +
+      "\024BuildContextResponse\022\014\n\004text\030\001 \001(\t\022\016\n\006t" +
+      "okens\030\002 \001(\005\022\022\n\nmax_tokens\030\003 \001(\005\022-\n\010secti" +
+      "ons\030\004 \003(\0132\033.rearview.v1.ContextSection\022," +
+      "\n\010memories\030\005 \003(\0132\032.rearview.v1.ContextMe" +
+      "mory\022\020\n\010warnings\030\006 \003(\t\022(\n\tconflicts\030\007 \003(" +
+      "\0132\025.rearview.v1.Conflict\022\021\n\ttruncated\030\010 " +
+      "\001(\010\022\r\n\005stale\030\t \001(\010\"\202\001\n\016ContextSection\022&\n" +
+      "\004kind\030\001 \001(\0162\030.rearview.v1.SectionKind\022\014\n" +
+      "\004text\030\002 \001(\t\022\016\n\006tokens\030\003 \001(\005\022\025\n\romitted_c" +
+      "ount\030\004 \001(\005\022\023\n\013omitted_ids\030\005 \003(\t\"\243\001\n\rCont" +
+      "extMemory\022#\n\006memory\030\001 \001(\0132\023.rearview.v1." +
+      "Memory\022\021\n\tnamespace\030\002 \001(\t\022)\n\007section\030\003 \001" +
+      "(\0162\030.rearview.v1.SectionKind\022\016\n\006number\030\004" +
+      " \001(\005\022\022\n\nconfidence\030\005 \001(\001\022\013\n\003cut\030\006 \001(\010\"\377\001" +
+      "\n\013ChatRequest\022\021\n\tnamespace\030\001 \001(\t\022\022\n\nsess" +
+      "ion_id\030\002 \001(\t\022\014\n\004text\030\003 \001(\t\022\017\n\007speaker\030\004 " +
+      "\001(\t\022\026\n\016assistant_name\030\005 \001(\t\022\024\n\014instructi" +
+      "ons\030\006 \001(\t\022\032\n\022max_context_tokens\030\007 \001(\005\022\031\n" +
+      "\021max_answer_tokens\030\010 \001(\005\022\031\n\021shared_names" +
+      "paces\030\t \003(\t\022\021\n\ttime_zone\030\n \001(\t\022\027\n\017idempo" +
+      "tency_key\030\013 \001(\t\"\267\001\n\014ChatResponse\022\014\n\004text" +
+      "\030\001 \001(\t\022-\n\tcitations\030\002 \003(\0132\032.rearview.v1." +
+      "ContextMemory\022\022\n\nsession_id\030\003 \001(\t\022\024\n\014use" +
+      "r_turn_id\030\004 \001(\t\022\031\n\021assistant_turn_id\030\005 \001" +
+      "(\t\022\023\n\013tokens_used\030\006 \001(\003\022\020\n\010warnings\030\007 \003(" +
+      "\t*\310\001\n\013SectionKind\022\034\n\030SECTION_KIND_UNSPEC" +
+      "IFIED\020\000\022\025\n\021SECTION_KIND_CORE\020\001\022\030\n\024SECTIO" +
+      "N_KIND_SUMMARY\020\002\022\026\n\022SECTION_KIND_TURNS\020\003" +
+      "\022\031\n\025SECTION_KIND_ENTITIES\020\004\022\031\n\025SECTION_K" +
+      "IND_MEMORIES\020\005\022\034\n\030SECTION_KIND_EXPERIENC" +
+      "ES\020\006B6\n\016io.rearview.v1P\001Z\"rearview.local" +
+      "/rearview/rearviewpbb\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -118,13 +119,13 @@ public final class Context extends com.google.protobuf.GeneratedFile {
     internal_static_rearview_v1_BuildContextRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_BuildContextRequest_descriptor,
-        new java.lang.String[] { "Namespace", "SessionId", "Query", "MaxTokens", "SharedNamespaces", "ReferenceTime", "TimeZone", "Peek", });
+        new java.lang.String[] { "Namespace", "SessionId", "Query", "MaxTokens", "SharedNamespaces", "ReferenceTime", "TimeZone", "Peek", "AllowStale", });
     internal_static_rearview_v1_BuildContextResponse_descriptor =
       getDescriptor().getMessageType(1);
     internal_static_rearview_v1_BuildContextResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_BuildContextResponse_descriptor,
-        new java.lang.String[] { "Text", "Tokens", "MaxTokens", "Sections", "Memories", "Warnings", "Conflicts", "Truncated", });
+        new java.lang.String[] { "Text", "Tokens", "MaxTokens", "Sections", "Memories", "Warnings", "Conflicts", "Truncated", "Stale", });
     internal_static_rearview_v1_ContextSection_descriptor =
       getDescriptor().getMessageType(2);
     internal_static_rearview_v1_ContextSection_fieldAccessorTable = new

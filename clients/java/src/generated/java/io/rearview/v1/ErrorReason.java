@@ -265,6 +265,16 @@ public enum ErrorReason
    * <code>ERROR_REASON_KEY_NOT_FOUND = 28;</code>
    */
   ERROR_REASON_KEY_NOT_FOUND(28),
+  /**
+   * <pre>
+   * UNAVAILABLE: a node of a cluster cannot reach its PostgreSQL, or that did not answer in time. A
+   * change may or may not be stored: retry under the same idempotency key. A read may set
+   * allow_stale.
+   * </pre>
+   *
+   * <code>ERROR_REASON_DATABASE_UNAVAILABLE = 29;</code>
+   */
+  ERROR_REASON_DATABASE_UNAVAILABLE(29),
   UNRECOGNIZED(-1),
   ;
 
@@ -522,6 +532,16 @@ public enum ErrorReason
    * <code>ERROR_REASON_KEY_NOT_FOUND = 28;</code>
    */
   public static final int ERROR_REASON_KEY_NOT_FOUND_VALUE = 28;
+  /**
+   * <pre>
+   * UNAVAILABLE: a node of a cluster cannot reach its PostgreSQL, or that did not answer in time. A
+   * change may or may not be stored: retry under the same idempotency key. A read may set
+   * allow_stale.
+   * </pre>
+   *
+   * <code>ERROR_REASON_DATABASE_UNAVAILABLE = 29;</code>
+   */
+  public static final int ERROR_REASON_DATABASE_UNAVAILABLE_VALUE = 29;
 
 
   public final int getNumber() {
@@ -577,6 +597,7 @@ public enum ErrorReason
       case 26: return ERROR_REASON_RATE_LIMITED;
       case 27: return ERROR_REASON_QUOTA_EXCEEDED;
       case 28: return ERROR_REASON_KEY_NOT_FOUND;
+      case 29: return ERROR_REASON_DATABASE_UNAVAILABLE;
       default: return null;
     }
   }

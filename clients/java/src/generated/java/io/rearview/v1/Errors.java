@@ -43,8 +43,8 @@ public final class Errors extends com.google.protobuf.GeneratedFile {
       "\n\030rearview/v1/errors.proto\022\013rearview.v1\"" +
       "u\n\007Failure\022\014\n\004code\030\001 \001(\005\022\016\n\006reason\030\002 \001(\t" +
       "\022\017\n\007message\030\003 \001(\t\022\r\n\005field\030\004 \001(\t\022\032\n\rretr" +
-      "y_seconds\030\005 \001(\001H\000\210\001\001B\020\n\016_retry_seconds*\353" +
-      "\007\n\013ErrorReason\022\034\n\030ERROR_REASON_UNSPECIFI" +
+      "y_seconds\030\005 \001(\001H\000\210\001\001B\020\n\016_retry_seconds*\222" +
+      "\010\n\013ErrorReason\022\034\n\030ERROR_REASON_UNSPECIFI" +
       "ED\020\000\022\036\n\032ERROR_REASON_INVALID_FIELD\020\001\022\037\n\033" +
       "ERROR_REASON_LIMIT_EXCEEDED\020\002\022#\n\037ERROR_R" +
       "EASON_DIMENSION_MISMATCH\020\003\022\"\n\036ERROR_REAS" +
@@ -69,8 +69,9 @@ public final class Errors extends com.google.protobuf.GeneratedFile {
       "ERROR_REASON_ACCESS_DENIED\020\031\022\035\n\031ERROR_RE" +
       "ASON_RATE_LIMITED\020\032\022\037\n\033ERROR_REASON_QUOT" +
       "A_EXCEEDED\020\033\022\036\n\032ERROR_REASON_KEY_NOT_FOU" +
-      "ND\020\034B6\n\016io.rearview.v1P\001Z\"rearview.local" +
-      "/rearview/rearviewpbb\006proto3"
+      "ND\020\034\022%\n!ERROR_REASON_DATABASE_UNAVAILABL" +
+      "E\020\035B6\n\016io.rearview.v1P\001Z\"rearview.local/" +
+      "rearview/rearviewpbb\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,

@@ -62,7 +62,7 @@ public final class Explore extends com.google.protobuf.GeneratedFile {
     java.lang.String[] descriptorData = {
       "\n\031rearview/v1/explore.proto\022\013rearview.v1" +
       "\032\037google/protobuf/timestamp.proto\032\030rearv" +
-      "iew/v1/memory.proto\"\351\002\n\016ExploreRequest\022\021" +
+      "iew/v1/memory.proto\"\376\002\n\016ExploreRequest\022\021" +
       "\n\tnamespace\030\001 \001(\t\022\020\n\010entities\030\002 \003(\t\022\021\n\004h" +
       "ops\030\003 \001(\005H\000\210\001\001\022\022\n\nattributes\030\004 \003(\t\022/\n\nco" +
       "nditions\030\005 \003(\0132\033.rearview.v1.ClaimCondit" +
@@ -71,24 +71,25 @@ public final class Explore extends com.google.protobuf.GeneratedFile {
       "ogle.protobuf.Timestamp\0222\n\016reference_tim" +
       "e\030\n \001(\0132\032.google.protobuf.Timestamp\022\021\n\tt" +
       "ime_zone\030\013 \001(\t\022\030\n\020include_archived\030\014 \001(\010" +
-      "\022\014\n\004peek\030\r \001(\010B\007\n\005_hops\"\256\001\n\016ClaimConditi" +
-      "on\022\021\n\tattribute\030\001 \001(\t\022\r\n\005value\030\002 \001(\t\022\014\n\004" +
-      "text\030\003 \001(\t\022.\n\nstart_time\030\004 \001(\0132\032.google." +
-      "protobuf.Timestamp\022,\n\010end_time\030\005 \001(\0132\032.g" +
-      "oogle.protobuf.Timestamp\022\016\n\006absent\030\006 \001(\010" +
-      "\"\337\001\n\017ExploreResponse\022%\n\010entities\030\001 \003(\0132\023" +
-      ".rearview.v1.Entity\022(\n\trelations\030\002 \003(\0132\025" +
-      ".rearview.v1.Relation\022%\n\010memories\030\003 \003(\0132" +
-      "\023.rearview.v1.Memory\022/\n\nconditions\030\004 \003(\013" +
-      "2\033.rearview.v1.ClaimCondition\022\021\n\ttruncat" +
-      "ed\030\005 \001(\010\022\020\n\010warnings\030\006 \003(\t\"H\n\006Entity\022\014\n\004" +
-      "name\030\001 \001(\t\022\017\n\007aliases\030\002 \003(\t\022\014\n\004hops\030\003 \001(" +
-      "\005\022\021\n\tnamespace\030\004 \001(\t\"\203\001\n\010Relation\022!\n\005cla" +
-      "im\030\001 \001(\0132\022.rearview.v1.Claim\022\021\n\tmemory_i" +
-      "d\030\002 \001(\t\022\021\n\tnamespace\030\003 \001(\t\022.\n\nevent_time" +
-      "\030\004 \001(\0132\032.google.protobuf.TimestampB6\n\016io" +
-      ".rearview.v1P\001Z\"rearview.local/rearview/" +
-      "rearviewpbb\006proto3"
+      "\022\014\n\004peek\030\r \001(\010\022\023\n\013allow_stale\030\016 \001(\010B\007\n\005_" +
+      "hops\"\256\001\n\016ClaimCondition\022\021\n\tattribute\030\001 \001" +
+      "(\t\022\r\n\005value\030\002 \001(\t\022\014\n\004text\030\003 \001(\t\022.\n\nstart" +
+      "_time\030\004 \001(\0132\032.google.protobuf.Timestamp\022" +
+      ",\n\010end_time\030\005 \001(\0132\032.google.protobuf.Time" +
+      "stamp\022\016\n\006absent\030\006 \001(\010\"\356\001\n\017ExploreRespons" +
+      "e\022%\n\010entities\030\001 \003(\0132\023.rearview.v1.Entity" +
+      "\022(\n\trelations\030\002 \003(\0132\025.rearview.v1.Relati" +
+      "on\022%\n\010memories\030\003 \003(\0132\023.rearview.v1.Memor" +
+      "y\022/\n\nconditions\030\004 \003(\0132\033.rearview.v1.Clai" +
+      "mCondition\022\021\n\ttruncated\030\005 \001(\010\022\020\n\010warning" +
+      "s\030\006 \003(\t\022\r\n\005stale\030\007 \001(\010\"H\n\006Entity\022\014\n\004name" +
+      "\030\001 \001(\t\022\017\n\007aliases\030\002 \003(\t\022\014\n\004hops\030\003 \001(\005\022\021\n" +
+      "\tnamespace\030\004 \001(\t\"\203\001\n\010Relation\022!\n\005claim\030\001" +
+      " \001(\0132\022.rearview.v1.Claim\022\021\n\tmemory_id\030\002 " +
+      "\001(\t\022\021\n\tnamespace\030\003 \001(\t\022.\n\nevent_time\030\004 \001" +
+      "(\0132\032.google.protobuf.TimestampB6\n\016io.rea" +
+      "rview.v1P\001Z\"rearview.local/rearview/rear" +
+      "viewpbb\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -101,7 +102,7 @@ public final class Explore extends com.google.protobuf.GeneratedFile {
     internal_static_rearview_v1_ExploreRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_ExploreRequest_descriptor,
-        new java.lang.String[] { "Namespace", "Entities", "Hops", "Attributes", "Conditions", "Query", "Limit", "SharedNamespaces", "AsOf", "ReferenceTime", "TimeZone", "IncludeArchived", "Peek", });
+        new java.lang.String[] { "Namespace", "Entities", "Hops", "Attributes", "Conditions", "Query", "Limit", "SharedNamespaces", "AsOf", "ReferenceTime", "TimeZone", "IncludeArchived", "Peek", "AllowStale", });
     internal_static_rearview_v1_ClaimCondition_descriptor =
       getDescriptor().getMessageType(1);
     internal_static_rearview_v1_ClaimCondition_fieldAccessorTable = new
@@ -113,7 +114,7 @@ public final class Explore extends com.google.protobuf.GeneratedFile {
     internal_static_rearview_v1_ExploreResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_ExploreResponse_descriptor,
-        new java.lang.String[] { "Entities", "Relations", "Memories", "Conditions", "Truncated", "Warnings", });
+        new java.lang.String[] { "Entities", "Relations", "Memories", "Conditions", "Truncated", "Warnings", "Stale", });
     internal_static_rearview_v1_Entity_descriptor =
       getDescriptor().getMessageType(3);
     internal_static_rearview_v1_Entity_fieldAccessorTable = new

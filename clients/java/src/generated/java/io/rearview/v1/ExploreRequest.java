@@ -575,6 +575,21 @@ private static final long serialVersionUID = 0L;
     return peek_;
   }
 
+  public static final int ALLOW_STALE_FIELD_NUMBER = 14;
+  private boolean allowStale_ = false;
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool allow_stale = 14;</code>
+   * @return The allowStale.
+   */
+  @java.lang.Override
+  public boolean getAllowStale() {
+    return allowStale_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -627,6 +642,9 @@ private static final long serialVersionUID = 0L;
     }
     if (peek_ != false) {
       output.writeBool(13, peek_);
+    }
+    if (allowStale_ != false) {
+      output.writeBool(14, allowStale_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -698,6 +716,10 @@ private static final long serialVersionUID = 0L;
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(13, peek_);
     }
+    if (allowStale_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(14, allowStale_);
+    }
     return size;
   }
   @java.lang.Override
@@ -757,6 +779,8 @@ private static final long serialVersionUID = 0L;
         != other.getIncludeArchived()) return false;
     if (getPeek()
         != other.getPeek()) return false;
+    if (getAllowStale()
+        != other.getAllowStale()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -810,6 +834,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + PEEK_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getPeek());
+    hash = (37 * hash) + ALLOW_STALE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getAllowStale());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -984,6 +1011,7 @@ private static final long serialVersionUID = 0L;
       timeZone_ = "";
       includeArchived_ = false;
       peek_ = false;
+      allowStale_ = false;
       return this;
     }
 
@@ -1076,6 +1104,9 @@ private static final long serialVersionUID = 0L;
       }
       if (((from_bitField0_ & 0x00001000) != 0)) {
         result.peek_ = peek_;
+      }
+      if (((from_bitField0_ & 0x00002000) != 0)) {
+        result.allowStale_ = allowStale_;
       }
       result.bitField0_ |= to_bitField0_;
     }
@@ -1181,6 +1212,9 @@ private static final long serialVersionUID = 0L;
       if (other.getPeek() != false) {
         setPeek(other.getPeek());
       }
+      if (other.getAllowStale() != false) {
+        setAllowStale(other.getAllowStale());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -1282,6 +1316,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00001000;
               break;
             } // case 104
+            case 112: {
+              allowStale_ = input.readBool();
+              bitField0_ |= 0x00002000;
+              break;
+            } // case 112
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -2821,6 +2860,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearPeek() {
       bitField0_ = (bitField0_ & ~0x00001000);
       peek_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean allowStale_ ;
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 14;</code>
+     * @return The allowStale.
+     */
+    @java.lang.Override
+    public boolean getAllowStale() {
+      return allowStale_;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 14;</code>
+     * @param value The allowStale to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAllowStale(boolean value) {
+
+      allowStale_ = value;
+      bitField0_ |= 0x00002000;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 14;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearAllowStale() {
+      bitField0_ = (bitField0_ & ~0x00002000);
+      allowStale_ = false;
       onChanged();
       return this;
     }

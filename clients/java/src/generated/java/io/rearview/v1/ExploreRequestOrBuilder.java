@@ -341,4 +341,14 @@ public interface ExploreRequestOrBuilder extends
    * @return The peek.
    */
   boolean getPeek();
+
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool allow_stale = 14;</code>
+   * @return The allowStale.
+   */
+  boolean getAllowStale();
 }

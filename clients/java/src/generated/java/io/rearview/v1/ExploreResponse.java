@@ -370,6 +370,21 @@ private static final long serialVersionUID = 0L;
     return warnings_.getByteString(index);
   }
 
+  public static final int STALE_FIELD_NUMBER = 7;
+  private boolean stale_ = false;
+  /**
+   * <pre>
+   * As in SearchResponse.
+   * </pre>
+   *
+   * <code>bool stale = 7;</code>
+   * @return The stale.
+   */
+  @java.lang.Override
+  public boolean getStale() {
+    return stale_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -401,6 +416,9 @@ private static final long serialVersionUID = 0L;
     }
     for (int i = 0; i < warnings_.size(); i++) {
       com.google.protobuf.GeneratedMessage.writeString(output, 6, warnings_.getRaw(i));
+    }
+    if (stale_ != false) {
+      output.writeBool(7, stale_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -454,6 +472,10 @@ private static final long serialVersionUID = 0L;
       size += dataSize;
       size += 1 * getWarningsList().size();
     }
+    if (stale_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(7, stale_);
+    }
     return size;
   }
   @java.lang.Override
@@ -490,6 +512,8 @@ private static final long serialVersionUID = 0L;
         != other.getTruncated()) return false;
     if (!getWarningsList()
         .equals(other.getWarningsList())) return false;
+    if (getStale()
+        != other.getStale()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -524,6 +548,9 @@ private static final long serialVersionUID = 0L;
       hash = (37 * hash) + WARNINGS_FIELD_NUMBER;
       hash = (53 * hash) + getWarningsList().hashCode();
     }
+    hash = (37 * hash) + STALE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getStale());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -690,6 +717,7 @@ private static final long serialVersionUID = 0L;
       truncated_ = false;
       warnings_ =
           com.google.protobuf.LazyStringArrayList.emptyList();
+      stale_ = false;
       return this;
     }
 
@@ -769,6 +797,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000020) != 0)) {
         warnings_.makeImmutable();
         result.warnings_ = warnings_;
+      }
+      if (((from_bitField0_ & 0x00000040) != 0)) {
+        result.stale_ = stale_;
       }
     }
 
@@ -901,6 +932,9 @@ private static final long serialVersionUID = 0L;
         }
         onChanged();
       }
+      if (other.getStale() != false) {
+        setStale(other.getStale());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -987,6 +1021,11 @@ private static final long serialVersionUID = 0L;
               warnings_.add(input.readStringRequireUtf8());
               break;
             } // case 50
+            case 56: {
+              stale_ = input.readBool();
+              bitField0_ |= 0x00000040;
+              break;
+            } // case 56
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -2415,6 +2454,50 @@ private static final long serialVersionUID = 0L;
       ensureWarningsIsMutable();
       warnings_.add(value);
       bitField0_ |= 0x00000020;
+      onChanged();
+      return this;
+    }
+
+    private boolean stale_ ;
+    /**
+     * <pre>
+     * As in SearchResponse.
+     * </pre>
+     *
+     * <code>bool stale = 7;</code>
+     * @return The stale.
+     */
+    @java.lang.Override
+    public boolean getStale() {
+      return stale_;
+    }
+    /**
+     * <pre>
+     * As in SearchResponse.
+     * </pre>
+     *
+     * <code>bool stale = 7;</code>
+     * @param value The stale to set.
+     * @return This builder for chaining.
+     */
+    public Builder setStale(boolean value) {
+
+      stale_ = value;
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in SearchResponse.
+     * </pre>
+     *
+     * <code>bool stale = 7;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearStale() {
+      bitField0_ = (bitField0_ & ~0x00000040);
+      stale_ = false;
       onChanged();
       return this;
     }

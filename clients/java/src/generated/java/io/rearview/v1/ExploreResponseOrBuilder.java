@@ -236,4 +236,14 @@ public interface ExploreResponseOrBuilder extends
    */
   com.google.protobuf.ByteString
       getWarningsBytes(int index);
+
+  /**
+   * <pre>
+   * As in SearchResponse.
+   * </pre>
+   *
+   * <code>bool stale = 7;</code>
+   * @return The stale.
+   */
+  boolean getStale();
 }

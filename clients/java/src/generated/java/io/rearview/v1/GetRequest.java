@@ -208,6 +208,22 @@ private static final long serialVersionUID = 0L;
     return historyBeforeVersion_;
   }
 
+  public static final int ALLOW_STALE_FIELD_NUMBER = 7;
+  private boolean allowStale_ = false;
+  /**
+   * <pre>
+   * As in SearchRequest. With include_history the call still fails, as only the database holds
+   * earlier versions.
+   * </pre>
+   *
+   * <code>bool allow_stale = 7;</code>
+   * @return The allowStale.
+   */
+  @java.lang.Override
+  public boolean getAllowStale() {
+    return allowStale_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -240,6 +256,9 @@ private static final long serialVersionUID = 0L;
     if (historyBeforeVersion_ != 0L) {
       output.writeInt64(6, historyBeforeVersion_);
     }
+    if (allowStale_ != false) {
+      output.writeBool(7, allowStale_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -265,6 +284,10 @@ private static final long serialVersionUID = 0L;
     if (historyBeforeVersion_ != 0L) {
       size += com.google.protobuf.CodedOutputStream
         .computeInt64Size(6, historyBeforeVersion_);
+    }
+    if (allowStale_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(7, allowStale_);
     }
     return size;
   }
@@ -302,6 +325,8 @@ private static final long serialVersionUID = 0L;
         != other.getIncludeVector()) return false;
     if (getHistoryBeforeVersion()
         != other.getHistoryBeforeVersion()) return false;
+    if (getAllowStale()
+        != other.getAllowStale()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -329,6 +354,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + HISTORY_BEFORE_VERSION_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashLong(
         getHistoryBeforeVersion());
+    hash = (37 * hash) + ALLOW_STALE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getAllowStale());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -470,6 +498,7 @@ private static final long serialVersionUID = 0L;
       includeHistory_ = false;
       includeVector_ = false;
       historyBeforeVersion_ = 0L;
+      allowStale_ = false;
       return this;
     }
 
@@ -521,6 +550,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000020) != 0)) {
         result.historyBeforeVersion_ = historyBeforeVersion_;
       }
+      if (((from_bitField0_ & 0x00000040) != 0)) {
+        result.allowStale_ = allowStale_;
+      }
     }
 
     @java.lang.Override
@@ -556,6 +588,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getHistoryBeforeVersion() != 0L) {
         setHistoryBeforeVersion(other.getHistoryBeforeVersion());
+      }
+      if (other.getAllowStale() != false) {
+        setAllowStale(other.getAllowStale());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -611,6 +646,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000020;
               break;
             } // case 48
+            case 56: {
+              allowStale_ = input.readBool();
+              bitField0_ |= 0x00000040;
+              break;
+            } // case 56
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -984,6 +1024,53 @@ private static final long serialVersionUID = 0L;
     public Builder clearHistoryBeforeVersion() {
       bitField0_ = (bitField0_ & ~0x00000020);
       historyBeforeVersion_ = 0L;
+      onChanged();
+      return this;
+    }
+
+    private boolean allowStale_ ;
+    /**
+     * <pre>
+     * As in SearchRequest. With include_history the call still fails, as only the database holds
+     * earlier versions.
+     * </pre>
+     *
+     * <code>bool allow_stale = 7;</code>
+     * @return The allowStale.
+     */
+    @java.lang.Override
+    public boolean getAllowStale() {
+      return allowStale_;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest. With include_history the call still fails, as only the database holds
+     * earlier versions.
+     * </pre>
+     *
+     * <code>bool allow_stale = 7;</code>
+     * @param value The allowStale to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAllowStale(boolean value) {
+
+      allowStale_ = value;
+      bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest. With include_history the call still fails, as only the database holds
+     * earlier versions.
+     * </pre>
+     *
+     * <code>bool allow_stale = 7;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearAllowStale() {
+      bitField0_ = (bitField0_ & ~0x00000040);
+      allowStale_ = false;
       onChanged();
       return this;
     }

@@ -89,4 +89,15 @@ public interface GetRequestOrBuilder extends
    * @return The historyBeforeVersion.
    */
   long getHistoryBeforeVersion();
+
+  /**
+   * <pre>
+   * As in SearchRequest. With include_history the call still fails, as only the database holds
+   * earlier versions.
+   * </pre>
+   *
+   * <code>bool allow_stale = 7;</code>
+   * @return The allowStale.
+   */
+  boolean getAllowStale();
 }

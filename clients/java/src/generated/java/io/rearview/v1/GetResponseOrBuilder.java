@@ -161,4 +161,14 @@ public interface GetResponseOrBuilder extends
    * <code>.rearview.v1.Usage usage = 5;</code>
    */
   io.rearview.v1.UsageOrBuilder getUsageOrBuilder();
+
+  /**
+   * <pre>
+   * As in SearchResponse.
+   * </pre>
+   *
+   * <code>bool stale = 6;</code>
+   * @return The stale.
+   */
+  boolean getStale();
 }

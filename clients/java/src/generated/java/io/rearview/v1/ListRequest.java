@@ -248,6 +248,21 @@ private static final long serialVersionUID = 0L;
     return neverRetrieved_;
   }
 
+  public static final int ALLOW_STALE_FIELD_NUMBER = 8;
+  private boolean allowStale_ = false;
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool allow_stale = 8;</code>
+   * @return The allowStale.
+   */
+  @java.lang.Override
+  public boolean getAllowStale() {
+    return allowStale_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -283,6 +298,9 @@ private static final long serialVersionUID = 0L;
     if (neverRetrieved_ != false) {
       output.writeBool(7, neverRetrieved_);
     }
+    if (allowStale_ != false) {
+      output.writeBool(8, allowStale_);
+    }
     getUnknownFields().writeTo(output);
   }
   private int computeSerializedSize_0() {
@@ -312,6 +330,10 @@ private static final long serialVersionUID = 0L;
     if (neverRetrieved_ != false) {
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(7, neverRetrieved_);
+    }
+    if (allowStale_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(8, allowStale_);
     }
     return size;
   }
@@ -354,6 +376,8 @@ private static final long serialVersionUID = 0L;
         != other.getIncludeVectors()) return false;
     if (getNeverRetrieved()
         != other.getNeverRetrieved()) return false;
+    if (getAllowStale()
+        != other.getAllowStale()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -384,6 +408,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + NEVER_RETRIEVED_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getNeverRetrieved());
+    hash = (37 * hash) + ALLOW_STALE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getAllowStale());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -536,6 +563,7 @@ private static final long serialVersionUID = 0L;
       newestFirst_ = false;
       includeVectors_ = false;
       neverRetrieved_ = false;
+      allowStale_ = false;
       return this;
     }
 
@@ -594,6 +622,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00000040) != 0)) {
         result.neverRetrieved_ = neverRetrieved_;
       }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.allowStale_ = allowStale_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -633,6 +664,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getNeverRetrieved() != false) {
         setNeverRetrieved(other.getNeverRetrieved());
+      }
+      if (other.getAllowStale() != false) {
+        setAllowStale(other.getAllowStale());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -695,6 +729,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000040;
               break;
             } // case 56
+            case 64: {
+              allowStale_ = input.readBool();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 64
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -1226,6 +1265,50 @@ private static final long serialVersionUID = 0L;
     public Builder clearNeverRetrieved() {
       bitField0_ = (bitField0_ & ~0x00000040);
       neverRetrieved_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean allowStale_ ;
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 8;</code>
+     * @return The allowStale.
+     */
+    @java.lang.Override
+    public boolean getAllowStale() {
+      return allowStale_;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 8;</code>
+     * @param value The allowStale to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAllowStale(boolean value) {
+
+      allowStale_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * As in SearchRequest.
+     * </pre>
+     *
+     * <code>bool allow_stale = 8;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearAllowStale() {
+      bitField0_ = (bitField0_ & ~0x00000080);
+      allowStale_ = false;
       onChanged();
       return this;
     }

@@ -117,4 +117,14 @@ public interface ListRequestOrBuilder extends
    * @return The neverRetrieved.
    */
   boolean getNeverRetrieved();
+
+  /**
+   * <pre>
+   * As in SearchRequest.
+   * </pre>
+   *
+   * <code>bool allow_stale = 8;</code>
+   * @return The allowStale.
+   */
+  boolean getAllowStale();
 }

@@ -94,4 +94,14 @@ public interface ListResponseOrBuilder extends
    * @return The revision.
    */
   long getRevision();
+
+  /**
+   * <pre>
+   * As in SearchResponse.
+   * </pre>
+   *
+   * <code>bool stale = 5;</code>
+   * @return The stale.
+   */
+  boolean getStale();
 }

@@ -160,75 +160,77 @@ public final class MemoryServiceOuterClass extends com.google.protobuf.Generated
       "\n\010warnings\030\002 \003(\t\"<\n\rGetJobRequest\022\021\n\tnam" +
       "espace\030\001 \001(\t\022\n\n\002id\030\002 \001(\t\022\014\n\004wait\030\003 \001(\010\"/" +
       "\n\016GetJobResponse\022\035\n\003job\030\001 \001(\0132\020.rearview" +
-      ".v1.Job\"\225\001\n\nGetRequest\022\021\n\tnamespace\030\001 \001(" +
+      ".v1.Job\"\252\001\n\nGetRequest\022\021\n\tnamespace\030\001 \001(" +
       "\t\022\n\n\002id\030\002 \001(\t\022\027\n\017include_sources\030\003 \001(\010\022\027" +
       "\n\017include_history\030\004 \001(\010\022\026\n\016include_vecto" +
-      "r\030\005 \001(\010\022\036\n\026history_before_version\030\006 \001(\003\"" +
-      "\264\001\n\013GetResponse\022#\n\006memory\030\001 \001(\0132\023.rearvi" +
-      "ew.v1.Memory\022$\n\007sources\030\002 \003(\0132\023.rearview" +
-      ".v1.Memory\022$\n\007history\030\003 \003(\0132\023.rearview.v" +
-      "1.Memory\022\021\n\ttruncated\030\004 \001(\010\022!\n\005usage\030\005 \001" +
-      "(\0132\022.rearview.v1.Usage\"\217\001\n\005Usage\022\021\n\tuse_" +
-      "count\030\001 \001(\003\0221\n\rlast_use_time\030\002 \001(\0132\032.goo" +
-      "gle.protobuf.Timestamp\022\016\n\006weight\030\003 \001(\001\0220" +
-      "\n\014archive_time\030\004 \001(\0132\032.google.protobuf.T" +
-      "imestamp\"\264\001\n\013ListRequest\022\021\n\tnamespace\030\001 " +
-      "\001(\t\022#\n\006filter\030\002 \001(\0132\023.rearview.v1.Filter" +
-      "\022\021\n\tpage_size\030\003 \001(\005\022\022\n\npage_token\030\004 \001(\t\022" +
-      "\024\n\014newest_first\030\005 \001(\010\022\027\n\017include_vectors" +
-      "\030\006 \001(\010\022\027\n\017never_retrieved\030\007 \001(\010\"t\n\014ListR" +
-      "esponse\022%\n\010memories\030\001 \003(\0132\023.rearview.v1." +
-      "Memory\022\027\n\017next_page_token\030\002 \001(\t\022\022\n\ntotal" +
-      "_size\030\003 \001(\005\022\020\n\010revision\030\004 \001(\003\"\253\001\n\rUpdate" +
-      "Request\022\021\n\tnamespace\030\001 \001(\t\022#\n\006memory\030\002 \001" +
-      "(\0132\023.rearview.v1.Memory\022/\n\013update_mask\030\003" +
-      " \001(\0132\032.google.protobuf.FieldMask\022\030\n\020expe" +
-      "cted_version\030\004 \001(\003\022\027\n\017idempotency_key\030\005 " +
-      "\001(\t\"Y\n\016UpdateResponse\022#\n\006memory\030\001 \001(\0132\023." +
-      "rearview.v1.Memory\022\020\n\010revision\030\002 \001(\003\022\020\n\010" +
-      "warnings\030\003 \003(\t\"|\n\rDeleteRequest\022\021\n\tnames" +
-      "pace\030\001 \001(\t\022\013\n\003ids\030\002 \003(\t\022#\n\006filter\030\003 \001(\0132" +
-      "\023.rearview.v1.Filter\022\027\n\017idempotency_key\030" +
-      "\004 \001(\t\022\r\n\005purge\030\005 \001(\010\"X\n\016DeleteResponse\022\025" +
-      "\n\rdeleted_count\030\001 \001(\005\022\020\n\010revision\030\002 \001(\003\022" +
-      "\035\n\025derived_deleted_count\030\003 \001(\005\"Z\n\017Feedba" +
-      "ckRequest\022\021\n\tnamespace\030\001 \001(\t\022\n\n\002id\030\002 \001(\t" +
-      "\022\017\n\007helpful\030\003 \001(\010\022\027\n\017idempotency_key\030\004 \001" +
-      "(\t\"j\n\020FeedbackResponse\022\024\n\014success_rate\030\001" +
-      " \001(\001\022\025\n\rhelpful_count\030\002 \001(\005\022\027\n\017unhelpful" +
-      "_count\030\003 \001(\005\022\020\n\010revision\030\004 \001(\003*\200\001\n\007Outco" +
-      "me\022\027\n\023OUTCOME_UNSPECIFIED\020\000\022\022\n\016OUTCOME_S" +
-      "TORED\020\001\022\024\n\020OUTCOME_REPLACED\020\002\022\025\n\021OUTCOME" +
-      "_DUPLICATE\020\003\022\033\n\027OUTCOME_BELOW_THRESHOLD\020" +
-      "\0042\277\010\n\rMemoryService\022>\n\005Write\022\031.rearview." +
-      "v1.WriteRequest\032\032.rearview.v1.WriteRespo" +
-      "nse\022H\n\013WriteStream\022\031.rearview.v1.WriteRe" +
-      "quest\032\032.rearview.v1.WriteResponse(\0010\001\022F\n" +
-      "\006Search\022\032.rearview.v1.SearchRequest\032\033.re" +
-      "arview.v1.SearchResponse\"\003\220\002\001\022U\n\013BatchSe" +
-      "arch\022\037.rearview.v1.BatchSearchRequest\032 ." +
-      "rearview.v1.BatchSearchResponse\"\003\220\002\001\022D\n\007" +
-      "Reflect\022\033.rearview.v1.ReflectRequest\032\034.r" +
-      "earview.v1.ReflectResponse\022F\n\006GetJob\022\032.r" +
-      "earview.v1.GetJobRequest\032\033.rearview.v1.G" +
-      "etJobResponse\"\003\220\002\001\022=\n\003Get\022\027.rearview.v1." +
-      "GetRequest\032\030.rearview.v1.GetResponse\"\003\220\002" +
-      "\001\022@\n\004List\022\030.rearview.v1.ListRequest\032\031.re" +
-      "arview.v1.ListResponse\"\003\220\002\001\022A\n\006Update\022\032." +
-      "rearview.v1.UpdateRequest\032\033.rearview.v1." +
-      "UpdateResponse\022A\n\006Delete\022\032.rearview.v1.D" +
-      "eleteRequest\032\033.rearview.v1.DeleteRespons" +
-      "e\022G\n\010Feedback\022\034.rearview.v1.FeedbackRequ" +
-      "est\032\035.rearview.v1.FeedbackResponse\022X\n\014Bu" +
-      "ildContext\022 .rearview.v1.BuildContextReq" +
-      "uest\032!.rearview.v1.BuildContextResponse\"" +
-      "\003\220\002\001\022;\n\004Chat\022\030.rearview.v1.ChatRequest\032\031" +
-      ".rearview.v1.ChatResponse\022I\n\007Explore\022\033.r" +
-      "earview.v1.ExploreRequest\032\034.rearview.v1." +
-      "ExploreResponse\"\003\220\002\001\022E\n\005Watch\022\031.rearview" +
-      ".v1.WatchRequest\032\032.rearview.v1.WatchResp" +
-      "onse\"\003\220\002\0010\001B6\n\016io.rearview.v1P\001Z\"rearvie" +
-      "w.local/rearview/rearviewpbb\006proto3"
+      "r\030\005 \001(\010\022\036\n\026history_before_version\030\006 \001(\003\022" +
+      "\023\n\013allow_stale\030\007 \001(\010\"\303\001\n\013GetResponse\022#\n\006" +
+      "memory\030\001 \001(\0132\023.rearview.v1.Memory\022$\n\007sou" +
+      "rces\030\002 \003(\0132\023.rearview.v1.Memory\022$\n\007histo" +
+      "ry\030\003 \003(\0132\023.rearview.v1.Memory\022\021\n\ttruncat" +
+      "ed\030\004 \001(\010\022!\n\005usage\030\005 \001(\0132\022.rearview.v1.Us" +
+      "age\022\r\n\005stale\030\006 \001(\010\"\217\001\n\005Usage\022\021\n\tuse_coun" +
+      "t\030\001 \001(\003\0221\n\rlast_use_time\030\002 \001(\0132\032.google." +
+      "protobuf.Timestamp\022\016\n\006weight\030\003 \001(\001\0220\n\014ar" +
+      "chive_time\030\004 \001(\0132\032.google.protobuf.Times" +
+      "tamp\"\311\001\n\013ListRequest\022\021\n\tnamespace\030\001 \001(\t\022" +
+      "#\n\006filter\030\002 \001(\0132\023.rearview.v1.Filter\022\021\n\t" +
+      "page_size\030\003 \001(\005\022\022\n\npage_token\030\004 \001(\t\022\024\n\014n" +
+      "ewest_first\030\005 \001(\010\022\027\n\017include_vectors\030\006 \001" +
+      "(\010\022\027\n\017never_retrieved\030\007 \001(\010\022\023\n\013allow_sta" +
+      "le\030\010 \001(\010\"\203\001\n\014ListResponse\022%\n\010memories\030\001 " +
+      "\003(\0132\023.rearview.v1.Memory\022\027\n\017next_page_to" +
+      "ken\030\002 \001(\t\022\022\n\ntotal_size\030\003 \001(\005\022\020\n\010revisio" +
+      "n\030\004 \001(\003\022\r\n\005stale\030\005 \001(\010\"\253\001\n\rUpdateRequest" +
+      "\022\021\n\tnamespace\030\001 \001(\t\022#\n\006memory\030\002 \001(\0132\023.re" +
+      "arview.v1.Memory\022/\n\013update_mask\030\003 \001(\0132\032." +
+      "google.protobuf.FieldMask\022\030\n\020expected_ve" +
+      "rsion\030\004 \001(\003\022\027\n\017idempotency_key\030\005 \001(\t\"Y\n\016" +
+      "UpdateResponse\022#\n\006memory\030\001 \001(\0132\023.rearvie" +
+      "w.v1.Memory\022\020\n\010revision\030\002 \001(\003\022\020\n\010warning" +
+      "s\030\003 \003(\t\"|\n\rDeleteRequest\022\021\n\tnamespace\030\001 " +
+      "\001(\t\022\013\n\003ids\030\002 \003(\t\022#\n\006filter\030\003 \001(\0132\023.rearv" +
+      "iew.v1.Filter\022\027\n\017idempotency_key\030\004 \001(\t\022\r" +
+      "\n\005purge\030\005 \001(\010\"X\n\016DeleteResponse\022\025\n\rdelet" +
+      "ed_count\030\001 \001(\005\022\020\n\010revision\030\002 \001(\003\022\035\n\025deri" +
+      "ved_deleted_count\030\003 \001(\005\"Z\n\017FeedbackReque" +
+      "st\022\021\n\tnamespace\030\001 \001(\t\022\n\n\002id\030\002 \001(\t\022\017\n\007hel" +
+      "pful\030\003 \001(\010\022\027\n\017idempotency_key\030\004 \001(\t\"j\n\020F" +
+      "eedbackResponse\022\024\n\014success_rate\030\001 \001(\001\022\025\n" +
+      "\rhelpful_count\030\002 \001(\005\022\027\n\017unhelpful_count\030" +
+      "\003 \001(\005\022\020\n\010revision\030\004 \001(\003*\200\001\n\007Outcome\022\027\n\023O" +
+      "UTCOME_UNSPECIFIED\020\000\022\022\n\016OUTCOME_STORED\020\001" +
+      "\022\024\n\020OUTCOME_REPLACED\020\002\022\025\n\021OUTCOME_DUPLIC" +
+      "ATE\020\003\022\033\n\027OUTCOME_BELOW_THRESHOLD\020\0042\277\010\n\rM" +
+      "emoryService\022>\n\005Write\022\031.rearview.v1.Writ" +
+      "eRequest\032\032.rearview.v1.WriteResponse\022H\n\013" +
+      "WriteStream\022\031.rearview.v1.WriteRequest\032\032" +
+      ".rearview.v1.WriteResponse(\0010\001\022F\n\006Search" +
+      "\022\032.rearview.v1.SearchRequest\032\033.rearview." +
+      "v1.SearchResponse\"\003\220\002\001\022U\n\013BatchSearch\022\037." +
+      "rearview.v1.BatchSearchRequest\032 .rearvie" +
+      "w.v1.BatchSearchResponse\"\003\220\002\001\022D\n\007Reflect" +
+      "\022\033.rearview.v1.ReflectRequest\032\034.rearview" +
+      ".v1.ReflectResponse\022F\n\006GetJob\022\032.rearview" +
+      ".v1.GetJobRequest\032\033.rearview.v1.GetJobRe" +
+      "sponse\"\003\220\002\001\022=\n\003Get\022\027.rearview.v1.GetRequ" +
+      "est\032\030.rearview.v1.GetResponse\"\003\220\002\001\022@\n\004Li" +
+      "st\022\030.rearview.v1.ListRequest\032\031.rearview." +
+      "v1.ListResponse\"\003\220\002\001\022A\n\006Update\022\032.rearvie" +
+      "w.v1.UpdateRequest\032\033.rearview.v1.UpdateR" +
+      "esponse\022A\n\006Delete\022\032.rearview.v1.DeleteRe" +
+      "quest\032\033.rearview.v1.DeleteResponse\022G\n\010Fe" +
+      "edback\022\034.rearview.v1.FeedbackRequest\032\035.r" +
+      "earview.v1.FeedbackResponse\022X\n\014BuildCont" +
+      "ext\022 .rearview.v1.BuildContextRequest\032!." +
+      "rearview.v1.BuildContextResponse\"\003\220\002\001\022;\n" +
+      "\004Chat\022\030.rearview.v1.ChatRequest\032\031.rearvi" +
+      "ew.v1.ChatResponse\022I\n\007Explore\022\033.rearview" +
+      ".v1.ExploreRequest\032\034.rearview.v1.Explore" +
+      "Response\"\003\220\002\001\022E\n\005Watch\022\031.rearview.v1.Wat" +
+      "chRequest\032\032.rearview.v1.WatchResponse\"\003\220" +
+      "\002\0010\001B6\n\016io.rearview.v1P\001Z\"rearview.local" +
+      "/rearview/rearviewpbb\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -296,13 +298,13 @@ public final class MemoryServiceOuterClass extends com.google.protobuf.Generated
     internal_static_rearview_v1_GetRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_GetRequest_descriptor,
-        new java.lang.String[] { "Namespace", "Id", "IncludeSources", "IncludeHistory", "IncludeVector", "HistoryBeforeVersion", });
+        new java.lang.String[] { "Namespace", "Id", "IncludeSources", "IncludeHistory", "IncludeVector", "HistoryBeforeVersion", "AllowStale", });
     internal_static_rearview_v1_GetResponse_descriptor =
       getDescriptor().getMessageType(9);
     internal_static_rearview_v1_GetResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_GetResponse_descriptor,
-        new java.lang.String[] { "Memory", "Sources", "History", "Truncated", "Usage", });
+        new java.lang.String[] { "Memory", "Sources", "History", "Truncated", "Usage", "Stale", });
     internal_static_rearview_v1_Usage_descriptor =
       getDescriptor().getMessageType(10);
     internal_static_rearview_v1_Usage_fieldAccessorTable = new
@@ -314,13 +316,13 @@ public final class MemoryServiceOuterClass extends com.google.protobuf.Generated
     internal_static_rearview_v1_ListRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_ListRequest_descriptor,
-        new java.lang.String[] { "Namespace", "Filter", "PageSize", "PageToken", "NewestFirst", "IncludeVectors", "NeverRetrieved", });
+        new java.lang.String[] { "Namespace", "Filter", "PageSize", "PageToken", "NewestFirst", "IncludeVectors", "NeverRetrieved", "AllowStale", });
     internal_static_rearview_v1_ListResponse_descriptor =
       getDescriptor().getMessageType(12);
     internal_static_rearview_v1_ListResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_ListResponse_descriptor,
-        new java.lang.String[] { "Memories", "NextPageToken", "TotalSize", "Revision", });
+        new java.lang.String[] { "Memories", "NextPageToken", "TotalSize", "Revision", "Stale", });
     internal_static_rearview_v1_UpdateRequest_descriptor =
       getDescriptor().getMessageType(13);
     internal_static_rearview_v1_UpdateRequest_fieldAccessorTable = new

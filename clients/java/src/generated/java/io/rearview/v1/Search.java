@@ -83,7 +83,7 @@ public final class Search extends com.google.protobuf.GeneratedFile {
       "\n\030rearview/v1/search.proto\022\013rearview.v1\032" +
       "\037google/protobuf/timestamp.proto\032\030rearvi" +
       "ew/v1/errors.proto\032\030rearview/v1/filter.p" +
-      "roto\032\030rearview/v1/memory.proto\"\233\003\n\rSearc" +
+      "roto\032\030rearview/v1/memory.proto\"\260\003\n\rSearc" +
       "hRequest\022\021\n\tnamespace\030\001 \001(\t\022\r\n\005query\030\002 \001" +
       "(\t\022&\n\007queries\030\003 \003(\0132\025.rearview.v1.SubQue" +
       "ry\022#\n\006filter\030\004 \001(\0132\023.rearview.v1.Filter\022" +
@@ -94,34 +94,35 @@ public final class Search extends com.google.protobuf.GeneratedFile {
       "tobuf.Timestamp\022\017\n\007rewrite\030\013 \001(\010\022\016\n\006rera" +
       "nk\030\014 \001(\010\022\017\n\007explain\030\r \001(\010\022\027\n\017include_vec" +
       "tors\030\016 \001(\010\022\022\n\nsession_id\030\017 \001(\t\022\014\n\004peek\030\020" +
-      " \001(\010\"\214\001\n\010SubQuery\022$\n\004type\030\001 \001(\0162\026.rearvi" +
-      "ew.v1.QueryType\022\014\n\004text\030\002 \001(\t\022\016\n\006vector\030" +
-      "\003 \003(\002\022\016\n\006entity\030\004 \001(\t\022\023\n\006weight\030\005 \001(\001H\000\210" +
-      "\001\001\022\014\n\004hops\030\006 \001(\005B\t\n\007_weight\"\327\001\n\016SearchRe" +
-      "sponse\022\036\n\004hits\030\001 \003(\0132\020.rearview.v1.Hit\022(" +
-      "\n\tconflicts\030\002 \003(\0132\025.rearview.v1.Conflict" +
-      "\022\020\n\010warnings\030\003 \003(\t\022\021\n\ttruncated\030\004 \001(\010\022\020\n" +
-      "\010revision\030\005 \001(\003\022+\n\013query_dates\030\006 \003(\0132\026.r" +
-      "earview.v1.DateRange\022\027\n\017rewritten_query\030" +
-      "\007 \001(\t\"\202\001\n\003Hit\022#\n\006memory\030\001 \001(\0132\023.rearview" +
-      ".v1.Memory\022\r\n\005score\030\002 \001(\001\022$\n\007signals\030\003 \003" +
-      "(\0132\023.rearview.v1.Signal\022\021\n\tnamespace\030\004 \001" +
-      "(\t\022\016\n\006tokens\030\005 \001(\005\"b\n\006Signal\022\014\n\004name\030\001 \001" +
-      "(\t\022\r\n\005share\030\002 \001(\001\022\030\n\013query_index\030\003 \001(\005H\000" +
-      "\210\001\001\022\021\n\traw_score\030\004 \001(\001B\016\n\014_query_index\"F" +
-      "\n\010Conflict\022\023\n\013description\030\001 \001(\t\022%\n\010memor" +
-      "ies\030\002 \003(\0132\023.rearview.v1.Memory\"U\n\022BatchS" +
-      "earchRequest\022\021\n\tnamespace\030\001 \001(\t\022,\n\010searc" +
-      "hes\030\002 \003(\0132\032.rearview.v1.SearchRequest\"F\n" +
-      "\023BatchSearchResponse\022/\n\007results\030\001 \003(\0132\036." +
-      "rearview.v1.BatchSearchResult\"i\n\021BatchSe" +
-      "archResult\022-\n\010response\030\001 \001(\0132\033.rearview." +
-      "v1.SearchResponse\022%\n\007failure\030\002 \001(\0132\024.rea" +
-      "rview.v1.Failure*m\n\tQueryType\022\032\n\026QUERY_T" +
-      "YPE_UNSPECIFIED\020\000\022\025\n\021QUERY_TYPE_VECTOR\020\001" +
-      "\022\026\n\022QUERY_TYPE_KEYWORD\020\002\022\025\n\021QUERY_TYPE_E" +
-      "NTITY\020\003B6\n\016io.rearview.v1P\001Z\"rearview.lo" +
-      "cal/rearview/rearviewpbb\006proto3"
+      " \001(\010\022\023\n\013allow_stale\030\021 \001(\010\"\214\001\n\010SubQuery\022$" +
+      "\n\004type\030\001 \001(\0162\026.rearview.v1.QueryType\022\014\n\004" +
+      "text\030\002 \001(\t\022\016\n\006vector\030\003 \003(\002\022\016\n\006entity\030\004 \001" +
+      "(\t\022\023\n\006weight\030\005 \001(\001H\000\210\001\001\022\014\n\004hops\030\006 \001(\005B\t\n" +
+      "\007_weight\"\346\001\n\016SearchResponse\022\036\n\004hits\030\001 \003(" +
+      "\0132\020.rearview.v1.Hit\022(\n\tconflicts\030\002 \003(\0132\025" +
+      ".rearview.v1.Conflict\022\020\n\010warnings\030\003 \003(\t\022" +
+      "\021\n\ttruncated\030\004 \001(\010\022\020\n\010revision\030\005 \001(\003\022+\n\013" +
+      "query_dates\030\006 \003(\0132\026.rearview.v1.DateRang" +
+      "e\022\027\n\017rewritten_query\030\007 \001(\t\022\r\n\005stale\030\010 \001(" +
+      "\010\"\202\001\n\003Hit\022#\n\006memory\030\001 \001(\0132\023.rearview.v1." +
+      "Memory\022\r\n\005score\030\002 \001(\001\022$\n\007signals\030\003 \003(\0132\023" +
+      ".rearview.v1.Signal\022\021\n\tnamespace\030\004 \001(\t\022\016" +
+      "\n\006tokens\030\005 \001(\005\"b\n\006Signal\022\014\n\004name\030\001 \001(\t\022\r" +
+      "\n\005share\030\002 \001(\001\022\030\n\013query_index\030\003 \001(\005H\000\210\001\001\022" +
+      "\021\n\traw_score\030\004 \001(\001B\016\n\014_query_index\"F\n\010Co" +
+      "nflict\022\023\n\013description\030\001 \001(\t\022%\n\010memories\030" +
+      "\002 \003(\0132\023.rearview.v1.Memory\"U\n\022BatchSearc" +
+      "hRequest\022\021\n\tnamespace\030\001 \001(\t\022,\n\010searches\030" +
+      "\002 \003(\0132\032.rearview.v1.SearchRequest\"F\n\023Bat" +
+      "chSearchResponse\022/\n\007results\030\001 \003(\0132\036.rear" +
+      "view.v1.BatchSearchResult\"i\n\021BatchSearch" +
+      "Result\022-\n\010response\030\001 \001(\0132\033.rearview.v1.S" +
+      "earchResponse\022%\n\007failure\030\002 \001(\0132\024.rearvie" +
+      "w.v1.Failure*m\n\tQueryType\022\032\n\026QUERY_TYPE_" +
+      "UNSPECIFIED\020\000\022\025\n\021QUERY_TYPE_VECTOR\020\001\022\026\n\022" +
+      "QUERY_TYPE_KEYWORD\020\002\022\025\n\021QUERY_TYPE_ENTIT" +
+      "Y\020\003B6\n\016io.rearview.v1P\001Z\"rearview.local/" +
+      "rearview/rearviewpbb\006proto3"
     };
     descriptor = com.google.protobuf.Descriptors.FileDescriptor
       .internalBuildGeneratedFileFrom(descriptorData,
@@ -136,7 +137,7 @@ public final class Search extends com.google.protobuf.GeneratedFile {
     internal_static_rearview_v1_SearchRequest_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_SearchRequest_descriptor,
-        new java.lang.String[] { "Namespace", "Query", "Queries", "Filter", "Limit", "MaxTokens", "SharedNamespaces", "ReferenceTime", "TimeZone", "AsOf", "Rewrite", "Rerank", "Explain", "IncludeVectors", "SessionId", "Peek", });
+        new java.lang.String[] { "Namespace", "Query", "Queries", "Filter", "Limit", "MaxTokens", "SharedNamespaces", "ReferenceTime", "TimeZone", "AsOf", "Rewrite", "Rerank", "Explain", "IncludeVectors", "SessionId", "Peek", "AllowStale", });
     internal_static_rearview_v1_SubQuery_descriptor =
       getDescriptor().getMessageType(1);
     internal_static_rearview_v1_SubQuery_fieldAccessorTable = new
@@ -148,7 +149,7 @@ public final class Search extends com.google.protobuf.GeneratedFile {
     internal_static_rearview_v1_SearchResponse_fieldAccessorTable = new
       com.google.protobuf.GeneratedMessage.FieldAccessorTable(
         internal_static_rearview_v1_SearchResponse_descriptor,
-        new java.lang.String[] { "Hits", "Conflicts", "Warnings", "Truncated", "Revision", "QueryDates", "RewrittenQuery", });
+        new java.lang.String[] { "Hits", "Conflicts", "Warnings", "Truncated", "Revision", "QueryDates", "RewrittenQuery", "Stale", });
     internal_static_rearview_v1_Hit_descriptor =
       getDescriptor().getMessageType(3);
     internal_static_rearview_v1_Hit_fieldAccessorTable = new

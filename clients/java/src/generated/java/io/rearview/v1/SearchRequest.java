@@ -602,6 +602,25 @@ private static final long serialVersionUID = 0L;
     return peek_;
   }
 
+  public static final int ALLOW_STALE_FIELD_NUMBER = 17;
+  private boolean allowStale_ = false;
+  /**
+   * <pre>
+   * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
+   * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
+   * call still fails if the node has no copy of a namespace that it names. While the database
+   * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
+   * only if each of its searches sets this.
+   * </pre>
+   *
+   * <code>bool allow_stale = 17;</code>
+   * @return The allowStale.
+   */
+  @java.lang.Override
+  public boolean getAllowStale() {
+    return allowStale_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -663,6 +682,9 @@ private static final long serialVersionUID = 0L;
     }
     if (peek_ != false) {
       output.writeBool(16, peek_);
+    }
+    if (allowStale_ != false) {
+      output.writeBool(17, allowStale_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -737,6 +759,10 @@ private static final long serialVersionUID = 0L;
       size += com.google.protobuf.CodedOutputStream
         .computeBoolSize(16, peek_);
     }
+    if (allowStale_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(17, allowStale_);
+    }
     return size;
   }
   @java.lang.Override
@@ -802,6 +828,8 @@ private static final long serialVersionUID = 0L;
         .equals(other.getSessionId())) return false;
     if (getPeek()
         != other.getPeek()) return false;
+    if (getAllowStale()
+        != other.getAllowStale()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -860,6 +888,9 @@ private static final long serialVersionUID = 0L;
     hash = (37 * hash) + PEEK_FIELD_NUMBER;
     hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
         getPeek());
+    hash = (37 * hash) + ALLOW_STALE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getAllowStale());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -1039,6 +1070,7 @@ private static final long serialVersionUID = 0L;
       includeVectors_ = false;
       sessionId_ = "";
       peek_ = false;
+      allowStale_ = false;
       return this;
     }
 
@@ -1141,6 +1173,9 @@ private static final long serialVersionUID = 0L;
       if (((from_bitField0_ & 0x00008000) != 0)) {
         result.peek_ = peek_;
       }
+      if (((from_bitField0_ & 0x00010000) != 0)) {
+        result.allowStale_ = allowStale_;
+      }
       result.bitField0_ |= to_bitField0_;
     }
 
@@ -1241,6 +1276,9 @@ private static final long serialVersionUID = 0L;
       }
       if (other.getPeek() != false) {
         setPeek(other.getPeek());
+      }
+      if (other.getAllowStale() != false) {
+        setAllowStale(other.getAllowStale());
       }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
@@ -1360,6 +1398,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00008000;
               break;
             } // case 128
+            case 136: {
+              allowStale_ = input.readBool();
+              bitField0_ |= 0x00010000;
+              break;
+            } // case 136
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -3030,6 +3073,62 @@ private static final long serialVersionUID = 0L;
     public Builder clearPeek() {
       bitField0_ = (bitField0_ & ~0x00008000);
       peek_ = false;
+      onChanged();
+      return this;
+    }
+
+    private boolean allowStale_ ;
+    /**
+     * <pre>
+     * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
+     * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
+     * call still fails if the node has no copy of a namespace that it names. While the database
+     * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
+     * only if each of its searches sets this.
+     * </pre>
+     *
+     * <code>bool allow_stale = 17;</code>
+     * @return The allowStale.
+     */
+    @java.lang.Override
+    public boolean getAllowStale() {
+      return allowStale_;
+    }
+    /**
+     * <pre>
+     * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
+     * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
+     * call still fails if the node has no copy of a namespace that it names. While the database
+     * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
+     * only if each of its searches sets this.
+     * </pre>
+     *
+     * <code>bool allow_stale = 17;</code>
+     * @param value The allowStale to set.
+     * @return This builder for chaining.
+     */
+    public Builder setAllowStale(boolean value) {
+
+      allowStale_ = value;
+      bitField0_ |= 0x00010000;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
+     * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
+     * call still fails if the node has no copy of a namespace that it names. While the database
+     * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
+     * only if each of its searches sets this.
+     * </pre>
+     *
+     * <code>bool allow_stale = 17;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearAllowStale() {
+      bitField0_ = (bitField0_ & ~0x00010000);
+      allowStale_ = false;
       onChanged();
       return this;
     }

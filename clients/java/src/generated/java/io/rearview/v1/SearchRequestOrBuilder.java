@@ -346,4 +346,18 @@ public interface SearchRequestOrBuilder extends
    * @return The peek.
    */
   boolean getPeek();
+
+  /**
+   * <pre>
+   * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
+   * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
+   * call still fails if the node has no copy of a namespace that it names. While the database
+   * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
+   * only if each of its searches sets this.
+   * </pre>
+   *
+   * <code>bool allow_stale = 17;</code>
+   * @return The allowStale.
+   */
+  boolean getAllowStale();
 }

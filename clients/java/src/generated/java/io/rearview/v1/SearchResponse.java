@@ -376,6 +376,21 @@ private static final long serialVersionUID = 0L;
     }
   }
 
+  public static final int STALE_FIELD_NUMBER = 8;
+  private boolean stale_ = false;
+  /**
+   * <pre>
+   * The reply was made from the node's own copy, as allow_stale permits, and may be out of date.
+   * </pre>
+   *
+   * <code>bool stale = 8;</code>
+   * @return The stale.
+   */
+  @java.lang.Override
+  public boolean getStale() {
+    return stale_;
+  }
+
   private byte memoizedIsInitialized = -1;
   @java.lang.Override
   public final boolean isInitialized() {
@@ -410,6 +425,9 @@ private static final long serialVersionUID = 0L;
     }
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(rewrittenQuery_)) {
       com.google.protobuf.GeneratedMessage.writeString(output, 7, rewrittenQuery_);
+    }
+    if (stale_ != false) {
+      output.writeBool(8, stale_);
     }
     getUnknownFields().writeTo(output);
   }
@@ -461,6 +479,10 @@ private static final long serialVersionUID = 0L;
     if (!com.google.protobuf.GeneratedMessage.isStringEmpty(rewrittenQuery_)) {
       size += com.google.protobuf.GeneratedMessage.computeStringSize(7, rewrittenQuery_);
     }
+    if (stale_ != false) {
+      size += com.google.protobuf.CodedOutputStream
+        .computeBoolSize(8, stale_);
+    }
     return size;
   }
   @java.lang.Override
@@ -499,6 +521,8 @@ private static final long serialVersionUID = 0L;
         .equals(other.getQueryDatesList())) return false;
     if (!getRewrittenQuery()
         .equals(other.getRewrittenQuery())) return false;
+    if (getStale()
+        != other.getStale()) return false;
     if (!getUnknownFields().equals(other.getUnknownFields())) return false;
     return true;
   }
@@ -534,6 +558,9 @@ private static final long serialVersionUID = 0L;
     }
     hash = (37 * hash) + REWRITTEN_QUERY_FIELD_NUMBER;
     hash = (53 * hash) + getRewrittenQuery().hashCode();
+    hash = (37 * hash) + STALE_FIELD_NUMBER;
+    hash = (53 * hash) + com.google.protobuf.Internal.hashBoolean(
+        getStale());
     hash = (29 * hash) + getUnknownFields().hashCode();
     memoizedHashCode = hash;
     return hash;
@@ -695,6 +722,7 @@ private static final long serialVersionUID = 0L;
       }
       bitField0_ = (bitField0_ & ~0x00000020);
       rewrittenQuery_ = "";
+      stale_ = false;
       return this;
     }
 
@@ -771,6 +799,9 @@ private static final long serialVersionUID = 0L;
       }
       if (((from_bitField0_ & 0x00000040) != 0)) {
         result.rewrittenQuery_ = rewrittenQuery_;
+      }
+      if (((from_bitField0_ & 0x00000080) != 0)) {
+        result.stale_ = stale_;
       }
     }
 
@@ -885,6 +916,9 @@ private static final long serialVersionUID = 0L;
         bitField0_ |= 0x00000040;
         onChanged();
       }
+      if (other.getStale() != false) {
+        setStale(other.getStale());
+      }
       this.mergeUnknownFields(other.getUnknownFields());
       onChanged();
       return this;
@@ -968,6 +1002,11 @@ private static final long serialVersionUID = 0L;
               bitField0_ |= 0x00000040;
               break;
             } // case 58
+            case 64: {
+              stale_ = input.readBool();
+              bitField0_ |= 0x00000080;
+              break;
+            } // case 64
             default: {
               if (!super.parseUnknownField(input, extensionRegistry, tag)) {
                 done = true; // was an endgroup tag
@@ -2244,6 +2283,50 @@ private static final long serialVersionUID = 0L;
       checkByteStringIsUtf8(value);
       rewrittenQuery_ = value;
       bitField0_ |= 0x00000040;
+      onChanged();
+      return this;
+    }
+
+    private boolean stale_ ;
+    /**
+     * <pre>
+     * The reply was made from the node's own copy, as allow_stale permits, and may be out of date.
+     * </pre>
+     *
+     * <code>bool stale = 8;</code>
+     * @return The stale.
+     */
+    @java.lang.Override
+    public boolean getStale() {
+      return stale_;
+    }
+    /**
+     * <pre>
+     * The reply was made from the node's own copy, as allow_stale permits, and may be out of date.
+     * </pre>
+     *
+     * <code>bool stale = 8;</code>
+     * @param value The stale to set.
+     * @return This builder for chaining.
+     */
+    public Builder setStale(boolean value) {
+
+      stale_ = value;
+      bitField0_ |= 0x00000080;
+      onChanged();
+      return this;
+    }
+    /**
+     * <pre>
+     * The reply was made from the node's own copy, as allow_stale permits, and may be out of date.
+     * </pre>
+     *
+     * <code>bool stale = 8;</code>
+     * @return This builder for chaining.
+     */
+    public Builder clearStale() {
+      bitField0_ = (bitField0_ & ~0x00000080);
+      stale_ = false;
       onChanged();
       return this;
     }

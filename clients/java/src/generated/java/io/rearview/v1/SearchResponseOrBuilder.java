@@ -227,4 +227,14 @@ public interface SearchResponseOrBuilder extends
    */
   com.google.protobuf.ByteString
       getRewrittenQueryBytes();
+
+  /**
+   * <pre>
+   * The reply was made from the node's own copy, as allow_stale permits, and may be out of date.
+   * </pre>
+   *
+   * <code>bool stale = 8;</code>
+   * @return The stale.
+   */
+  boolean getStale();
 }
