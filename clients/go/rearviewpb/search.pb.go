@@ -127,8 +127,7 @@ type SearchRequest struct {
 	// In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
 	// failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
 	// call still fails if the node has no copy of a namespace that it names. While the database
-	// answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
-	// only if each of its searches sets this.
+	// answers, and on a single machine, this changes nothing.
 	AllowStale    bool `protobuf:"varint,17,opt,name=allow_stale,json=allowStale,proto3" json:"allow_stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -703,7 +702,7 @@ type BatchSearchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The namespace of each search that names none.
 	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
-	// From 1 to 100 by default.
+	// From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
 	Searches      []*SearchRequest `protobuf:"bytes,2,rep,name=searches,proto3" json:"searches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

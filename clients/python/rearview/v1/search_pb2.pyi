@@ -114,8 +114,7 @@ class SearchRequest(google.protobuf.message.Message):
     """In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
     failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
     call still fails if the node has no copy of a namespace that it names. While the database
-    answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
-    only if each of its searches sets this.
+    answers, and on a single machine, this changes nothing.
     """
     @property
     def queries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SubQuery]:
@@ -382,7 +381,7 @@ class BatchSearchRequest(google.protobuf.message.Message):
     """The namespace of each search that names none."""
     @property
     def searches(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SearchRequest]:
-        """From 1 to 100 by default."""
+        """From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it."""
 
     def __init__(
         self,

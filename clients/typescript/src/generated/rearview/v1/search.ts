@@ -97,8 +97,7 @@ export interface SearchRequest {
    * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
    * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
    * call still fails if the node has no copy of a namespace that it names. While the database
-   * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
-   * only if each of its searches sets this.
+   * answers, and on a single machine, this changes nothing.
    */
   allowStale: boolean;
 }
@@ -198,7 +197,7 @@ export interface Conflict {
 export interface BatchSearchRequest {
   /** The namespace of each search that names none. */
   namespace: string;
-  /** From 1 to 100 by default. */
+  /** From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it. */
   searches: SearchRequest[];
 }
 

@@ -106,7 +106,7 @@ private static final long serialVersionUID = 0L;
   private java.util.List<io.rearview.v1.SearchRequest> searches_;
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -117,7 +117,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -129,7 +129,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -140,7 +140,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -151,7 +151,7 @@ private static final long serialVersionUID = 0L;
   }
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -645,7 +645,7 @@ private static final long serialVersionUID = 0L;
 
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -659,7 +659,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -673,7 +673,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -687,7 +687,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -706,7 +706,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -724,7 +724,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -742,7 +742,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -761,7 +761,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -779,7 +779,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -797,7 +797,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -816,7 +816,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -833,7 +833,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -850,7 +850,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -861,7 +861,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -875,7 +875,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -890,7 +890,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -901,7 +901,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -913,7 +913,7 @@ private static final long serialVersionUID = 0L;
     }
     /**
      * <pre>
-     * From 1 to 100 by default.
+     * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
      * </pre>
      *
      * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>

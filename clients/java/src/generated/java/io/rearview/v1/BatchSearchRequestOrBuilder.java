@@ -32,7 +32,7 @@ public interface BatchSearchRequestOrBuilder extends
 
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -41,7 +41,7 @@ public interface BatchSearchRequestOrBuilder extends
       getSearchesList();
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -49,7 +49,7 @@ public interface BatchSearchRequestOrBuilder extends
   io.rearview.v1.SearchRequest getSearches(int index);
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -57,7 +57,7 @@ public interface BatchSearchRequestOrBuilder extends
   int getSearchesCount();
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>
@@ -66,7 +66,7 @@ public interface BatchSearchRequestOrBuilder extends
       getSearchesOrBuilderList();
   /**
    * <pre>
-   * From 1 to 100 by default.
+   * From 1 to 100 by default. Their allow_stale takes effect only if each of them sets it.
    * </pre>
    *
    * <code>repeated .rearview.v1.SearchRequest searches = 2;</code>

@@ -609,8 +609,7 @@ private static final long serialVersionUID = 0L;
    * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
    * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
    * call still fails if the node has no copy of a namespace that it names. While the database
-   * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
-   * only if each of its searches sets this.
+   * answers, and on a single machine, this changes nothing.
    * </pre>
    *
    * <code>bool allow_stale = 17;</code>
@@ -3083,8 +3082,7 @@ private static final long serialVersionUID = 0L;
      * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
      * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
      * call still fails if the node has no copy of a namespace that it names. While the database
-     * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
-     * only if each of its searches sets this.
+     * answers, and on a single machine, this changes nothing.
      * </pre>
      *
      * <code>bool allow_stale = 17;</code>
@@ -3099,8 +3097,7 @@ private static final long serialVersionUID = 0L;
      * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
      * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
      * call still fails if the node has no copy of a namespace that it names. While the database
-     * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
-     * only if each of its searches sets this.
+     * answers, and on a single machine, this changes nothing.
      * </pre>
      *
      * <code>bool allow_stale = 17;</code>
@@ -3119,8 +3116,7 @@ private static final long serialVersionUID = 0L;
      * In a cluster, if the node cannot reach the database, answer from the node's own copy in place of
      * failing with DATABASE_UNAVAILABLE. The copy may lack recent changes, deletions included. The
      * call still fails if the node has no copy of a namespace that it names. While the database
-     * answers, and on a single machine, this changes nothing. A BatchSearch is answered from the copy
-     * only if each of its searches sets this.
+     * answers, and on a single machine, this changes nothing.
      * </pre>
      *
      * <code>bool allow_stale = 17;</code>
