@@ -42,10 +42,14 @@ class Fault:
 
 
 class Proxy(grpc.GenericRpcHandler):
-    """Each call takes the first of `faults`, while there are any."""
+    """Each call takes the first of `faults`, while there are any.
+
+    With `edit` set, each reply is passed to it, and sent on as it leaves it.
+    """
 
     def __init__(self, upstream, credentials=None, key=None):
         self.seen, self.faults, self._key = [], [], key
+        self.edit = None
         self._channel = grpc.insecure_channel(upstream, [*_ANY_SIZE, ("grpc.enable_http_proxy", 0)])
         self._server = grpc.server(ThreadPoolExecutor(16), [self], options=_ANY_SIZE)
         if credentials:
@@ -84,10 +88,16 @@ class Proxy(grpc.GenericRpcHandler):
                 if fault and count == fault.after_replies:
                     fault.strike(context, seen)
                     return
-                yield reply
+                yield _edited(reply, rpc, self.edit) if self.edit else reply
         except grpc.RpcError as error:
             context.set_trailing_metadata(error.trailing_metadata() or ())
             context.abort(error.code(), error.details())
+
+
+def _edited(data, rpc, edit):
+    reply = GetMessageClass(METHODS[rpc].output_type).FromString(data)
+    edit(reply)
+    return reply.SerializeToString()
 
 
 def _recorded(requests, seen):

@@ -46,8 +46,9 @@ class Commands:
         given = [rearview.Search(**shapes.given_search(**search)) for search in searches]
         return {"results": [*map(shapes.found, await _result(self._client.batch_search(given)))]}
 
-    async def get(self, id: str) -> Json:
-        return {"memory": shapes.memory(await _result(self._client.get(id)))}
+    async def get(self, id: str, **options: Any) -> Json:
+        memory = await _result(self._client.get(id, **options))
+        return {"memory": shapes.memory(memory), "stale": memory.stale}
 
     async def update(self, id: str, **options: Any) -> Json:
         return {"memory": shapes.memory((await _result(self._client.update(id, **options))).memory)}
@@ -66,14 +67,15 @@ class Commands:
         return shapes.job(await _result(self._client.get_job(id, wait=wait)))
 
     async def build_context(self, query: str, **options: Any) -> Json:
-        return {"text": (await _result(self._client.build_context(query, **options))).text}
+        context = await _result(self._client.build_context(query, **options))
+        return {"text": context.text, "stale": context.stale}
 
     async def chat(self, session_id: str, text: str) -> Json:
         return {"text": (await _result(self._client.chat(text, session_id=session_id))).text}
 
     async def explore(self, entity: str, **options: Any) -> Json:
         graph = await _result(self._client.explore(entity, **options))
-        return {"entities": [found.name for found in graph.entities]}
+        return {"entities": [found.name for found in graph.entities], "stale": graph.stale}
 
     async def configure_namespace(self, **settings: Any) -> Json:
         await _result(self._client.configure_namespace(**settings))

@@ -87,7 +87,7 @@ def found(result: rearview.SearchResult | rearview.RearviewError) -> Json:
         {"memory": memory(hit.memory), "score": hit.score, "namespace": hit.namespace}
         for hit in result
     ]
-    return {"hits": hits}
+    return {"hits": hits, "stale": result.stale}
 
 
 def job(job: rearview.Job) -> Json:

@@ -54,6 +54,7 @@ class Context:
     warnings: list[str]
     conflicts: list[Conflict]
     truncated: bool
+    stale: bool
 
     def __str__(self) -> str:
         return self.text

@@ -21,6 +21,7 @@ def build_context(
     reference_time: datetime | None = None,
     time_zone: str | None = None,
     peek: bool = False,
+    allow_stale: bool = False,
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[Context]:
@@ -28,7 +29,7 @@ def build_context(
 
     That is core memory, the session's summary, latest turns and entities, and the memories and
     experiences that bear on `query`, which defaults to the session's last user turn. With `peek`,
-    they do not count as used, and the call leaves no trace.
+    they do not count as used, and the call leaves no trace. `allow_stale` is as for `search`.
     """
     request = pb.BuildContextRequest(
         namespace=self._namespace_for(namespace),
@@ -39,6 +40,7 @@ def build_context(
         reference_time=values.timestamp(reference_time, "reference_time"),
         time_zone=values.text(time_zone, "time_zone") or zone_of(reference_time),
         peek=bool(peek),
+        allow_stale=bool(allow_stale),
     )
     return Call(
         "MemoryService/BuildContext",

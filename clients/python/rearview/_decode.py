@@ -37,6 +37,7 @@ def search(reply: search_pb2.SearchResponse) -> results.SearchResult:
         conflicts=conflicts(reply.conflicts),
         warnings=list(reply.warnings),
         truncated=reply.truncated,
+        stale=reply.stale,
         revision=reply.revision,
         query_dates=date_ranges(reply.query_dates),
         rewritten_query=reply.rewritten_query or None,
@@ -107,11 +108,15 @@ def get(reply: memory_service_pb2.GetResponse) -> StoredMemory:
         sources=stored_memories(reply.sources),
         history=stored_memories(reply.history),
         truncated=reply.truncated,
+        stale=reply.stale,
     )
 
 
 def memory_page(reply: memory_service_pb2.ListResponse) -> results.Page[StoredMemory]:
-    return page(reply, stored_memories(reply.memories))
+    memories = stored_memories(reply.memories)
+    if reply.stale:  # Whoever iterates over the memories never sees the page.
+        memories = [replace(memory, stale=True) for memory in memories]
+    return page(reply, memories)
 
 
 def job_page(reply: admin_service_pb2.ListJobsResponse) -> results.Page[results.Job]:
@@ -126,6 +131,7 @@ def page(reply: Any, items: Iterable[T]) -> results.Page[T]:
         total_size=getattr(reply, "total_size", None),
         revision=getattr(reply, "revision", None),
         truncated=getattr(reply, "truncated", False),
+        stale=getattr(reply, "stale", False),
     )
 
 

@@ -17,6 +17,7 @@ def context(reply: pb.BuildContextResponse) -> Context:
         warnings=list(reply.warnings),
         conflicts=conflicts(reply.conflicts),
         truncated=reply.truncated,
+        stale=reply.stale,
     )
 
 

@@ -14,6 +14,7 @@ def graph(reply: pb.ExploreResponse) -> Graph:
         memories=stored_memories(reply.memories),
         conditions=[_condition(item) for item in reply.conditions],
         truncated=reply.truncated,
+        stale=reply.stale,
         warnings=list(reply.warnings),
     )
 

@@ -52,4 +52,5 @@ class Graph:
     memories: list[StoredMemory]
     conditions: list[ClaimCondition]
     truncated: bool
+    stale: bool
     warnings: list[str]

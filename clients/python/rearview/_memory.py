@@ -141,7 +141,9 @@ class StoredMemory(Memory):
     """A memory as the server holds it. Its times are in UTC. It can be written again as it is.
 
     `vector`, `sources` and `history` are filled only on request, and `usage` only by get().
-    `truncated` says that some sources or history did not fit in the reply.
+    `truncated` says that some sources or history did not fit in the reply. `stale` says that get()
+    or list() had it from a node's own copy, as `allow_stale` permits. Other calls mark their whole
+    result instead.
     """
 
     # A bare field() drops the default that Memory gives: these are always present.
@@ -175,3 +177,4 @@ class StoredMemory(Memory):
     sources: list["StoredMemory"] = field(default_factory=list, repr=False, compare=False)
     history: list["StoredMemory"] = field(default_factory=list, repr=False, compare=False)
     truncated: bool = field(default=False, repr=False, compare=False)
+    stale: bool = field(default=False, repr=False, compare=False)

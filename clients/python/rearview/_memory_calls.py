@@ -94,10 +94,15 @@ def get(
     include_history: bool = False,
     include_vector: bool = False,
     history_before_version: int | None = None,
+    allow_stale: bool = False,
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[StoredMemory]:
-    """Read one memory and its usage, whatever its state. Raises NotFoundError if there is none."""
+    """Read one memory and its usage, whatever its state. Raises NotFoundError if there is none.
+
+    `allow_stale` is as for `search`, but is of no help with `include_history`: only the database
+    holds earlier versions.
+    """
     request = pb.GetRequest(
         namespace=self._namespace_for(namespace),
         id=values.text(id, "id"),
@@ -105,6 +110,7 @@ def get(
         include_history=bool(include_history),
         include_vector=bool(include_vector),
         history_before_version=values.integer(history_before_version, "history_before_version", 64),
+        allow_stale=bool(allow_stale),
     )
     return Call(
         "MemoryService/Get",
@@ -122,6 +128,7 @@ def list_memories(
     never_retrieved: bool = False,
     newest_first: bool = False,
     include_vectors: bool = False,
+    allow_stale: bool = False,
     page_size: int | None = None,
     page_token: str | None = None,
     namespace: str | None = None,
@@ -129,7 +136,8 @@ def list_memories(
 ) -> Call[Page[StoredMemory]]:
     """Iterate over memories in the order in which they were written. `timeout` is for each page.
 
-    `never_retrieved` keeps only those whose `usage.use_count` is 0.
+    `never_retrieved` keeps only those whose `usage.use_count` is 0. `allow_stale` is as for
+    `search`, and marks a page and each of its memories as `stale`.
     """
     request = pb.ListRequest(
         namespace=self._namespace_for(namespace),
@@ -139,6 +147,7 @@ def list_memories(
         newest_first=bool(newest_first),
         include_vectors=bool(include_vectors),
         never_retrieved=bool(never_retrieved),
+        allow_stale=bool(allow_stale),
     )
     return Call(
         "MemoryService/List",

@@ -92,6 +92,7 @@ class Search:
     session_id: str | None = None
     rerank: bool = False
     peek: bool = False
+    allow_stale: bool = False
     explain: bool = False
     include_vectors: bool = False
     namespace: str | None = None

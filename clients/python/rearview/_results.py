@@ -136,12 +136,16 @@ class Conflict:
 
 @dataclass(frozen=True, kw_only=True)
 class SearchResult(Sequence[Hit]):
-    """A sequence of hits, the best first. `rewritten_query` is set if `rewrite` changed it."""
+    """A sequence of hits, the best first. `rewritten_query` is set if `rewrite` changed it.
+
+    It is `stale` if a node made it from its own copy, as `allow_stale` permits.
+    """
 
     hits: list[Hit]
     conflicts: list[Conflict]
     warnings: list[str]
     truncated: bool
+    stale: bool
     revision: int
     query_dates: list[DateRange]
     rewritten_query: str | None
@@ -207,7 +211,8 @@ class Page(Generic[T]):
     `revision` is the one that a page of memories shows. To keep a copy of a namespace, list it, and
     then watch after the revision of the first page. A trace is `truncated` if it does not reach
     back to the namespace's start. The first page of an export has the namespace's `memory_count`,
-    and the `settings` that were configured, as arguments for configure_namespace().
+    and the `settings` that were configured, as arguments for configure_namespace(). A page of
+    memories is `stale` if a node made it from its own copy, as `allow_stale` permits.
     """
 
     items: list[T]
@@ -215,5 +220,6 @@ class Page(Generic[T]):
     total_size: int | None
     revision: int | None
     truncated: bool = False
+    stale: bool = False
     settings: dict[str, Any] | None = None
     memory_count: int | None = None

@@ -33,6 +33,7 @@ def search(
     session_id: str | None = None,
     rerank: bool = False,
     peek: bool = False,
+    allow_stale: bool = False,
     explain: bool = False,
     include_vectors: bool = False,
     namespace: str | None = None,
@@ -44,7 +45,9 @@ def search(
     count from `reference_time`, whose zone is the default `time_zone`. `as_of` shows what was true
     then. `rewrite` expands a vague query from the conversation `session_id`, which filters nothing.
     `rerank` asks a cross-encoder too. With `peek`, the hits do not count as used, and the search
-    leaves no trace. `explain` gives each signal's share of each score.
+    leaves no trace. `explain` gives each signal's share of each score. With `allow_stale`, a node
+    of a cluster that cannot reach its database answers from its own copy, and the result is
+    `stale`: it may lack recent changes, deletions included.
     """
     plain, parts = (query, None) if isinstance(query, str) else (None, query)
     request = search_pb2.SearchRequest(
@@ -62,6 +65,7 @@ def search(
         session_id=values.text(session_id, "session_id"),
         rerank=bool(rerank),
         peek=bool(peek),
+        allow_stale=bool(allow_stale),
         explain=bool(explain),
         include_vectors=bool(include_vectors),
     )
@@ -85,7 +89,8 @@ def batch_search(
     """Run several searches in one call. Each is a query as for `search`, or a Search with options.
 
     The results are in the same order. A search that the server fails leaves the others alone: in
-    its place is the error, which is returned and not raised.
+    its place is the error, which is returned and not raised. `allow_stale` takes effect only if
+    every search sets it.
     """
     requests = [_one_of_batch(self, *given) for given in values.items(searches, "searches")]
     return Call(
@@ -127,14 +132,15 @@ def explore(
     as_of: datetime | None = None,
     include_archived: bool = False,
     peek: bool = False,
+    allow_stale: bool = False,
     namespace: str | None = None,
     timeout: float | None = None,
 ) -> Call[Graph]:
     """Walk the graph of claims from `entities`, or find the entities that meet conditions.
 
     `hops` defaults to 1, and `attributes` are the only relations to follow. `query` gives further
-    conditions in words, and the result's `conditions` show how they were read. `peek` is as for
-    `search`.
+    conditions in words, and the result's `conditions` show how they were read. `peek` and
+    `allow_stale` are as for `search`.
     """
     given = values.items(conditions, "conditions")
     request = explore_pb2.ExploreRequest(
@@ -151,6 +157,7 @@ def explore(
         time_zone=values.text(time_zone, "time_zone") or zone_of(reference_time or as_of),
         include_archived=bool(include_archived),
         peek=bool(peek),
+        allow_stale=bool(allow_stale),
     )
     return Call(
         "MemoryService/Explore",

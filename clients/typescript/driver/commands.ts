@@ -40,11 +40,17 @@ interface Connect {
   tls?: { ca_file?: string; cert_file?: string; key_file?: string; server_name?: string };
 }
 
+interface Retrieval {
+  peek?: boolean;
+  allow_stale?: boolean;
+}
+
 interface Listing {
   page_size: number;
   take?: number;
   filter?: GivenFilter;
   never_retrieved?: boolean;
+  allow_stale?: boolean;
   session_id?: string;
   state?: string;
   newest_first?: boolean;
@@ -133,14 +139,16 @@ export const commands: Record<string, (args: never) => Promise<object>> = {
     };
   },
 
-  async get({ id }: { id: string }) {
-    return { memory: showMemory((await client.get({ id })).memory) };
+  async get({ id, allow_stale }: { id: string; allow_stale?: boolean }) {
+    const { memory, stale } = await client.get({ id, allowStale: allow_stale });
+    return { memory: showMemory(memory), stale };
   },
 
-  async list({ filter, never_retrieved, page_size, take }: Listing) {
+  async list({ filter, never_retrieved, page_size, take, allow_stale }: Listing) {
     const listing = client.list({
       filter: readFilter(filter),
       neverRetrieved: never_retrieved,
+      allowStale: allow_stale,
       pageSize: page_size,
     });
     return { memories: (await collect(listing, take)).map(showMemory) };
@@ -170,17 +178,18 @@ export const commands: Record<string, (args: never) => Promise<object>> = {
     return showJob((await client.getJob({ id, wait })).job);
   },
 
-  async build_context({ query, peek }: { query: string; peek?: boolean }) {
-    return { text: (await client.buildContext({ query, peek })).text };
+  async build_context({ query, peek, allow_stale }: { query: string } & Retrieval) {
+    const { text, stale } = await client.buildContext({ query, peek, allowStale: allow_stale });
+    return { text, stale };
   },
 
   async chat({ session_id, text }: { session_id: string; text: string }) {
     return { text: (await client.chat({ sessionId: session_id, text })).text };
   },
 
-  async explore({ entity, peek }: { entity: string; peek?: boolean }) {
-    const { entities } = await client.explore({ entities: [entity], peek });
-    return { entities: entities.map(({ name }) => name) };
+  async explore({ entity, peek, allow_stale }: { entity: string } & Retrieval) {
+    const graph = await client.explore({ entities: [entity], peek, allowStale: allow_stale });
+    return { entities: graph.entities.map(({ name }) => name), stale: graph.stale };
   },
 
   async configure_namespace(given: { time_zone?: string; quota_memories?: number }) {

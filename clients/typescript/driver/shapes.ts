@@ -70,6 +70,7 @@ export interface GivenSearch {
   filter?: GivenFilter;
   limit?: number;
   queries?: GivenSubQuery[];
+  allow_stale?: boolean;
 }
 
 export interface GivenBatch {
@@ -163,6 +164,7 @@ export function readSearch(given: GivenSearch): Input<SearchRequest> {
     filter: readFilter(given.filter),
     limit: given.limit,
     queries: given.queries?.map(readSubQuery),
+    allowStale: given.allow_stale,
   };
 }
 
@@ -189,8 +191,9 @@ export function showWritten({ results, revision }: WriteResponse): object {
   };
 }
 
-export function showFound({ hits }: SearchResponse): object {
+export function showFound({ hits, stale }: SearchResponse): object {
   return {
+    stale,
     hits: hits.map(({ memory, score, namespace }) => ({
       memory: showMemory(memory),
       score,

@@ -69,7 +69,7 @@ func showUnacknowledged(batch *rearviewpb.WriteRequest) object {
 }
 
 func showFound(resp *rearviewpb.SearchResponse) object {
-	return object{"hits": each(resp.GetHits(), func(hit *rearviewpb.Hit) object {
+	return object{"stale": resp.GetStale(), "hits": each(resp.GetHits(), func(hit *rearviewpb.Hit) object {
 		return object{"memory": showMemory(hit.GetMemory()), "score": hit.GetScore(), "namespace": hit.GetNamespace()}
 	})}
 }

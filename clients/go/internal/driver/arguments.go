@@ -50,6 +50,7 @@ type command struct {
 	TimeZone                       string `json:"time_zone"`
 	NeverRetrieved                 bool   `json:"never_retrieved"`
 	NewestFirst                    bool   `json:"newest_first"`
+	AllowStale                     bool   `json:"allow_stale"`
 
 	Name, Path, To string
 	Purge          bool
@@ -138,11 +139,12 @@ func (c command) writeRequest() (*rearviewpb.WriteRequest, error) {
 func (c command) searchRequest() (*rearviewpb.SearchRequest, error) {
 	filter, err := c.Filter.message()
 	return &rearviewpb.SearchRequest{
-		Namespace: c.namespace(),
-		Query:     c.Query,
-		Queries:   each(c.Queries, subQuery.message),
-		Filter:    filter,
-		Limit:     c.Limit,
+		Namespace:  c.namespace(),
+		Query:      c.Query,
+		Queries:    each(c.Queries, subQuery.message),
+		Filter:     filter,
+		Limit:      c.Limit,
+		AllowStale: c.AllowStale,
 	}, err
 }
 

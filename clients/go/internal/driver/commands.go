@@ -49,14 +49,14 @@ func (d *driver) run(ctx context.Context, c command) (answer object, err error) 
 		resp, err := d.client.BatchSearch(ctx, &rearviewpb.BatchSearchRequest{Searches: searches})
 		return object{"results": each(resp.GetResults(), showSearchResult)}, err
 	case "get":
-		resp, err := d.client.Get(ctx, &rearviewpb.GetRequest{Id: c.ID})
-		return object{"memory": showMemory(resp.GetMemory())}, err
+		resp, err := d.client.Get(ctx, &rearviewpb.GetRequest{Id: c.ID, AllowStale: c.AllowStale})
+		return object{"memory": showMemory(resp.GetMemory()), "stale": resp.GetStale()}, err
 	case "list":
 		filter, err := c.Filter.message()
 		if err != nil {
 			return nil, err
 		}
-		req := &rearviewpb.ListRequest{Filter: filter, PageSize: c.PageSize, NeverRetrieved: c.NeverRetrieved}
+		req := &rearviewpb.ListRequest{Filter: filter, PageSize: c.PageSize, NeverRetrieved: c.NeverRetrieved, AllowStale: c.AllowStale}
 		memories, err := take(d.client.List(ctx, req), c.Take)
 		return object{"memories": each(memories, showMemory)}, err
 	case "update":
@@ -76,14 +76,16 @@ func (d *driver) run(ctx context.Context, c command) (answer object, err error) 
 		resp, err := d.client.GetJob(ctx, &rearviewpb.GetJobRequest{Id: c.ID, Wait: c.Wait})
 		return showJob(resp.GetJob()), err
 	case "build_context":
-		resp, err := d.client.BuildContext(ctx, &rearviewpb.BuildContextRequest{Query: c.Query, Peek: c.Peek})
-		return object{"text": resp.GetText()}, err
+		req := &rearviewpb.BuildContextRequest{Query: c.Query, Peek: c.Peek, AllowStale: c.AllowStale}
+		resp, err := d.client.BuildContext(ctx, req)
+		return object{"text": resp.GetText(), "stale": resp.GetStale()}, err
 	case "chat":
 		resp, err := d.client.Chat(ctx, &rearviewpb.ChatRequest{SessionId: c.SessionID, Text: c.Text})
 		return object{"text": resp.GetText()}, err
 	case "explore":
-		resp, err := d.client.Explore(ctx, &rearviewpb.ExploreRequest{Entities: []string{c.Entity}, Peek: c.Peek})
-		return object{"entities": each(resp.GetEntities(), (*rearviewpb.Entity).GetName)}, err
+		req := &rearviewpb.ExploreRequest{Entities: []string{c.Entity}, Peek: c.Peek, AllowStale: c.AllowStale}
+		resp, err := d.client.Explore(ctx, req)
+		return object{"entities": each(resp.GetEntities(), (*rearviewpb.Entity).GetName), "stale": resp.GetStale()}, err
 	case "configure_namespace":
 		settings := &rearviewpb.NamespaceSettings{TimeZone: c.TimeZone, QuotaMemories: c.QuotaMemories}
 		_, err := d.client.ConfigureNamespace(ctx, &rearviewpb.ConfigureNamespaceRequest{Settings: settings})

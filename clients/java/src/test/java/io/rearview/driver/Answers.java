@@ -78,7 +78,7 @@ final class Answers {
   }
 
   static Map<String, ?> found(SearchResponse found) {
-    return Map.of("hits", each(found.getHitsList(), Answers::hit));
+    return Map.of("hits", each(found.getHitsList(), Answers::hit), "stale", found.getStale());
   }
 
   static Map<String, ?> result(BatchSearchResult result) {

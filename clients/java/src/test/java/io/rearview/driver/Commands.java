@@ -17,6 +17,7 @@ import io.rearview.v1.ExploreRequest;
 import io.rearview.v1.FeedbackRequest;
 import io.rearview.v1.GetJobRequest;
 import io.rearview.v1.GetNamespaceRequest;
+import io.rearview.v1.GetRequest;
 import io.rearview.v1.Namespace;
 import io.rearview.v1.ReflectRequest;
 import io.rearview.v1.UpdateRequest;
@@ -44,7 +45,7 @@ final class Commands implements AutoCloseable {
           Answers.written(client.write(Given.unsendable(given.required("what"))));
       case "search" -> Answers.found(client.search(Given.search(given)));
       case "batch_search" -> batchSearch(given);
-      case "get" -> Map.of("memory", Answers.memory(client.get(given.required("id")).getMemory()));
+      case "get" -> get(given);
       case "list" -> Listings.memories(client, given);
       case "update" -> update(given);
       case "delete" -> delete(given);
@@ -95,6 +96,12 @@ final class Commands implements AutoCloseable {
         "results", each(client.batchSearch(request.build()).getResultsList(), Answers::result));
   }
 
+  private Map<String, ?> get(Arguments given) {
+    var request = GetRequest.newBuilder().setId(given.required("id"));
+    var reply = client.get(request.setAllowStale(given.flag("allow_stale")).build());
+    return Map.of("memory", Answers.memory(reply.getMemory()), "stale", reply.getStale());
+  }
+
   private Map<String, ?> update(Arguments given) {
     var request = UpdateRequest.newBuilder();
     request.getMemoryBuilder().setId(given.required("id")).setText(given.required("text"));
@@ -127,8 +134,9 @@ final class Commands implements AutoCloseable {
 
   private Map<String, ?> buildContext(Arguments given) {
     var request = BuildContextRequest.newBuilder().setQuery(given.required("query"));
-    request.setPeek(given.flag("peek"));
-    return Map.of("text", client.buildContext(request.build()).getText());
+    request.setPeek(given.flag("peek")).setAllowStale(given.flag("allow_stale"));
+    var reply = client.buildContext(request.build());
+    return Map.of("text", reply.getText(), "stale", reply.getStale());
   }
 
   private Map<String, ?> chat(Arguments given) {
@@ -139,9 +147,10 @@ final class Commands implements AutoCloseable {
 
   private Map<String, ?> explore(Arguments given) {
     var request = ExploreRequest.newBuilder().addEntities(given.required("entity"));
-    request.setPeek(given.flag("peek"));
+    request.setPeek(given.flag("peek")).setAllowStale(given.flag("allow_stale"));
+    var reply = client.explore(request.build());
     return Map.of(
-        "entities", each(client.explore(request.build()).getEntitiesList(), Entity::getName));
+        "entities", each(reply.getEntitiesList(), Entity::getName), "stale", reply.getStale());
   }
 
   private Map<String, ?> configureNamespace(Arguments given) {

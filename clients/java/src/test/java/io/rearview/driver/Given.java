@@ -66,7 +66,7 @@ final class Given {
     given.object("filter").map(Given::filter).ifPresent(search::setFilter);
     given.count("limit").ifPresent(search::setLimit);
     given.objects("queries").forEach(query -> search.addQueries(subQuery(query)));
-    return search.build();
+    return search.setAllowStale(given.flag("allow_stale")).build();
   }
 
   static Filter filter(Arguments given) {

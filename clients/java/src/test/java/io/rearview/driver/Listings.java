@@ -16,6 +16,7 @@ final class Listings {
 
   static Map<String, ?> memories(RearviewClient client, Arguments given) {
     var request = ListRequest.newBuilder().setNeverRetrieved(given.flag("never_retrieved"));
+    request.setAllowStale(given.flag("allow_stale"));
     given.count("page_size").ifPresent(request::setPageSize);
     given.object("filter").map(Given::filter).ifPresent(request::setFilter);
     long take = given.integer("take").orElse(Long.MAX_VALUE);
