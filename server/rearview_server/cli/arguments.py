@@ -44,6 +44,12 @@ time_zone_option = click.option(
     help="The zone of dates and times, such as Asia/Shanghai or +08:00.",
 )
 
+allow_stale_option = click.option(
+    "--allow-stale",
+    is_flag=True,
+    help="In a cluster, take the node's own copy if it cannot reach the database.",
+)
+
 
 def choice_of(enum: type[StrEnum]) -> "click.Choice[str]":
     names = [member.value for member in enum if member.name != "UNKNOWN"]

@@ -81,6 +81,10 @@ def server_wide_options(command: Callable[..., None]) -> Callable[..., None]:
 def _hint(error: RearviewError) -> str:
     if error.reason == "KEY_REFUSED":
         return ". This command reads it from REARVIEW_API_KEY."
+    # False, and not absent, where the command has the option and it was not given.
+    could_allow_stale = click.get_current_context().params.get("allow_stale") is False
+    if error.reason == "DATABASE_UNAVAILABLE" and could_allow_stale:
+        return ". With --allow-stale, the node may answer from its own copy."
     is_cut_off = isinstance(error, UnavailableError) and not error.reason
     if is_cut_off and "refused" not in error.message:  # Something may well be listening.
         return " If it is running, check that --tls, --tls-ca and --tls-cert suit it."

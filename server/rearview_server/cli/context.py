@@ -6,7 +6,7 @@ import click
 
 from rearview import Context
 from rearview_server.cli import output
-from rearview_server.cli.arguments import time, time_zone_option
+from rearview_server.cli.arguments import allow_stale_option, time, time_zone_option
 from rearview_server.cli.connection import RecordingClient, server_options
 
 
@@ -17,6 +17,7 @@ from rearview_server.cli.connection import RecordingClient, server_options
 @click.option("--max-tokens", type=click.IntRange(min=1), help="The budget.  [default: 4000]")
 @click.option("--shared", metavar="NAME", multiple=True, help="Recall from this namespace too.")
 @click.option("--reference-time", type=time, help='The "now" that "last week" counts from.')
+@allow_stale_option
 @time_zone_option
 def context(
     client: RecordingClient,
@@ -26,6 +27,7 @@ def context(
     max_tokens: int | None,
     shared: tuple[str, ...],
     reference_time: datetime | None,
+    allow_stale: bool,
     time_zone: str | None,
 ) -> None:
     """Print what an agent should have in its prompt for QUERY, or for the session's last turn.
@@ -40,7 +42,9 @@ def context(
         shared_namespaces=shared,
         reference_time=reference_time,
         time_zone=time_zone,
+        allow_stale=allow_stale,
     )
+    output.warn_if_stale(result.stale)
     output.warn(result.warnings)
     if as_json:
         output.print_json(client.last_reply)

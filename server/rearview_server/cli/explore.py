@@ -6,7 +6,7 @@ import click
 
 from rearview import ClaimCondition, Graph
 from rearview_server.cli import output, views
-from rearview_server.cli.arguments import time, time_zone_option
+from rearview_server.cli.arguments import allow_stale_option, time, time_zone_option
 from rearview_server.cli.connection import RecordingClient, server_options
 from rearview_server.cli.output import bold, dim, safe_line
 
@@ -26,6 +26,7 @@ _CLAIM = "ATTRIBUTE[=VALUE]"
 @click.option("--reference-time", type=time, help='The "now" that "last month" counts from.')
 @click.option("--as-of", type=time, help="Show what was true at this time.")
 @click.option("--include-archived", is_flag=True, help="Also the claims of archived memories.")
+@allow_stale_option
 @time_zone_option
 def explore(
     client: RecordingClient,
@@ -41,6 +42,7 @@ def explore(
     reference_time: datetime | None,
     as_of: datetime | None,
     include_archived: bool,
+    allow_stale: bool,
     time_zone: str | None,
 ) -> None:
     """Walk the graph of claims from each ENTITY, or find the entities that meet conditions.
@@ -62,7 +64,9 @@ def explore(
         time_zone=time_zone,
         as_of=as_of,
         include_archived=include_archived,
+        allow_stale=allow_stale,
     )
+    output.warn_if_stale(graph.stale)
     output.warn(graph.warnings)
     if as_json:
         output.print_json(client.last_reply)

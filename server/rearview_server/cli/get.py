@@ -3,6 +3,7 @@
 import click
 
 from rearview_server.cli import output, views
+from rearview_server.cli.arguments import allow_stale_option
 from rearview_server.cli.connection import RecordingClient, server_options
 
 
@@ -12,11 +13,25 @@ from rearview_server.cli.connection import RecordingClient, server_options
 @click.option("--history", is_flag=True, help="Also show its earlier versions.")
 @click.option("--sources", is_flag=True, help="Also show the memories that it was derived from.")
 @click.option("--vector", is_flag=True, help="Also show its vector.")
+@allow_stale_option
 def get(
-    client: RecordingClient, as_json: bool, id: str, history: bool, sources: bool, vector: bool
+    client: RecordingClient,
+    as_json: bool,
+    id: str,
+    history: bool,
+    sources: bool,
+    vector: bool,
+    allow_stale: bool,
 ) -> None:
     """Show the memory with this ID in full."""
-    memory = client.get(id, include_history=history, include_sources=sources, include_vector=vector)
+    memory = client.get(
+        id,
+        include_history=history,
+        include_sources=sources,
+        include_vector=vector,
+        allow_stale=allow_stale,
+    )
+    output.warn_if_stale(memory.stale)
     if as_json:
         output.print_json(client.last_reply)
         return

@@ -45,6 +45,11 @@ def warn(warnings: Iterable[str]) -> None:
         click.echo(f"{click.style('Warning:', fg='yellow')} {safe_line(warning)}", err=True)
 
 
+def warn_if_stale(stale: bool) -> None:
+    if stale:
+        warn(["The node cannot reach its database, so this answer may be out of date."])
+
+
 def print_json(reply: Message, *, one_line: bool = False) -> None:
     fields = MessageToDict(
         reply, preserving_proto_field_name=True, always_print_fields_with_no_presence=True

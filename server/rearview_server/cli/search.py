@@ -7,7 +7,7 @@ import click
 
 from rearview import EntityQuery, Filter, KeywordQuery, SubQuery, VectorQuery
 from rearview_server.cli import output, views
-from rearview_server.cli.arguments import time
+from rearview_server.cli.arguments import allow_stale_option, time
 from rearview_server.cli.connection import RecordingClient, server_options
 from rearview_server.cli.filters import filter_options
 
@@ -36,6 +36,7 @@ _SUB_QUERY = re.compile(r"(vector|keyword|entity)(?:=([0-9]*\.?[0-9]+))?(?::(.+)
 @click.option("--rewrite-from", metavar="SESSION", help="Rewrite from this session's turns.")
 @click.option("--rerank", is_flag=True, help="Have a cross-encoder judge the best hits too.")
 @click.option("--peek", is_flag=True, help="Do not count the hits as used.")
+@allow_stale_option
 @filter_options
 def search(
     client: RecordingClient,
@@ -53,6 +54,7 @@ def search(
     rewrite_from: str | None,
     rerank: bool,
     peek: bool,
+    allow_stale: bool,
     filter: Filter | None,
     time_zone: str | None,
 ) -> None:
@@ -80,8 +82,10 @@ def search(
         session_id=rewrite_from,
         rerank=rerank,
         peek=peek,
+        allow_stale=allow_stale,
         explain=explain,
     )
+    output.warn_if_stale(result.stale)
     output.warn(result.warnings)
     if as_json:
         output.print_json(client.last_reply)
