@@ -4,11 +4,12 @@ import logging
 import threading
 from collections.abc import Callable
 
+from rearview.v1.errors_pb2 import ERROR_REASON_DATABASE_UNAVAILABLE
 from rearview_server.errors import CallError
 
 log = logging.getLogger(__name__)
 
-_PAUSE_AFTER_FAULT_SECONDS = 5.0
+_PAUSE_AFTER_FAULT_SECONDS, _PAUSE_FOR_DATABASE_SECONDS = 5.0, 0.5
 
 
 class BackgroundLoop:
@@ -43,8 +44,11 @@ class BackgroundLoop:
             try:
                 pause = self._step()
             except CallError as error:  # Such as a full disk. It needs no stack.
-                log.warning("%s failed, and will try again: %s", self._thread.name, str(error))
                 pause = _PAUSE_AFTER_FAULT_SECONDS
+                if error.reason == ERROR_REASON_DATABASE_UNAVAILABLE:  # Its cause has been logged.
+                    pause = _PAUSE_FOR_DATABASE_SECONDS
+                else:
+                    log.warning("%s failed, and will try again: %s", self._thread.name, str(error))
             except Exception:
                 log.exception("%s failed, and will try again", self._thread.name)
                 pause = _PAUSE_AFTER_FAULT_SECONDS

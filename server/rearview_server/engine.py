@@ -1,9 +1,12 @@
 """Opens the store and the model, and runs the background work. It knows no operation."""
 
 import logging
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, nullcontext, suppress
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from rearview_server.cluster.driver import check_driver
 from rearview_server.errors import CallError, StartupError
 from rearview_server.index.index_files import IndexFiles
 from rearview_server.index.loading import IndexLoader
@@ -29,8 +32,14 @@ from rearview_server.resources import LlmJobRules, Resources
 from rearview_server.safekeeping.backups import Backups
 from rearview_server.settings import Settings
 from rearview_server.storage import keys
+from rearview_server.storage.api_keys import KeyStore, LocalKeyStore
 from rearview_server.storage.data_folder import INDEXES
 from rearview_server.storage.database import Database
+from rearview_server.storage.expiry import remove_expired
+
+if TYPE_CHECKING:  # They need the driver.
+    from rearview_server.cluster.copies import Arrival
+    from rearview_server.cluster.node import Node
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +48,18 @@ class Engine:
     def __init__(self, settings: Settings) -> None:
         data_dir = Path(settings.data_dir).expanduser().absolute()
         with ExitStack() as opened:
-            database = opened.enter_context(closing(Database(data_dir)))
+            self.node = node = _open_node(settings, data_dir)
+            database = Database(data_dir) if node is None else node.cache
+            opened.callback((node or database).close)
             llm = _connect_llm(settings)
             embedder = _load_embedder(settings, "embedder")
             previous_embedder = _load_embedder(settings, "previous_embedder")
             reranker = None if settings.reranker == "none" else Reranker(settings.reranker)
             loader = IndexLoader(IndexFiles(data_dir / INDEXES), settings.exact_vectors)
-            namespaces = Namespaces(database, loader, settings.cache_mib * MIB)
+            if node is None:
+                namespaces = Namespaces(database, loader, settings.cache_mib * MIB)
+            else:
+                namespaces = node.open_copies(loader)
             self.resources = Resources(
                 namespaces,
                 Uses(),
@@ -72,7 +86,8 @@ class Engine:
             )
 
             self.purger = Purger(database, loader.files)
-            self.backups = Backups(database, data_dir, settings)
+            whole_store = node.whole_store if node else lambda _: nullcontext(database)
+            self.backups = Backups(whole_store, data_dir, settings)
             self.jobs = JobRunner(self.resources)
             self.backfill = backfill = Backfill(self.resources)
             upkeep = IndexUpkeep(namespaces, loader)
@@ -81,6 +96,7 @@ class Engine:
             namespaces.on_commit += [self.jobs.notice, backfill.notice, archiver.notice]
             namespaces.on_commit += [upkeep.notice_growth, self.purger.notice, mover.notice]
             namespaces.on_index_change.append(upkeep.notice)
+            remover = node.remover if node else lambda it: partial(remove_expired, database, it)
             loops = [
                 *self.jobs.loops,
                 backfill.loop,
@@ -89,10 +105,15 @@ class Engine:
                 mover.loop,
                 self.purger.loop,
                 self.backups.loop,
-                retention_loop(database, keys.EXPIRIES, settings.retention_seconds),
-                retention_loop(database, keys.LOG_EXPIRIES, settings.watch_retention_seconds),
+                retention_loop(remover(keys.EXPIRIES), settings.retention_seconds),
+                retention_loop(remover(keys.LOG_EXPIRIES), settings.watch_retention_seconds),
                 uses_loop(self.resources),
             ]
+            if node is not None:
+                workers = [it.take_up for it in (self.jobs, backfill, archiver, mover)]
+                loops += node.join(self.resources, self.purger, workers)
+                node.copies.on_arrival.append(self._notice_arrival)
+            self.api_keys: KeyStore = node.keys if node else LocalKeyStore(database)
             opened.callback(_save_last_uses, self.resources)
             for loop in loops:
                 loop.start()
@@ -106,6 +127,8 @@ class Engine:
         """Ends background work and calls to the models, so that no thread holds up the exit."""
         for loop in self._loops:
             loop.ask_to_stop()
+        if self.node is not None:
+            self.node.hurry()
         held = self.resources
         for model in (held.embedder, held.previous_embedder, held.llm, held.reranker):
             if model is not None:
@@ -113,6 +136,19 @@ class Engine:
 
     def close(self) -> None:
         self._opened.close()
+
+    def _notice_arrival(self, arrival: "Arrival") -> None:
+        self.jobs.notice_endings(arrival.name, arrival.after)
+        self.backfill.count(arrival.name, arrival.after)
+
+
+def _open_node(settings: Settings, data_dir: Path) -> "Node | None":
+    if not settings.database_url:
+        return None
+    check_driver()
+    from rearview_server.cluster.node import Node
+
+    return Node(settings, data_dir)
 
 
 def _save_last_uses(resources: Resources) -> None:

@@ -59,3 +59,9 @@ def namespace_not_found(namespace: str) -> CallError:
 
 def server_stopping() -> CallError:
     return CallError(errors_pb2.ERROR_REASON_SERVER_STOPPING, "the server is stopping: try again")
+
+
+def database_unavailable(problem: str = "cannot be reached") -> CallError:
+    return CallError(
+        errors_pb2.ERROR_REASON_DATABASE_UNAVAILABLE, f"the cluster's database {problem}: try again"
+    )

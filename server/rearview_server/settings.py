@@ -17,6 +17,12 @@ def _setting(default: Any, meaning: str, **rules: Any) -> Any:
 @dataclass(frozen=True, slots=True)
 class Settings:
     data_dir: str = _setting("~/.rearview", "The folder that holds the memories.")
+    database_url: str = _setting(
+        "",
+        "The PostgreSQL of a cluster, which makes this one of its nodes, and --data-dir a cache.",
+        secret=True,
+        metavar="URL",
+    )
     host: str = _setting("127.0.0.1", "The address to listen on.")
     grpc_port: int = _setting(50051, "The gRPC port. 0 picks a free one.", least=0, most=65535)
     http_port: int = _setting(
@@ -117,6 +123,19 @@ class Settings:
     backup_dir: str = _setting("", "A folder to back up to on a schedule, outside the data folder.")
     backup_every_seconds: float = _setting(86_400.0, "The time between those backups.", least=1)
     backup_keep: int = _setting(7, "How many of them are kept.", least=1)
+
+    database_connections: int = _setting(
+        8, "A node's pool of connections. It has one more, for its reads.", least=2, most=256
+    )
+    database_timeout_seconds: float = _setting(
+        3.0, "The silence after which the database counts as unreachable.", least=0.1, most=3600
+    )
+    lease_seconds: float = _setting(
+        10.0, "The silence after which a node loses its jobs and locks.", least=0.5, most=3600
+    )
+    copy_idle_seconds: float = _setting(
+        604_800.0, "How long a node keeps its copy of a namespace that is not used.", least=1
+    )
 
     quota_memories: int = _setting(
         0, "The most memories in a namespace that sets no quota. 0 means any number.", least=0

@@ -16,6 +16,7 @@ from rearview_server.storage.api_keys import KeyStore
 log = logging.getLogger(__name__)
 
 _NO_KEY = "the server needs an API key: send it as 'authorization: Bearer KEY'"
+_UNKNOWN = "the API key is not one of this server's"
 _REVOKED = "the API key has been revoked"
 
 
@@ -42,13 +43,20 @@ class Keyring:
         key_id = id_in(secret)
         known = (self._seen.get(key_id) or self._load(key_id)) if key_id else None
         if known is None or not compare_digest(digest, known[0]):
-            raise key_refused("the API key is not one of this server's")
+            raise key_refused(_UNKNOWN)
         known[1].check_key()
         return known[1]
+
+    def may_be_new(self, authorization: str) -> bool:
+        """Whether it has the form of a key that another node could just have made."""
+        key_id = id_in(authorization.strip().rpartition(" ")[2])
+        return key_id is not None and key_id not in self._seen and not self.store.get(key_id)
 
     def notice(self, key_id: str) -> None:
         """Call it when the store may have gained or revoked this key."""
         if (record := self.store.get(key_id)) is None:
+            if key_id in self._seen:  # The database was restored to before it was made.
+                self._seen.pop(key_id)[1].shut_out(_UNKNOWN)
             return
         if not self.needs_key:
             self.needs_key = True

@@ -17,7 +17,8 @@ def check_before_opening(settings: Settings) -> None:
     key = settings.api_key.strip()
     if settings.api_key and not (key and key.isascii() and key.isprintable()):
         raise StartupError("--api-key, or REARVIEW_API_KEY, must be printable ASCII, on one line")
-    if not key and not any(Path(settings.data_dir).expanduser().glob("*")):
+    is_new = not (settings.database_url or any(Path(settings.data_dir).expanduser().glob("*")))
+    if is_new and not key:
         _check_may_be_open(settings)
 
 

@@ -78,7 +78,7 @@ class _Rpc:
         data = read.pop() if read else None
         authorization = _note_arrival(context).headers.get("authorization", "")
         reception = self._opening.opened or await self._opening.wait(context.time_remaining())
-        with reception.receiving("grpc", self._name, authorization) as visit:
+        async with reception.receiving("grpc", self._name, authorization) as visit:
             request, size = await self._read_one(context, data)
             reply: Message = await visit.call(request, size, context.time_remaining())
             return reply.SerializeToString()
@@ -99,7 +99,7 @@ class _Rpc:
 
         authorization = _note_arrival(context).headers.get("authorization", "")
         reception = self._opening.opened or await self._opening.wait(context.time_remaining())
-        with reception.receiving("grpc", self._name, authorization) as visit:
+        async with reception.receiving("grpc", self._name, authorization) as visit:
             if self._method.client_streaming:
                 await visit.stream_both_ways(self._read_each(context), send)
             else:

@@ -38,7 +38,7 @@ class Metrics:
 
     async def as_text(self) -> bytes:
         """Only what belongs to the event loop is read on it, so a slow disk holds up no call."""
-        of_loop = [*self._of_calls(), *self._of_pools()]
+        of_loop = [*self._of_calls(), *self._of_pools(), *self._of_node()]
         return await asyncio.to_thread(self._with_the_rest, of_loop)
 
     def _with_the_rest(self, metrics: list[Metric]) -> bytes:
@@ -64,6 +64,17 @@ class Metrics:
         yield gauge("rearview_queue_waiting", "Work that waits its turn.", waiting, "queue")
         yield gauge("rearview_queue_running", "Work that has been given a turn.", running, "queue")
         yield histogram("rearview_queue_wait_seconds", "The wait for a turn.", waits, "queue")
+
+    def _of_node(self) -> Iterator[Metric]:
+        if (node := self._reception.operations.freshness) is None:
+            return
+        yield gauge("rearview_database_up", "1 while the database answers.", node.checks.is_up)
+        yield counter("rearview_head_checks_total", "Queries for heads.", node.checks.count)
+        yield counter(
+            "rearview_catch_ups_total", "Copies brought up to date.", node.copies.arrivals, "by"
+        )
+        yield counter("rearview_stale_reads_total", "Reads with no database.", node.stale_count)
+        yield gauge("rearview_claims", "Namespaces whose work it does.", len(node.duties.held))
 
     def _of_background(self) -> Iterator[Metric]:
         engine, jobs = self._engine, self._engine.jobs

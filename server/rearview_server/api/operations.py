@@ -4,8 +4,9 @@ import asyncio
 import math
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import nullcontext
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rearview.v1.job_pb2 import Job
 from rearview.v1.memory_service_pb2 import (
@@ -51,6 +52,9 @@ from rearview_server.write.feedback import feedback
 from rearview_server.write.update import update
 from rearview_server.write.write import Writing, write
 
+if TYPE_CHECKING:  # It needs the driver.
+    from rearview_server.api.freshness import Freshness
+
 Operation = Callable[[Any, float | None], Awaitable[Any]]
 """Takes a request and the seconds left until its deadline, and gives the reply."""
 StreamOperation = Callable[[Any], AsyncGenerator[Any, None]]
@@ -64,8 +68,11 @@ _LEAST_WAITING_SHARE = 0.8
 
 
 class Operations:
-    def __init__(self, engine: Engine, keyring: Keyring, settings: Settings) -> None:
-        self._engine = engine
+    def __init__(
+        self, engine: Engine, keyring: Keyring, settings: Settings, freshness: "Freshness | None"
+    ) -> None:
+        """Only a node of a cluster has `freshness`."""
+        self._engine, self.freshness = engine, freshness
         self._draining = asyncio.Event()
         # Changes wait on the disk and on the embedder. They must not use up the readers' threads.
         self._readers = Pool("read", max(16, 2 * (os.cpu_count() or 1)))
@@ -76,7 +83,7 @@ class Operations:
         self._key_keepers = Pool("keys", 4)
         self._searches = Searches(engine.resources, self._readers, self._askers)
         self._most_wait_seconds = settings.max_wait_seconds
-        self._watches = Watches(engine.resources, settings.keepalive_seconds)
+        self._watches = Watches(engine.resources, settings.keepalive_seconds, freshness)
         self._by_rpc: dict[str, Operation] = {
             "Write": self._on(self._writers, write),
             "Update": self._on(self._writers, update),
@@ -121,7 +128,16 @@ class Operations:
         }
 
     def unary(self, rpc: str, caller: Caller) -> Operation:
-        return self._by_rpc.get(rpc) or self._by_rpc_and_caller[rpc](caller)
+        operation = self._by_rpc.get(rpc) or self._by_rpc_and_caller[rpc](caller)
+        if (freshness := self.freshness) is None:
+            return operation
+        return lambda it, left: freshness.serve(caller, it, partial(operation, it, left))
+
+    async def catch_up(self, caller: Caller, request: object) -> None:
+        """For a stream's request."""
+        if self.freshness is not None:
+            await self.freshness.reach(self.freshness.names_in(request))
+            caller.check_key()
 
     @property
     def is_draining(self) -> bool:
@@ -134,7 +150,8 @@ class Operations:
     @property
     def queues(self) -> list[Pool | LoopLane]:
         pools = self._readers, self._writers, self._askers, self._key_keepers, self._watches.pool
-        return [*pools, self._searches.embedders, self._searches.lane]
+        of_node = [self.freshness.pool] if self.freshness else []
+        return [*pools, *of_node, self._searches.embedders, self._searches.lane]
 
     def release_waiters(self) -> None:
         self._draining.set()
@@ -142,10 +159,9 @@ class Operations:
 
     def close(self) -> None:
         self._engine.interrupt()
-        for pool in (self._readers, self._writers, self._askers, self._searches.embedders):
-            pool.close()
-        self._key_keepers.close()
-        self._watches.close()
+        for queue in self.queues:
+            if isinstance(queue, Pool):
+                queue.close()
 
     def _on(self, pool: Pool, operation: Callable[..., Any]) -> Operation:
         return lambda request, left: self._run(pool, operation, request, self._most_wait(left))
@@ -216,7 +232,8 @@ class Operations:
             return await read()
         finished = asyncio.Event()
         notify = partial(asyncio.get_running_loop().call_soon_threadsafe, finished.set)
-        with runner.watching(request.namespace, request.id, notify):
+        following = self.freshness.following(request.namespace) if self.freshness else nullcontext()
+        with runner.watching(request.namespace, request.id, notify), following:
             job = await read()
             if job.HasField("finish_time"):
                 return job

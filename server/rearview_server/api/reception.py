@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import ExitStack, aclosing, contextmanager
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from contextlib import ExitStack, aclosing, asynccontextmanager
 from typing import Any, Literal
 
 from google.protobuf.message import Message
@@ -43,10 +43,16 @@ class Reception:
         # Streams stay open for days. Counted with calls, idle ones would shut the calls out.
         self.streams = Places(settings.max_streams, "streams", "--max-streams", most_bytes)
 
-    @contextmanager
-    def receiving(
+    async def identify(self, authorization: str) -> Caller:
+        freshness = self.operations.freshness
+        if freshness is not None and self.keyring.may_be_new(authorization):
+            await freshness.reach(())
+        return self.keyring.identify(authorization)
+
+    @asynccontextmanager
+    async def receiving(
         self, door: Door, rpc: str, authorization: str, is_sequel: bool = False
-    ) -> Iterator["Visit"]:
+    ) -> AsyncIterator["Visit"]:
         """Spans a call or a stream, from before its request is read. Raises only CallError.
 
         A sequel is a later step of what its caller sees as one call. It counts against the key's
@@ -55,7 +61,7 @@ class Reception:
         is_stream = rpc in self.operations.streams_by_rpc
         call = self.meter.begin(door, rpc, is_stream)
         try:
-            caller = self.keyring.identify(authorization)
+            caller = await self.identify(authorization)
             call.key_id = caller.key_id
             TENANT.set("" if caller.grants.administer_server else caller.key_id)
             allowance = caller.allowance
@@ -124,6 +130,7 @@ class Visit:
                     await asyncio.sleep(seconds)
                 rate.charge(weight_of(self.rpc, request, size) - paid)
                 paid = 0
+                await self._operations.catch_up(self.caller, request)
                 yield request
 
         async def answer(reply: Message) -> None:
@@ -140,6 +147,7 @@ class Visit:
     async def _send_replies(self, request: object, send: Send) -> None:
         operation = self._operations.streams_by_rpc[self.rpc]
         with self._reception.streams.taking_one():
+            await self._operations.catch_up(self.caller, request)
             async with self.caller.while_key_holds(), aclosing(operation(request)) as replies:
                 async for reply in replies:
                     await send(reply)

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import AsyncExitStack, ExitStack, closing
 
 import grpc
 from google.rpc import error_details_pb2  # noqa: F401  Lets reflection describe our error details.
@@ -31,7 +31,6 @@ from rearview_server.api.tls import ServerTls, load_tls
 from rearview_server.engine import Engine
 from rearview_server.errors import StartupError
 from rearview_server.settings import Settings
-from rearview_server.storage.api_keys import LocalKeyStore
 from rearview_server.telemetry.readiness import DRAINING, STARTING, Readiness
 
 log = logging.getLogger(__name__)
@@ -77,7 +76,7 @@ async def _serve(
     await server.start()
     try:
         engine = opened.enter_context(closing(await _open_engine(settings, stop)))
-        keyring = Keyring(LocalKeyStore(engine.resources.namespaces.database), settings)
+        keyring = Keyring(engine.api_keys, settings)
         check_exposure(settings, keyring.needs_key)
     except Exception:
         await server.stop(None)
@@ -85,7 +84,17 @@ async def _serve(
             await http.stop(0)
         raise
 
-    with closing(Operations(engine, keyring, settings)) as operations:
+    async with AsyncExitStack() as serving:
+        freshness = None
+        if engine.node is not None:
+            from rearview_server.api.freshness import Freshness
+
+            freshness = Freshness(engine.node, keyring, readiness, settings.limits)
+        operations = serving.enter_context(
+            closing(Operations(engine, keyring, settings, freshness))
+        )
+        if freshness is not None:
+            serving.push_async_callback(freshness.close)
         opening.open(reception := Reception(operations, keyring, settings))
         if http is not None:
             http.open(reception, Metrics(engine, reception, readiness, settings))

@@ -37,6 +37,7 @@ COMMANDS = {
     "reembed": "Move namespaces to the server's embedder.",
     "backup": "Copy a running server's store to a file.",
     "restore": "Make a data folder from a backup.",
+    "migrate": "Copy a single machine's store into a cluster.",
     "check": "Verify a data folder or a backup, and rebuild what is derived.",
     "bench": "Measure quality and speed, or load-test a server.",
 }

@@ -83,15 +83,11 @@ def changed_since(
     if (own := stored.log_part(revision, 0)) is not None and own.micros != micros:
         return None
     changed: set[int] = set()
-    for later in range(revision + 1, record.info.revision + 1):
-        number = 0
-        while (part := stored.log_part(later, number)) is not None:
-            changed.update((change.sequence for change in part.changes), part.unseen_sequences)
-            if part.is_last:
-                break
-            number += 1
-        else:
-            return None
+    for part in stored.log_from(revision + 1):
+        changed.update((change.sequence for change in part.changes), part.unseen_sequences)
+        revision += part.is_last
+    if revision < record.info.revision:
+        return None
     return sorted(changed - {0})  # A change of settings names none.
 
 

@@ -3,17 +3,19 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
+
+from rocksdict import WriteBatch
 
 from rearview_server.index.gate import Gate
 from rearview_server.index.loading import IndexLoader
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.storage.changes import ChangeSet
-from rearview_server.storage.commit import build_batch
+from rearview_server.storage.commit import Edits, edits_of
 from rearview_server.storage.database import Database
-from rearview_server.storage.reader import NamespaceReader, read_namespace
+from rearview_server.storage.reader import NamespaceReader, read_namespace, read_namespaces
 from rearview_server.storage.records_pb2 import NamespaceRecord
 from rearview_server.telemetry import stages
 
@@ -30,6 +32,8 @@ class OpenNamespace:
         self.index: NamespaceIndex | None = None
         self.weighed_cache_bytes = 0
         self.purge_count = 0
+        self.tear_count = 0
+        """In a cluster: how often a catch-up has failed half way, and left no copy."""
         self.write_lock = threading.Lock()
         """Held while a change is planned and committed, or the index is loaded."""
         self.gate = Gate()
@@ -60,6 +64,8 @@ class CacheFigures:
 
 
 class Namespaces:
+    """Those of a single machine. cluster/copies.py has what differs on a node of a cluster."""
+
     def __init__(self, database: Database, loader: IndexLoader, budget_bytes: int) -> None:
         self.database = database
         self.on_commit: list[Callable[[ChangeSet], None]] = []
@@ -80,6 +86,25 @@ class Namespaces:
                 namespace = OpenNamespace(name, read_namespace(self.database, name))
                 self._open[name] = namespace
             return namespace
+
+    def listed(
+        self, prefix: str, after: bytes, wanted: Callable[[str], bool], count: int
+    ) -> Iterator[NamespaceRecord]:
+        """In any order. They include the first `count` wanted ones whose names come `after`."""
+        # Keys are hashes of names, so order and prefix cost a pass over all of them.
+        everything = read_namespaces(self.database)
+        return (it for it in everything if it.info.name.startswith(prefix) and wanted(it.info.name))
+
+    def catch_up(self, name: str) -> None:
+        """Takes in what other nodes have committed. Call it with no lock held."""
+
+    def is_worker_for(self, name: str) -> bool:
+        """Whether the namespace's background work is this server's to do."""
+        return True
+
+    def locked(self, namespace: OpenNamespace) -> AbstractContextManager[object]:
+        """Within it the namespace is up to date, and nothing else changes it."""
+        return namespace.write_lock
 
     @contextmanager
     def reading(self, name: str) -> Iterator[View | None]:
@@ -152,11 +177,11 @@ class Namespaces:
     ) -> None:
         """Stores and indexes a change set, as one step to readers.
 
-        The caller holds the write lock. It syncs the database after it has let go of the lock, so
+        The caller has it `locked`. It syncs the database after it has let go of the lock, so
         that writers to one namespace share syncs too. If the changes bring in another set of
         vectors, `new_index` may hold those, as of before the changes.
         """
-        batch = build_batch(self.database, changes)
+        batch = self._put_on_record(namespace, changes).as_batch()
         before = namespace.record
         moves = before is not None and before.vector_set != changes.namespace.vector_set
         index = new_index if moves else namespace.index
@@ -166,14 +191,7 @@ class Namespaces:
         namespace.purge_count += changes.purges or changes.erases
         if changes.purges and index is not None:
             index.holds_purged = True
-        with namespace.gate.exclusive():
-            self.database.write(batch)
-            namespace.record = None if changes.erases else changes.namespace
-            # Should applying fail half way, the next reader loads the index from the store.
-            namespace.index = None
-            if apply is not None:
-                apply()
-                namespace.index = index
+        self._land(namespace, batch, None if changes.erases else changes.namespace, index, apply)
         # Saving uses must not make a namespace seem used, nor cost a weighing.
         if changes.advances_revision or apply is None:
             self._index_changed(namespace)
@@ -189,6 +207,28 @@ class Namespaces:
             if namespace.index is not None:
                 namespace.weighed_cache_bytes = caches
                 self._add_weight(namespace, size)
+
+    def _put_on_record(self, namespace: OpenNamespace, changes: ChangeSet) -> Edits:
+        """Gives what is to be written to RocksDB, which here is the record."""
+        return edits_of(self.database, changes)
+
+    def _land(
+        self,
+        namespace: OpenNamespace,
+        batch: WriteBatch,
+        record: NamespaceRecord | None,
+        index: NamespaceIndex | None = None,
+        apply: Callable[[], None] | None = None,
+    ) -> None:
+        """With nothing to `apply` to the index, it is dropped."""
+        with namespace.gate.exclusive():
+            self.database.write(batch)
+            namespace.record = record
+            # Should applying fail half way, the next reader loads the index from the store.
+            namespace.index = None
+            if apply is not None:
+                apply()
+                namespace.index = index
 
     def _mark_used(self, namespace: OpenNamespace) -> None:
         """After a search, so that what it has cached counts too."""

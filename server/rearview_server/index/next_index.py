@@ -56,6 +56,7 @@ class _NextReader(NamespaceReader):
 
     def __init__(self, database: Database, record: NamespaceRecord) -> None:
         moved = NamespaceRecord(incarnation=record.incarnation, vector_set=record.vector_set + 1)
+        moved.info.name, moved.info.revision = record.info.name, record.info.revision
         moved.info.dimension = record.next_dimension
         super().__init__(database, moved)
 

@@ -30,7 +30,7 @@ class Archiver:
         self.loop = BackgroundLoop("archive", self._step)
         self._resources = resources
         self._lock = threading.Lock()
-        self._due: dict[str, int] = {}
+        self._due: dict[str, int | None] = {}
         self._queue: list[tuple[int, str]] = []
         self._has_listed = False
 
@@ -39,24 +39,23 @@ class Archiver:
             with self._lock:
                 self._due.pop(changes.namespace.info.name, None)
         elif changes.reconfigures or changes.namespace.info.name not in self._due:
-            self._schedule(changes.namespace)
+            self.take_up(changes.namespace)
 
-    def _schedule(self, record: NamespaceRecord) -> None:
-        info = record.info
-        period = _period_micros(self._resources.policy(info))
-        due = record.archive_due_micros or micros_of(info.create_time) + period
+    def take_up(self, record: NamespaceRecord) -> None:
+        """Schedules its next sweep."""
+        name, due = record.info.name, sweep_due_micros(record, self._resources.policy(record.info))
         with self._lock:
-            self._due[info.name] = due
-            if period:
-                heapq.heappush(self._queue, (due, info.name))
-                if self._queue[0] == (due, info.name):
+            was_due, self._due[name] = self._due.get(name), due
+            if due is not None and due != was_due:
+                heapq.heappush(self._queue, (due, name))
+                if self._queue[0] == (due, name):
                     self.loop.wake()
 
     def _step(self) -> float | None:
         if not self._has_listed:
             for record in read_namespaces(self._resources.namespaces.database):
                 if record.info.name not in self._due:
-                    self._schedule(record)
+                    self.take_up(record)
             self._has_listed = True
         with self._lock:
             if not self._queue:
@@ -67,10 +66,10 @@ class Archiver:
             heapq.heappop(self._queue)
             if self._due.get(name) != due:
                 return 0
-            del self._due[
-                name
-            ]  # Should the sweep fail, the namespace's next change brings it back.
-        self._sweep(name)
+            # Should the sweep fail, the namespace's next change brings it back.
+            del self._due[name]
+        if self._resources.namespaces.is_worker_for(name):
+            self._sweep(name)
         return 0
 
     def _sweep(self, name: str) -> None:
@@ -98,7 +97,7 @@ class Archiver:
                 if latest.info.settings == record.info.settings:
                     latest.archive_due_micros = max(soonest, now + pause)
                     transaction.changes.keeps_accounts = True
-                self._schedule(latest)
+                self.take_up(latest)
 
     def _archive(self, name: str, sequences: list[int]) -> None:
         with changing(self._resources.namespaces, name) as transaction:
@@ -117,6 +116,13 @@ class Archiver:
         if archive_micros(entry, 0, policy) is None:
             return None
         return archive_micros(entry, self._resources.uses.of(view, sequence).micros, policy)
+
+
+def sweep_due_micros(record: NamespaceRecord, policy: NamespaceSettings) -> int | None:
+    """None if it archives nothing."""
+    if not (period := _period_micros(policy)):
+        return None
+    return record.archive_due_micros or micros_of(record.info.create_time) + period
 
 
 def _period_micros(policy: NamespaceSettings) -> int:

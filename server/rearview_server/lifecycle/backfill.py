@@ -20,6 +20,7 @@ from rearview_server.storage.records_pb2 import (
     VECTOR_STATE_EMBEDDED,
     VECTOR_STATE_PENDING,
     MemoryRecord,
+    NamespaceRecord,
 )
 from rearview_server.telemetry.redaction import namespace_hash
 from rearview_server.write.embedding import embed_memories
@@ -55,17 +56,23 @@ class Backfill:
         """The memories that await their vectors, in all namespaces."""
         return sum(self._pending.copy().values())
 
-    def notice(self, changes: ChangeSet) -> None:
-        info = changes.namespace.info
-        if info.pending_vector_count and not changes.erases:
-            self._pending[info.name] = info.pending_vector_count
+    def count(self, name: str, record: NamespaceRecord | None) -> None:
+        if record is not None and record.info.pending_vector_count:
+            self._pending[name] = record.info.pending_vector_count
         else:
-            self._pending.pop(info.name, None)
+            self._pending.pop(name, None)
+
+    def notice(self, changes: ChangeSet) -> None:
+        self.count(changes.namespace.info.name, None if changes.erases else changes.namespace)
         has_moved = changes.drops_idle_vectors and changes.namespace.info.pending_vector_count
         if has_moved or any(it.record.vector_state == VECTOR_STATE_PENDING for it in changes.puts):
+            self.take_up(changes.namespace)
+
+    def take_up(self, record: NamespaceRecord) -> None:
+        if record.info.pending_vector_count:
             due = time.monotonic() + _FIRST_PAUSE_SECONDS
             with self._lock:
-                self._namespaces.setdefault(changes.namespace.info.name, _Progress(due))
+                self._namespaces.setdefault(record.info.name, _Progress(due))
             self.loop.wake()
 
     def _step(self) -> float | None:
@@ -87,7 +94,8 @@ class Backfill:
     def _fill_some(self, name: str, progress: _Progress) -> bool:
         with self._resources.namespaces.reading(name) as view:
             embedder = self._resources.embedder_for(view.record.info) if view else None
-            if view is None or embedder is None or not _awaits(view.record.info, embedder):
+            is_ours = self._resources.namespaces.is_worker_for(name)
+            if not (view and embedder and is_ours and can_fill(view.record.info, embedder)):
                 # Under the gate, so that no pending vector can land between the test and this.
                 with self._lock:
                     del self._namespaces[name]
@@ -129,7 +137,7 @@ class Backfill:
         self, embedder: Embedder, name: str, done: list[tuple[MemoryRecord, Embedding]]
     ) -> None:
         with changing(self._resources.namespaces, name) as transaction:
-            if not _awaits(transaction.info, embedder):
+            if not can_fill(transaction.info, embedder):
                 return
             choose_embedder(transaction.info, embedder, brings_vectors=False)
             for previous, embedding in done:
@@ -144,6 +152,6 @@ class Backfill:
                 transaction.put_as_is(Put(record, entry, embedding, previous))
 
 
-def _awaits(info: Namespace, embedder: Embedder) -> bool:
+def can_fill(info: Namespace, embedder: Embedder) -> bool:
     is_open = not info.embedder and info.settings.vector_source != VECTOR_SOURCE_CALLER
     return info.pending_vector_count > 0 and (is_open or is_embedded_by(info, embedder))

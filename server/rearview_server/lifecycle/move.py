@@ -36,7 +36,7 @@ _Batch = list[tuple[MemoryRecord, list[str]]]
 
 
 class MoveEndedError(Exception):
-    """It was given up, or its namespace was deleted."""
+    """It was given up or has passed to another node, or its namespace was deleted."""
 
 
 class Move:
@@ -54,7 +54,7 @@ class Move:
 
     def step(self, is_stopping: Callable[[], bool]) -> None:
         with self._resources.namespaces.reading(self.name) as view:
-            if view is None or not self.is_that_of(view.record):
+            if view is None or not self._goes_on(view.record):
                 raise MoveEndedError
             batch = _with_passages(view.stored.records(self._next_sequences(view)))
         embedder, target = self._resources.embedder, view.record.info.reembedding.embedder
@@ -74,6 +74,9 @@ class Move:
             if transaction.info.reembedding.error != error:
                 transaction.info.reembedding.error = error
                 transaction.changes.keeps_accounts = True
+
+    def _goes_on(self, record: NamespaceRecord) -> bool:
+        return self.is_that_of(record) and self._resources.namespaces.is_worker_for(self.name)
 
     def _next_sequences(self, view: View) -> list[int]:
         record, stored = view.record, view.stored
@@ -134,7 +137,7 @@ class Move:
     @contextmanager
     def _changing(self, syncs: bool = False) -> Iterator[Transaction]:
         with changing(self._resources.namespaces, self.name, syncs) as transaction:
-            if not self.is_that_of(transaction.changes.namespace):
+            if not self._goes_on(transaction.changes.namespace):
                 raise MoveEndedError
             yield transaction
 

@@ -36,19 +36,19 @@ class Mover:
         self._lock = threading.Lock()
         self._turns: dict[str, _Turn] = {}
         for record in read_namespaces(resources.namespaces.database):
-            self._take_up(record)
+            self.take_up(record)
 
     def notice(self, changes: ChangeSet) -> None:
         if changes.drops_idle_vectors:
-            self._take_up(changes.namespace)
-            self.loop.wake()
+            self.take_up(changes.namespace)
 
-    def _take_up(self, record: NamespaceRecord) -> None:
+    def take_up(self, record: NamespaceRecord) -> None:
+        name = record.info.name
         if record.info.HasField("reembedding"):
             with self._lock:
-                self._turns[record.info.name] = _Turn(
-                    Move(self._resources, record, self._exact_vectors)
-                )
+                if name not in self._turns or not self._turns[name].move.is_that_of(record):
+                    self._turns[name] = _Turn(Move(self._resources, record, self._exact_vectors))
+                    self.loop.wake()
 
     def _step(self) -> float | None:
         with self._lock:

@@ -11,7 +11,7 @@ from rearview_server.clock import now_micros
 from rearview_server.errors import CallError, invalid, namespace_not_found, quote
 from rearview_server.index.vector_space import CALLER
 from rearview_server.resources import Resources
-from rearview_server.storage.reader import read_erasure_receipt, read_namespaces
+from rearview_server.storage.reader import read_erasure_receipt
 from rearview_server.storage.records_pb2 import NamespaceRecord
 from rearview_server.validation import fields
 from rearview_server.validation.namespace_settings import check_policy, check_settings
@@ -64,10 +64,8 @@ def list_namespaces(
 ) -> admin.ListNamespacesResponse:
     fields.check_optional_name("prefix", request.prefix)
     pager = Pager(request)
-    # Keys are hashes of names, so order and prefix cost a pass over all of them.
-    everything = read_namespaces(resources.namespaces.database)
-    matching = (it for it in everything if it.info.name.startswith(request.prefix))
-    by_name = ((it.info.name.encode(), it) for it in matching if may_read(it.info.name))
+    listed = resources.namespaces.listed(request.prefix, pager.after, may_read, pager.size + 1)
+    by_name = ((it.info.name.encode(), it) for it in listed)
     page, token = pager.page(by_name, partial(described, resources), descending=False)
     return admin.ListNamespacesResponse(namespaces=page, next_page_token=token)
 

@@ -22,6 +22,7 @@ from rearview_server.reflect.rules.reflector import RulesReflector
 from rearview_server.reflect.sessions import Reach, Stretch, advance, read_stretch, session_ids
 from rearview_server.resources import Resources
 from rearview_server.storage.ledger import Ledger
+from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import Cursor, JobRecord
 from rearview_server.write.jobs import is_due, start_job
 from rearview_server.write.metering import MeteredLlm, may_use_llm
@@ -34,7 +35,11 @@ _STALE_ANSWERS_FORGIVEN = 2
 
 
 class _GoneError(Exception):
-    """The job's namespace was deleted."""
+    """The job's namespace was deleted, or its work has passed to another node."""
+
+
+class _OvertakenError(Exception):
+    """The stored job is not as this worker left it. It has been taken up from there."""
 
 
 class ReflectJob:
@@ -42,12 +47,14 @@ class ReflectJob:
 
     def __init__(self, resources: Resources, namespace: str, record: JobRecord) -> None:
         self.namespace = namespace
+        self.has_started = self.is_gone = False
+        self._resources = resources
+        self._start_from(record)
+
+    def _start_from(self, record: JobRecord) -> None:
         self.record = JobRecord()
         """As last stored. Only the job changes it."""
         self.record.CopyFrom(record)
-        self.has_started = False
-        self._resources = resources
-        self._is_gone = False
         self._stale_answers = 0
         self._sessions: deque[str | None] | None = None
         self._forced = Cursor()
@@ -56,7 +63,7 @@ class ReflectJob:
     @property
     def has_ended(self) -> bool:
         job = self.record.job
-        return self._is_gone or (job.HasField("finish_time") and not job.HasField("retry_time"))
+        return self.is_gone or (job.HasField("finish_time") and not job.HasField("retry_time"))
 
     @property
     def due_micros(self) -> int:
@@ -64,7 +71,9 @@ class ReflectJob:
 
     def step(self) -> None:
         self.has_started = True
-        try:
+        with self._while_ours():
+            if not self._resources.namespaces.is_worker_for(self.namespace):
+                raise _GoneError
             if self.record.rules_done and self._is_llm_left_out():
                 self._end(self.record.job.error.replace("will be redone", "was not redone"))
             elif self.record.calling:
@@ -75,14 +84,19 @@ class ReflectJob:
                 self._store_patterns(induction)
             else:
                 self._end_pass()
-        except _GoneError:
-            self._is_gone = True
 
     def fail(self, cause: str) -> None:
-        try:
+        with self._while_ours():
             self._end(cause)
+
+    @contextmanager
+    def _while_ours(self) -> Iterator[None]:
+        try:
+            yield
         except _GoneError:
-            self._is_gone = True
+            self.is_gone = True
+        except _OvertakenError:
+            pass
 
     def _is_llm_left_out(self) -> bool:
         """It may have been turned off, or a later job of the session may have taken over."""
@@ -121,11 +135,12 @@ class ReflectJob:
                 self._fail_for_now(LlmError("The turns kept changing while the LLM read them."))
 
     def _read(self) -> Stretch:
-        record, job = self.record, self.record.job
+        record = self.record
         with self._resources.namespaces.searching(self.namespace) as views:
-            if not views or views[0].stored.job(job.id) is None:
+            if not views:
                 raise _GoneError
             view = views[0]
+            self._check_is_ours(view.stored)
             record.last_sequence = record.last_sequence or view.record.last_sequence
             if self._sessions is None:
                 self._sessions = deque(self._sessions_in(view))
@@ -252,11 +267,20 @@ class ReflectJob:
         record = JobRecord()
         record.CopyFrom(self.record)
         with changing(self._resources.namespaces, self.namespace, syncs) as transaction:
-            if transaction.stored.job(record.job.id) is None:
-                raise _GoneError
+            self._check_is_ours(transaction.stored)
             yield transaction, record
+            record.commit_count += 1
             transaction.changes.jobs.append(record)
         self.record = record
+
+    def _check_is_ours(self, stored: NamespaceReader) -> None:
+        """So that each step commits once, though a worker that seemed dead may wake."""
+        record = stored.job(self.record.job.id)
+        if record is None or not self._resources.namespaces.is_worker_for(self.namespace):
+            raise _GoneError
+        if record.commit_count != self.record.commit_count:
+            self._start_from(record)
+            raise _OvertakenError
 
 
 def _why_nothing(stretch: Stretch) -> str:

@@ -11,6 +11,7 @@ from rearview_server.reflect.runner import JobRunner
 from rearview_server.replies import ReplyBudget
 from rearview_server.resources import Resources
 from rearview_server.storage.keys import pack
+from rearview_server.storage.records_pb2 import JobRecord
 from rearview_server.validation.fields import check_enum, check_name, check_optional_name
 from rearview_server.validation.page_tokens import Pager
 from rearview_server.write.idempotency import Attempt
@@ -58,7 +59,7 @@ def get_job(resources: Resources, request: GetJobRequest, runner: JobRunner) -> 
             job.memories.append(made.memory)
     if job.HasField("finish_time"):
         resources.namespaces.database.sync()  # To report a job as done is to acknowledge it.
-    return _as_it_stands(request.namespace, job, runner)
+    return _as_it_stands(request.namespace, record, runner)
 
 
 def list_jobs(
@@ -72,7 +73,7 @@ def list_jobs(
         records = view.stored.jobs() if view else ()  # One scan needs no lock to agree with itself.
     jobs = {
         pack(micros_of(job.create_time)) + job.id.encode(): job
-        for job in (_as_it_stands(request.namespace, it.job, runner) for it in records)
+        for job in (_as_it_stands(request.namespace, it, runner) for it in records)
         if request.session_id in ("", job.session_id) and request.state in (0, job.state)
     }
     resources.namespaces.database.sync()
@@ -80,8 +81,10 @@ def list_jobs(
     return ListJobsResponse(jobs=page, next_page_token=token, total_size=len(jobs))
 
 
-def _as_it_stands(namespace: str, job: Job, runner: JobRunner) -> Job:
-    if job.state == JOB_STATE_PENDING and runner.is_running(namespace, job.id):
+def _as_it_stands(namespace: str, record: JobRecord, runner: JobRunner) -> Job:
+    job = record.job
+    has_begun = record.commit_count or runner.is_running(namespace, job.id)
+    if job.state == JOB_STATE_PENDING and has_begun:
         job.state = JOB_STATE_RUNNING
     return job
 

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from rearview.v1.errors_pb2 import ERROR_REASON_DATABASE_UNAVAILABLE
 from rearview_server.background import BackgroundLoop
 from rearview_server.clock import MICROS_PER_SECOND, micros_of, now_micros
 from rearview_server.errors import CallError
@@ -19,7 +20,7 @@ from rearview_server.resources import Resources
 from rearview_server.storage import keys
 from rearview_server.storage.changes import ChangeSet
 from rearview_server.storage.reader import NamespaceReader, read_namespaces_with
-from rearview_server.storage.records_pb2 import JobRecord
+from rearview_server.storage.records_pb2 import JobRecord, NamespaceRecord
 from rearview_server.telemetry import stages
 from rearview_server.telemetry.spans import background_trace
 
@@ -51,9 +52,28 @@ class JobRunner:
             self._accept(namespace, record)
 
     def notice(self, changes: ChangeSet) -> None:
+        if changes.erases:
+            self.notice_endings(changes.namespace.info.name, None)
         for record in changes.jobs:
             if not record.job.HasField("finish_time"):
                 self._accept(changes.namespace.info.name, record)
+
+    def take_up(self, namespace: NamespaceRecord) -> None:
+        """Queues the jobs that other nodes have stored, or have left unfinished."""
+        jobs = NamespaceReader(self._resources.namespaces.database, namespace).unfinished_jobs()
+        for record in sorted(jobs, key=lambda each: micros_of(each.job.create_time)):
+            self._accept(namespace.info.name, record)
+
+    def notice_endings(self, name: str, namespace: NamespaceRecord | None) -> None:
+        """Tells those who wait for jobs that another node has ended, or that have been erased."""
+        with self._lock:
+            awaited = {job_id for waited_in, job_id in self._watchers if waited_in == name}
+        if awaited and namespace is not None:
+            jobs = NamespaceReader(self._resources.namespaces.database, namespace).unfinished_jobs()
+            awaited -= {it.job.id for it in jobs if not it.job.HasField("finish_time")}
+        with self._lock:
+            for job_id in awaited:
+                self._tell_watchers(name, job_id)
 
     def counts(self) -> dict[str, int]:
         """Of unfinished jobs, by what they wait for."""
@@ -83,6 +103,8 @@ class JobRunner:
                     del self._watchers[namespace, job_id]
 
     def _accept(self, namespace: str, record: JobRecord) -> None:
+        if not self._resources.namespaces.is_worker_for(namespace):
+            return
         with self._lock:
             if (namespace, record.job.id) not in self._unfinished:
                 job = ReflectJob(self._resources, namespace, record)
@@ -129,6 +151,8 @@ class JobRunner:
             with background_trace("Reflect job", {"rearview.job_id": job.record.job.id}):
                 _timed_step(job)
         except Exception as error:
+            if isinstance(error, CallError) and error.reason == ERROR_REASON_DATABASE_UNAVAILABLE:
+                raise  # No fault of the job's. It is queued again, and the loop pauses.
             log.exception("Job %s failed", job.record.job.id)
             # If even this cannot be stored, the job is queued again, and the loop pauses.
             job.fail(str(error) if isinstance(error, CallError) else "a fault in the server")
@@ -140,12 +164,15 @@ class JobRunner:
                     self._wake_llm_loops()
                 if job.has_ended:
                     del self._unfinished[key]
-                    self.ended["failed" if job.record.job.error else "succeeded"] += 1
+                    self.ended["failed" if job.record.job.error else "succeeded"] += not job.is_gone
                 else:
                     self._queue(job)
-                if job.has_ended or job.record.job.HasField("finish_time"):
-                    for on_end in self._watchers.get(key, ()):
-                        on_end()
+                if job.record.job.HasField("finish_time"):
+                    self._tell_watchers(*key)
+
+    def _tell_watchers(self, namespace: str, job_id: str) -> None:
+        for on_end in self._watchers.get((namespace, job_id), ()):
+            on_end()
 
     def _queue(self, job: ReflectJob) -> None:
         if not job.record.rules_done:

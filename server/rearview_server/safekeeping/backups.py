@@ -3,7 +3,8 @@
 import logging
 import os
 import time
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,12 +21,16 @@ _PAUSE_AFTER_FAULT_SECONDS = 60.0
 _LONGEST_PAUSE_SECONDS = 600.0  # A timer does not count the time that a machine sleeps.
 
 
+WholeStore = Callable[[Callable[[], bool]], AbstractContextManager[Database]]
+"""Gives a store that holds everything. It takes a test of whether to give up."""
+
+
 class Backups:
-    def __init__(self, database: Database, data_dir: Path, settings: Settings) -> None:
+    def __init__(self, whole_store: WholeStore, data_dir: Path, settings: Settings) -> None:
         self.loop = BackgroundLoop("backup", self._step)
         self.last_success: float | None = None
         """When the last whole backup was begun, in seconds from 1970."""
-        self._database = database
+        self._whole_store = whole_store
         self._every_seconds, self._keep = settings.backup_every_seconds, settings.backup_keep
         self._folder = (
             _usable_folder(settings.backup_dir, data_dir) if settings.backup_dir else None
@@ -36,7 +41,8 @@ class Backups:
         self._due = (self.last_success or -self._every_seconds) + self._every_seconds
 
     def take(self) -> Backup:
-        return Backup(self._database)
+        with self._whole_store(lambda: self.loop.stopping) as store:
+            return Backup(store)
 
     def _step(self) -> float | None:
         if self._folder is None:

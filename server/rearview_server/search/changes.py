@@ -5,12 +5,14 @@ names each memory by its version.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from rearview.v1 import errors_pb2, watch_pb2
 from rearview.v1.watch_pb2 import Change, WatchRequest, WatchResponse
 from rearview_server.clock import timestamp_of
 from rearview_server.errors import CallError, quote
+from rearview_server.index.namespaces import Namespaces
 from rearview_server.limits import KIB
 from rearview_server.storage.change_log import CHANGES_PER_PART
 from rearview_server.storage.database import Database
@@ -38,9 +40,9 @@ def check_watch(request: WatchRequest) -> None:
     check_kinds("kinds", request.kinds)
 
 
-def start_watch(database: Database, request: WatchRequest) -> tuple[Position, int]:
+def start_watch(namespaces: Namespaces, request: WatchRequest) -> tuple[Position, int]:
     """Gives where the watch starts, and the namespace's revision."""
-    name, after = request.namespace, request.after_revision
+    database, name, after = namespaces.database, request.namespace, request.after_revision
     record = read_namespace(database, name)
     erased = read_erasure(database, name).revision
     head = max(erased, record.info.revision if record else 0)
@@ -54,19 +56,20 @@ def start_watch(database: Database, request: WatchRequest) -> tuple[Position, in
             "after_revision",
         )
     if record and after < head and NamespaceReader(database, record).log_part(after + 1, 0) is None:
+        namespaces.catch_up(name)
         _deletion_after(database, name, after)  # Refuses a start that is too old.
     return Position(after), head
 
 
 def read_changes(
-    database: Database, name: str, kinds: frozenset[int], start: Position
+    namespaces: Namespaces, name: str, kinds: frozenset[int], start: Position
 ) -> tuple[WatchResponse, Position]:
     """The caller knows that there is a later revision."""
-    reply, position = WatchResponse(), start
-    if (record := read_namespace(database, name)) is not None:
-        page = _Page(NamespaceReader(database, record), kinds, start)
-        page.fill()
-        reply, position = page.reply, page.position
+    database = namespaces.database
+    reply, position = _read_page(database, name, kinds, start)
+    if position == start:  # Another node may have erased the log.
+        namespaces.catch_up(name)
+        reply, position = _read_page(database, name, kinds, start)
     if position == start:
         deletion = _deletion_after(database, name, start.revision)
         reply.changes.append(deletion)
@@ -75,6 +78,16 @@ def read_changes(
     # A commit shows before it is synced, and a power cut could yet give its revision to another.
     database.sync()
     return reply, position
+
+
+def _read_page(
+    database: Database, name: str, kinds: frozenset[int], start: Position
+) -> tuple[WatchResponse, Position]:
+    if (record := read_namespace(database, name)) is None:
+        return WatchResponse(), start
+    page = _Page(NamespaceReader(database, record), kinds, start)
+    page.fill()
+    return page.reply, page.position
 
 
 class _Page:
@@ -94,11 +107,9 @@ class _Page:
                 self._end_revision()
 
     def _parts(self) -> Iterator[LogPart]:
-        for _ in range(_PARTS_PER_MESSAGE):
-            revision, index = self.position
-            if (part := self._stored.log_part(revision + 1, index // CHANGES_PER_PART)) is None:
-                return
-            yield part
+        revision, index = self.position
+        parts = self._stored.log_from(revision + 1, index // CHANGES_PER_PART)
+        return islice(parts, _PARTS_PER_MESSAGE)
 
     def _is_wanted(self, logged: LoggedChange) -> bool:
         if not (self._kinds and logged.id):

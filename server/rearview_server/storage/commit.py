@@ -1,4 +1,6 @@
-"""Turns a change set into one atomic RocksDB batch."""
+"""Turns a change set into the keys that it writes, and those into one atomic RocksDB batch."""
+
+from dataclasses import dataclass, field
 
 from rocksdict import WriteBatch
 
@@ -16,20 +18,34 @@ from rearview_server.storage.records_pb2 import (
 from rearview_server.storage.sizes import as_history
 
 
-def build_batch(database: Database, changes: ChangeSet) -> WriteBatch:
-    """The caller holds the namespace's write lock from here until it has written the batch."""
-    plan, batch = _Plan(database, changes), new_batch()
+@dataclass(slots=True)
+class Edits:
+    values: dict[bytes, bytes | None] = field(default_factory=dict)
+    """None deletes."""
+    cleared: list[tuple[bytes, bytes]] = field(default_factory=list)
+    """The start and end of each range that is deleted first."""
+
+    def as_batch(self) -> WriteBatch:
+        batch = new_batch()
+        for start, end in self.cleared:
+            batch.delete_range(start, end)
+        # RocksDB holds the GIL while it takes a batch, and takes one in order a third faster.
+        for key in sorted(values := self.values):
+            if (value := values[key]) is None:
+                batch.delete(key)
+            else:
+                batch.put(key, value)
+        return batch
+
+
+def edits_of(database: Database, changes: ChangeSet) -> Edits:
+    """The caller holds the namespace's write lock from here until it has written them."""
+    plan = _Plan(database, changes)
     if changes.erases:
-        plan.erase_namespace(batch)
+        plan.erase_namespace()
     else:
-        plan.apply(batch)
-    # RocksDB holds the GIL while it takes a batch, and takes one in order a third faster.
-    for key in sorted(values := plan.values):
-        if (value := values[key]) is None:
-            batch.delete(key)
-        else:
-            batch.put(key, value)
-    return batch
+        plan.apply()
+    return Edits(plan.values, plan.cleared)
 
 
 def embeds_alike(one: MemoryRecord, other: MemoryRecord) -> bool:
@@ -42,7 +58,7 @@ def embeds_alike(one: MemoryRecord, other: MemoryRecord) -> bool:
 class _Plan:
     def __init__(self, database: Database, changes: ChangeSet) -> None:
         self.values: dict[bytes, bytes | None] = {}
-        """None deletes."""
+        self.cleared: list[tuple[bytes, bytes]] = []
         self._database = database
         self._changes = changes
         self._name = changes.namespace.info.name
@@ -51,12 +67,11 @@ class _Plan:
         self._idle_keys = keys.NamespaceKeys(incarnation, vector_set + 1)
         self._holders: dict[bytes, bytes | None] = {}
 
-    def erase_namespace(self, batch: WriteBatch) -> None:
+    def erase_namespace(self) -> None:
         changes = self._changes
         if changes.existed:
             self._delete(keys.namespace(self._name))
-            for start, end in self._keys.ranges():
-                batch.delete_range(start, end)
+            self.cleared += self._keys.ranges()
             erasure = Erasure(revision=changes.namespace.info.revision, micros=changes.micros)
             self._set(keys.erasure(self._name), erasure.SerializeToString())
             self._owe_purge()
@@ -64,14 +79,13 @@ class _Plan:
             key = keys.erasure_receipt(self._name, idempotency_key)
             self._put_expiring(key, receipt.SerializeToString())
 
-    def apply(self, batch: WriteBatch) -> None:
+    def apply(self) -> None:
         changes = self._changes
         self._set(keys.namespace(self._name), changes.namespace.SerializeToString())
         if changes.purges:
             self._owe_purge()
         if changes.drops_idle_vectors:
-            for start, end in self._idle_keys.vector_ranges():
-                batch.delete_range(start, end)
+            self.cleared += self._idle_keys.vector_ranges()
         if changes.namespace.info.HasField("reembedding"):
             self._follow_move()
         for record in paced(changes.removals):
@@ -172,7 +186,8 @@ class _Plan:
         self._delete(self._keys.entry(record.sequence))
         self._delete(self._keys.ledger + keys.USES + keys.pack(record.sequence))
         if record.memory.version > 1:  # Not by number: an imported one may be in the billions.
-            for key, _ in self._database.scan(self._keys.all_history(record.sequence)):
+            history = self._keys.all_history(record.sequence)
+            for key, _ in self._database.past.scan(self._name, history):
                 self._delete(key)
 
     def _put_job(self, record: JobRecord) -> None:

@@ -17,6 +17,8 @@ INDEXES = "indexes"
 CHECKPOINT = "checkpoint"
 RESTORING = "restoring"
 LOCK_FILE = "server.lock"
+NODE_FILE = "cluster-node"
+"""It marks the folder as a node's cache, and holds the node's id."""
 
 
 def claim_folder(data_dir: Path) -> AbstractContextManager[object]:
@@ -34,6 +36,15 @@ def claim_folder(data_dir: Path) -> AbstractContextManager[object]:
         ) from None
     except OSError as error:
         raise unusable(data_dir, error) from None
+
+
+def check_is_no_cache(data_dir: Path) -> None:
+    """It would pass for a store that has lost most of its memories."""
+    if (data_dir / NODE_FILE).exists():
+        raise StartupError(
+            f"the data folder {data_dir} is the cache of a cluster's node, whose memories are in"
+            " PostgreSQL: serve it with --database-url, or choose another --data-dir"
+        )
 
 
 def check_whole(data_dir: Path) -> None:

@@ -14,6 +14,7 @@ from rearview.v1 import errors_pb2
 from rearview_server.errors import CallError, StartupError
 from rearview_server.limits import MIB
 from rearview_server.storage import data_folder, keys
+from rearview_server.storage.past import LocalPast, Past
 from rearview_server.storage.seal import seal, shortened_files
 from rearview_server.telemetry import stages
 
@@ -31,6 +32,7 @@ class Database:
         """If it `salvages`, it opens a damaged log or manifest, and drops all after the damage."""
         self.is_failing = False
         """The disk refused the last write or sync."""
+        self.past: Past = LocalPast(self.get, self.scan)
         self._data_dir = data_dir
         self._checkpoint_lock = threading.Lock()
         self._sync_lock = threading.Lock()
@@ -41,7 +43,7 @@ class Database:
         self._synced = 0
         with ExitStack() as resources:
             resources.enter_context(data_folder.claim_folder(data_dir))
-            data_folder.check_whole(data_dir)
+            self._check_folder(data_dir)
             for left_over in (data_folder.CHECKPOINT, data_folder.RESTORING):
                 shutil.rmtree(data_dir / left_over, ignore_errors=True)
             self._db: Any = _open(data_dir / data_folder.STORE, salvages)
@@ -165,6 +167,11 @@ class Database:
         was_failing, self.is_failing = self.is_failing, True
         return _for_caller(action, error) if was_failing else unavailable(action, error)
 
+    def _check_folder(self, data_dir: Path) -> None:
+        """It has been locked, and the store is not yet open."""
+        data_folder.check_is_no_cache(data_dir)
+        data_folder.check_whole(data_dir)
+
     def _check_format(self, data_dir: Path) -> None:
         stored = self.get(keys.FORMAT_VERSION)
         if stored is None:
@@ -212,8 +219,12 @@ def _open(path: Path, salvages: bool) -> rocksdict.Rdict:
         raise StartupError(f"cannot open the store in {path}: {error}") from error
 
 
+class DamagedStoreError(StartupError):
+    pass
+
+
 def _damaged(path: Path, cause: str) -> StartupError:
-    return StartupError(
+    return DamagedStoreError(
         f"the store in {path} is damaged ({cause}). Restore a backup. Or copy the folder aside, and"
         " run `rearview check --salvage` to keep what came before the damage"
     )

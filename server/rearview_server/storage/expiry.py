@@ -7,7 +7,7 @@ from rearview_server.storage.database import Database, new_batch
 
 
 def remove_expired(database: Database, queue: bytes, stored_before_micros: int, limit: int) -> int:
-    end = keys.expiry(queue, max(stored_before_micros, 0), b"")
+    end = keys.expiry(queue, stored_before_micros, b"")
     markers = (key for key, _ in database.scan(queue))
     due = list(islice(takewhile(lambda key: key < end, markers), limit))
     if due:

@@ -20,6 +20,7 @@ ERASURES = b"\x06"  # + hash(name) -> Erasure
 _ERASURE_RECEIPTS = b"\x07"  # + hash(name) + hash(idempotency key) -> Receipt
 PURGES = b"\x08"  # + time + incarnation -> the key of the namespace's record
 API_KEYS = b"\x09"  # + the key's id -> ApiKeyRecord
+MARKS = b"\x0a"  # + hash(name) -> how far a node's copy has come. See cluster/marks.py
 CONTENTS = b"\x10"  # + incarnation + one of the tables below
 
 _SEQUENCES_BY_ID = b"i"  # + hash(id) -> sequence
@@ -57,16 +58,24 @@ def unpack(data: bytes) -> int:
     return int.from_bytes(data[-NUMBER_BYTES:], "big")
 
 
+def name_digest(name: str) -> bytes:
+    return digest(name.encode())
+
+
 def namespace(name: str) -> bytes:
-    return NAMESPACES + digest(name.encode())
+    return NAMESPACES + name_digest(name)
 
 
 def erasure(name: str) -> bytes:
-    return ERASURES + digest(name.encode())
+    return ERASURES + name_digest(name)
 
 
 def erasure_receipt(name: str, idempotency_key: str) -> bytes:
-    return _ERASURE_RECEIPTS + digest(name.encode()) + digest(idempotency_key.encode())
+    return erasure_receipts(name_digest(name)) + digest(idempotency_key.encode())
+
+
+def erasure_receipts(name_digest: bytes) -> bytes:
+    return _ERASURE_RECEIPTS + name_digest
 
 
 def purge(micros: int, incarnation: bytes) -> bytes:
@@ -87,6 +96,21 @@ def expiring_key(queue: bytes, expiry_key: bytes) -> bytes:
     return expiry_key[len(queue) + NUMBER_BYTES :]
 
 
+def is_past(key: bytes) -> bool:
+    """Whether it is of an earlier version, the log or a receipt. So is a finished job's."""
+    if key.startswith(CONTENTS):
+        return _table_of(key) in (_HISTORY, _LOG, _RECEIPTS)
+    return key.startswith(_ERASURE_RECEIPTS)
+
+
+def is_job(key: bytes) -> bool:
+    return key.startswith(CONTENTS) and _table_of(key) == _JOBS
+
+
+def _table_of(key: bytes) -> bytes:
+    return key[len(CONTENTS) + INCARNATION_BYTES :][:1]
+
+
 class NamespaceKeys:
     """The keys of one incarnation of a namespace."""
 
@@ -102,12 +126,17 @@ class NamespaceKeys:
         self.records = self._contents + _RECORDS
         self.entries = self._contents + _ENTRIES
         self.histories = self._contents + _HISTORY
+        self.log = self._contents + _LOG
         self.jobs = self._contents + _JOBS
         self.ledger = self._contents + _LEDGER
 
+    def prefixes(self) -> list[bytes]:
+        """Of all the namespace's keys, in order."""
+        return [self.unfinished_jobs, self.pending_vectors, self._contents]
+
     def ranges(self) -> list[tuple[bytes, bytes]]:
         """The start and end of each range that holds the namespace's keys."""
-        return list(map(span, (self._contents, self.unfinished_jobs, self.pending_vectors)))
+        return list(map(span, self.prefixes()))
 
     def vector_ranges(self) -> list[tuple[bytes, bytes]]:
         """Those of its set of vectors, and of the notes of a move."""
@@ -138,7 +167,7 @@ class NamespaceKeys:
         return self.histories + _PAIR.pack(sequence, version)
 
     def log_part(self, revision: int, part: int) -> bytes:
-        return self._contents + _LOG + _PAIR.pack(revision, part)
+        return self.log + _PAIR.pack(revision, part)
 
     def job(self, job_id: str) -> bytes:
         return self.job_by_digest(digest(job_id.encode()))

@@ -28,6 +28,10 @@ class Use(NamedTuple):
     times: int = 0
 
 
+def use_in(value: bytes) -> Use:
+    return Use(*_USE.unpack(value))
+
+
 class Ledger:
     """Its reads see the changes planned in `edits`, where None removes a key."""
 
@@ -122,13 +126,13 @@ class Ledger:
 
     def use(self, sequence: int) -> Use:
         value = self._get(USES + pack(sequence))
-        return Use() if value is None else Use(*_USE.unpack(value))
+        return Use() if value is None else use_in(value)
 
     def set_use(self, sequence: int, use: Use) -> None:
         self._edits[USES + pack(sequence)] = _USE.pack(*use)
 
     def uses(self) -> Iterator[tuple[int, Use]]:
-        return ((unpack(key), Use(*_USE.unpack(value))) for key, value in self._scan(USES))
+        return ((unpack(key), use_in(value)) for key, value in self._scan(USES))
 
     def _get(self, key: bytes) -> bytes | None:
         return self._edits[key] if key in self._edits else self._stored.ledger_value(key)

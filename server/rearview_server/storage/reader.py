@@ -1,7 +1,7 @@
 """Typed reads of what is stored."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, starmap, takewhile
+from itertools import islice, starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ def read_erasure(database: Database, name: str) -> Erasure:
 
 
 def read_erasure_receipt(database: Database, name: str, idempotency_key: str) -> Receipt | None:
-    value = database.get(keys.erasure_receipt(name, idempotency_key))
+    value = database.past.get(name, keys.erasure_receipt(name, idempotency_key))
     return None if value is None else Receipt.FromString(value)
 
 
@@ -92,14 +92,9 @@ class NamespaceReader:
 
     def history(self, sequence: int, before_version: int) -> Iterator[Memory]:
         """Earlier versions, newest first."""
-        version = before_version - 1
-        while version > 0 and (memory := self._earlier(sequence, version)) is not None:
-            yield memory
-            version -= 1
-        if version > 0:  # A gap, which in an imported memory may be of any width.
-            stored = self._database.scan(self._keys.all_history(sequence))
-            below = list(takewhile(version.__gt__, (keys.unpack(key) for key, _ in stored)))
-            yield from filter(None, (self._earlier(sequence, it) for it in reversed(below)))
+        prefix = self._keys.all_history(sequence)
+        values = self._database.past.numbered_below(self.info.name, prefix, before_version)
+        return map(Memory.FromString, values)
 
     def version(self, sequence: int, version: int) -> Memory | None:
         """It needs no lock, as one batch moves a version from the record into the history."""
@@ -109,8 +104,21 @@ class NamespaceReader:
         return self._earlier(sequence, version)
 
     def log_part(self, revision: int, part: int) -> LogPart | None:
-        value = self._database.get(self._keys.log_part(revision, part))
+        value = self._recall(self._keys.log_part(revision, part))
         return None if value is None else LogPart.FromString(value)
+
+    def log_from(self, revision: int, number: int = 0) -> Iterator[LogPart]:
+        """From that part to the end of the reader's own revision, or to a part that is missing."""
+        if revision > self.info.revision:
+            return
+        start = self._keys.log_part(revision, number)
+        for key, value in self._database.past.scan(self.info.name, self._keys.log, start):
+            if key != self._keys.log_part(revision, number):
+                return
+            yield (part := LogPart.FromString(value))
+            revision, number = (revision + 1, 0) if part.is_last else (revision, number + 1)
+            if revision > self.info.revision:
+                return
 
     def entry(self, sequence: int) -> IndexEntry:
         return IndexEntry.FromString(self._database.get(self._keys.entry(sequence)) or b"")
@@ -149,11 +157,12 @@ class NamespaceReader:
         return [keys.unpack(key) for key, _ in islice(markers, limit)]
 
     def job(self, job_id: str) -> JobRecord | None:
-        value = self._database.get(self._keys.job(job_id))
+        value = self._recall(self._keys.job(job_id))
         return None if value is None else JobRecord.FromString(value)
 
     def jobs(self) -> Iterator[JobRecord]:
-        return (JobRecord.FromString(value) for _, value in self._database.scan(self._keys.jobs))
+        stored = self._database.past.scan(self.info.name, self._keys.jobs)
+        return (JobRecord.FromString(value) for _, value in stored)
 
     def unfinished_jobs(self) -> Iterator[JobRecord]:
         for key, _ in self._database.scan(self._keys.unfinished_jobs):
@@ -161,7 +170,7 @@ class NamespaceReader:
                 yield JobRecord.FromString(value)
 
     def receipt(self, idempotency_key: str) -> Receipt | None:
-        value = self._database.get(self._keys.receipt(idempotency_key))
+        value = self._recall(self._keys.receipt(idempotency_key))
         return None if value is None else Receipt.FromString(value)
 
     def ledger_value(self, key: bytes) -> bytes | None:
@@ -173,8 +182,11 @@ class NamespaceReader:
             yield key[len(ledger) :], value
 
     def _earlier(self, sequence: int, version: int) -> Memory | None:
-        value = self._database.get(self._keys.history(sequence, version))
+        value = self._recall(self._keys.history(sequence, version))
         return None if value is None else Memory.FromString(value)
+
+    def _recall(self, key: bytes) -> bytes | None:
+        return self._database.past.get(self.info.name, key)
 
     def _follow(self, key: bytes) -> MemoryRecord | None:
         value = self._database.get(key)

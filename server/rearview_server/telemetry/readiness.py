@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-STARTING, DRAINING = "starting", "draining"
+STARTING, DRAINING, DATABASE = "starting", "draining", "database"
 
 
 class Readiness:

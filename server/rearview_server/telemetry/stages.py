@@ -54,6 +54,7 @@ def _listed(name: str) -> Stage:
 
 REWRITE = _listed("rewrite")
 EMBED_QUERY = _listed("embed_query")
+CATCH_UP = _listed("catch_up")
 INDEX_LOAD = _listed("index_load")
 RANK = _listed("rank")
 RERANK = _listed("rerank")

@@ -28,8 +28,8 @@ class Pager:
         listing = copy(request)
         listing.page_size, listing.page_token = 0, ""
         self._listing = request.DESCRIPTOR.name.encode() + listing.SerializeToString()
-        self._size = read_page_size(request.page_size)
-        self._after = read_page_token(self._listing, request.page_token)
+        self.size = read_page_size(request.page_size)
+        self.after = read_page_token(self._listing, request.page_token)
 
     def page(
         self,
@@ -38,11 +38,11 @@ class Pager:
         descending: bool,
     ) -> tuple[list[_Described], str]:
         """Takes every row with its position, and gives a page and the token of the next."""
-        after, is_later = self._after, operator.lt if descending else operator.gt
+        after, is_later = self.after, operator.lt if descending else operator.gt
         left = (it for it in rows if not after or is_later(it[0], after))
         first_of = heapq.nlargest if descending else heapq.nsmallest
-        nearest = first_of(self._size + 1, left, key=lambda it: it[0])
-        described = (describe(row) for _, row in nearest[: self._size])
+        nearest = first_of(self.size + 1, left, key=lambda it: it[0])
+        described = (describe(row) for _, row in nearest[: self.size])
         page = list(takewhile(ReplyBudget().admits, described))
         is_last = len(page) == len(nearest)
         return page, "" if is_last else make_page_token(self._listing, nearest[len(page) - 1][0])

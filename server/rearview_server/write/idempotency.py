@@ -30,6 +30,9 @@ class Attempt:
         body = request.SerializeToString(deterministic=True)
         return cls(key, digest(request.DESCRIPTOR.name.encode() + body))
 
+    def was_made(self, stored: NamespaceReader | None) -> bool:
+        return stored is not None and bool(self.key) and stored.receipt(self.key) is not None
+
     def earlier_reply(self, stored: NamespaceReader, reply_type: type[_Reply]) -> _Reply | None:
         return self.reply_in(stored.receipt(self.key) if self.key else None, reply_type)
 

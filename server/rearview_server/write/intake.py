@@ -62,6 +62,7 @@ class Intake:
         self._time_zone = time_zone
         self._ids_to_come = {memory.id for memory in self._memories}
         self._embedded_at: tuple[int, str] | None = None
+        self._is_retry = False
         self._drafts: list[Draft] = []
         self._worths: list[Worth | None] = []
         self._kept: dict[str, Draft] = {}
@@ -93,7 +94,8 @@ class Intake:
         zone = self._time_zone or info.settings.time_zone
         parts = self._kept_as_drafted(draft_in_parts(self._memories, zone, now_micros()))
         with self.giving_way():
-            if not _is_retry(stored, attempt):
+            self._is_retry = attempt.was_made(stored)
+            if not self._is_retry:
                 choose_embedder(info, self._resources.embedder, self._brings_vectors)
                 self._embed(info, stored, parts)
             for _ in parts:
@@ -103,7 +105,7 @@ class Intake:
     @stages.SCORE.timed
     def score(self, namespace: str, attempt: Attempt) -> None:
         info, stored = self._look_at(namespace)
-        if not self._drafts or _is_retry(stored, attempt):
+        if not self._drafts or (self._is_retry and attempt.was_made(stored)):
             return
         self._settle_embedder(info)
         policy = self._resources.policy(info)
@@ -223,10 +225,6 @@ class Intake:
     def _settle_embedder(self, info: Namespace) -> None:
         choose_embedder(info, self._resources.embedder, self._brings_vectors)
         check_embedder(info, self._resources.embedder_for(info))
-
-
-def _is_retry(stored: NamespaceReader | None, attempt: Attempt) -> bool:
-    return stored is not None and bool(attempt.key) and stored.receipt(attempt.key) is not None
 
 
 def _is_repeat(stored: NamespaceReader, draft: Draft) -> bool:

@@ -43,7 +43,7 @@ def changing(namespaces: Namespaces, name: str, syncs: bool = True) -> Iterator[
     """Commits and syncs when the block ends. If it raises, nothing changes."""
     namespace = namespaces.open(name)
     asked = time.perf_counter()
-    with namespace.write_lock:
+    with namespaces.locked(namespace):
         stages.LOCK_WAIT.note_since(asked)
         transaction = Transaction(namespaces, namespace)
         yield transaction

@@ -53,11 +53,11 @@ def _try_update(
         current = view.stored.record_by_id(request.memory.id) if view else None
         if view is None or current is None:
             raise memory_not_found(request.namespace, request.memory.id)
-        earlier = _earlier_reply(attempt, view.stored, current)
         embedding = view.stored.embedding(current.sequence)
-    if earlier is not None:
-        resources.namespaces.database.sync()
-        return earlier
+    if attempt.was_made(view.stored):
+        with changing(resources.namespaces, request.namespace) as transaction:
+            current = transaction.stored.record_by_id(request.memory.id)
+            return current and _earlier_reply(attempt, transaction.stored, current)
     _check_version(request, current.memory)
 
     draft = _next_version(resources, view, current, embedding, request.memory, paths)

@@ -28,7 +28,7 @@ class McpDoor:
         try:
             if self._closing.is_set():
                 raise server_stopping()
-            caller = self._reception.keyring.identify(Headers(scope=scope).get("authorization", ""))
+            caller = await self._reception.identify(Headers(scope=scope).get("authorization", ""))
         except CallError as error:
             self._reception.note_refusal("mcp", error)
             await error_response(error)(scope, receive, send)

@@ -40,7 +40,7 @@ class _Door:
     async def serve(self, method: MethodDescriptor, http: Request) -> Response:
         authorization = http.headers.get("authorization", "")
         try:
-            with self._reception.receiving("http", method.name, authorization) as visit:
+            async with self._reception.receiving("http", method.name, authorization) as visit:
                 _check_no_query(http)
                 share = visit.caller.allowance.body_bytes
                 async with self._bodies.reading(http, most_body_bytes(self._limits), share) as body:

@@ -15,6 +15,7 @@ class LocalCall:
         self._has_begun = False
 
     async def __call__(self, rpc: str, request: Message, seconds_left: float | None = None) -> Any:
-        with self._reception.receiving("mcp", rpc, self._authorization, self._has_begun) as visit:
+        receiving = self._reception.receiving("mcp", rpc, self._authorization, self._has_begun)
+        async with receiving as visit:
             self._has_begun = True
             return await visit.call(request, request.ByteSize(), seconds_left)

@@ -1,0 +1,1 @@
+"""What a server does as one of many nodes on PostgreSQL."""

@@ -1,0 +1,1 @@
+"""The record of a cluster, in PostgreSQL. Only this package imports the driver."""

@@ -1,0 +1,172 @@
+"""A node's pool of connections to the primary. While it is cut, every use of it fails at once."""
+
+import logging
+import selectors
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
+
+from rearview_server.background import BackgroundLoop
+from rearview_server.errors import CallError, database_unavailable
+from rearview_server.storage.postgres.dialing import Dial
+from rearview_server.storage.postgres.session import Parameters, Row, Session
+from rearview_server.telemetry import stages
+
+log = logging.getLogger(__name__)
+logging.getLogger("psycopg").setLevel(logging.ERROR)  # It repeats each failure that we tell of.
+
+_Pool = ConnectionPool[psycopg.Connection[Row]]
+_UNCONFIRMED = "has not confirmed a commit in time, as when its standby is lost"
+_PINGS_IN_A_LEASE = 5
+
+
+class _Borrowed(threading.local):
+    session: Session | None = None
+
+
+class Link:
+    def __init__(self, dial: Dial, most_connections: int) -> None:
+        self.dial = dial
+        self.host: dict[str, Any] = {}
+        self.loop = BackgroundLoop("database-keepalive", self._keep_alive)
+        self._most_connections = most_connections
+        self._lock = threading.Lock()
+        self._pool: _Pool | None = None
+        self._sessions: dict[Session, _Pool] = {}
+        self._unconfirmed: set[Session] = set()
+        self._borrowed = _Borrowed()
+        self._committers = ThreadPoolExecutor(most_connections, "database-commit")
+
+    def open(self, host: dict[str, Any]) -> None:
+        """With a new pool, as the old one would be slow to try again."""
+        self.cut()
+        self.host = host
+        self._pool = ConnectionPool(
+            kwargs=self.dial.options(**host),
+            min_size=1,
+            max_size=self._most_connections,
+            configure=self._set_up,
+            timeout=self.dial.lease_seconds,
+            reconnect_timeout=self.dial.lease_seconds,
+            open=True,
+        )
+
+    def cut(self) -> None:
+        with self._lock:
+            pool, self._pool = self._pool, None
+            for session in self._sessions:
+                session.sever()
+        if pool is not None:
+            pool.close(timeout=0)
+
+    def close(self) -> None:
+        self.cut()
+        self._committers.shutdown()
+
+    def run(self, statement: str, parameters: Parameters | None = None) -> list[Row]:
+        with self.session() as session:
+            return session.run(statement, parameters)
+
+    def run_unsynced(self, statement: str, parameters: Parameters) -> list[Row]:
+        """For upkeep that a failover may undo. It waits for neither the disk nor a standby."""
+        with self.session() as session:
+            session.run_script("BEGIN; SET LOCAL synchronous_commit = off")
+            rows = session.run(statement, parameters)
+            session.run("COMMIT")
+            return rows
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """A thread that has one gets the same, or all might wait for a second."""
+        if (held := self._borrowed.session) is not None:
+            yield held
+            return
+        self._borrowed.session = session = self._borrow()
+        try:
+            yield session
+        finally:
+            self._borrowed.session = None
+            if session not in self._unconfirmed:
+                self._give_back(session)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """Its reads agree with each other."""
+        with self.session() as session:
+            session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield session
+
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        """It is rolled back, unless the block calls `commit`."""
+        if self._unconfirmed:
+            raise database_unavailable(_UNCONFIRMED)
+        with self.session() as session:
+            session.run("BEGIN")
+            yield session
+
+    @stages.SYNC.timed
+    def commit(self, session: Session) -> None:
+        """One that takes too long fails, but keeps its connection until it ends.
+
+        The database would go on waiting for its standby, and new connections would pile up there.
+        """
+        commit = self._committers.submit(session.run, "COMMIT")
+        try:
+            commit.result(self.dial.timeout_seconds)
+        except TimeoutError:
+            log.warning("The database %s", _UNCONFIRMED)
+            self._unconfirmed.add(session)
+            commit.add_done_callback(lambda _: self._give_back(session))
+            raise database_unavailable(_UNCONFIRMED) from None
+
+    def _borrow(self) -> Session:
+        while (pool := self._pool) is not None:
+            try:
+                connection = pool.getconn()
+            except PoolClosed:
+                break
+            except PoolTimeout:
+                raise database_unavailable("has no connection to spare") from None
+            with self._lock:
+                if pool is self._pool and not _has_been_ended(connection):
+                    self._sessions[session := Session(connection)] = pool
+                    return session
+            connection.close()
+            pool.putconn(connection)
+        raise database_unavailable()
+
+    def _give_back(self, session: Session) -> None:
+        if session.is_in_transaction and session in self._sessions:
+            with suppress(CallError):
+                session.run("ROLLBACK")
+        with self._lock:
+            pool = self._sessions.pop(session, None)
+            self._unconfirmed.discard(session)
+            session.close()
+        if pool is not None:
+            pool.putconn(session.connection)
+
+    def _set_up(self, connection: psycopg.Connection[Row]) -> None:
+        connection.execute(self.dial.setup.encode(), prepare=False)
+
+    def _keep_alive(self) -> float:
+        pause = self.dial.lease_seconds / _PINGS_IN_A_LEASE
+        with self._lock:
+            sessions = list(self._sessions)
+        for session in sessions:
+            with suppress(CallError):  # Its owner will meet the same failure.
+                session.keep_alive(pause)
+        return pause
+
+
+def _has_been_ended(connection: psycopg.Connection[Row]) -> bool:
+    """An idle connection has nothing to read but a goodbye."""
+    with selectors.PollSelector() as selector:
+        selector.register(connection.fileno(), selectors.EVENT_READ)
+        return bool(selector.select(0))
