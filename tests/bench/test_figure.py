@@ -18,6 +18,12 @@ def test_a_target_is_met_only_by_a_sound_figure_within_it(measured, terms, met):
     assert Figure("it", measured, "×", **terms).met is met
 
 
+def test_a_plain_measurement_has_no_verdict_but_shows_a_fault():
+    plain = Figure("it", 3, "ms")
+    assert (plain.measured_text, plain.target_text, plain.verdict) == ("3 ms", "", "")
+    assert Figure("it", 3, "ms", fault="2 UNAVAILABLE").verdict == "unsound: 2 UNAVAILABLE"
+
+
 def test_a_near_miss_is_not_rounded_to_its_target():
     assert Figure("it", 3.002, "×", at_most=3).measured_text == "3.002×"
     assert Figure("it", 2.5432, "×", at_most=3).measured_text == "2.54×"

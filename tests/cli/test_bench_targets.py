@@ -4,7 +4,7 @@ import pytest
 
 from rearview_server.bench.load.connection import BenchError
 from rearview_server.bench.targets.figure import Figure
-from rearview_server.bench.targets.suite import SCENARIOS
+from rearview_server.bench.targets.suite import CLUSTER_SCENARIOS, SCENARIOS
 
 
 @pytest.fixture
@@ -38,7 +38,8 @@ def test_a_failed_scenario_does_not_cost_the_others_their_figures(targets, monke
         raise BenchError("the disk is full")
 
     async def missing(_):
-        return [Figure("Slow", 30, "ms", at_most=20), Figure("Lost", None, "ms", 20, fault="none")]
+        slow, plain = Figure("Slow", 30, "ms", at_most=20), Figure("Plain", 5, "ms")
+        return [slow, plain, Figure("Lost", None, "ms", 20, fault="none")]
 
     monkeypatch.setitem(SCENARIOS, "million", failing)
     monkeypatch.setitem(SCENARIOS, "churn", missing)
@@ -46,3 +47,28 @@ def test_a_failed_scenario_does_not_cost_the_others_their_figures(targets, monke
     assert scenarios["million"]["failure"] == "the disk is full"
     assert "missed" in table
     assert "0 of 2 targets met" in (tmp_path / "t.svg").read_text()
+
+
+def test_only_the_flag_brings_in_the_cluster_scenarios(targets, monkeypatch):
+    async def nothing(_):
+        return []
+
+    for name in SCENARIOS:
+        monkeypatch.setitem(SCENARIOS, name, nothing)
+    monkeypatch.setenv("REARVIEW_DATABASE_URL", "postgresql:///unused")
+    assert set(targets()[1]) == set(SCENARIOS) - set(CLUSTER_SCENARIOS)
+    assert set(targets("--database-url=postgresql:///unused")[1]) == set(SCENARIOS)
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["cluster-load"], "`cluster-load` needs --database-url"),
+        (["--database-pid=1"], "--database-pid needs --database-url"),
+        (["--database-url="], "is empty"),
+        (["--database-url=unused", "churn"], "only for the `cluster-` scenarios"),
+        (["--database-url=unused", f"--database-pid={2**30}"], "there is no process"),
+    ],
+)
+def test_database_options_are_checked_before_the_run(run, options, complaint):
+    assert complaint in run("bench", "targets", *options, code=2).stderr

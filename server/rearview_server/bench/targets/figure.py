@@ -1,4 +1,4 @@
-"""A measured figure and its target."""
+"""A measured figure and its target, if it has one."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +16,10 @@ class Figure:
     details: dict[str, Any] = field(default_factory=dict)
     fault: str = ""
     """What went wrong meanwhile. The target is then missed, whatever was measured."""
+
+    @property
+    def has_target(self) -> bool:
+        return self.at_most is not None or self.at_least is not None
 
     @property
     def met(self) -> bool:
@@ -39,7 +43,13 @@ class Figure:
     def target_text(self) -> str:
         if self.at_most is not None:
             return f"at most {self._with_unit(self.at_most)}"
-        return f"at least {self._with_unit(self.at_least or 0)}"
+        return "" if self.at_least is None else f"at least {self._with_unit(self.at_least)}"
+
+    @property
+    def verdict(self) -> str:
+        if not self.has_target:
+            return self.fault and f"unsound: {self.fault}"
+        return "met" if self.met else f"missed{self.fault and ': '}{self.fault}"
 
     def _with_unit(self, number: float, layout: str = "") -> str:
         digits = format(number, layout or (",.0f" if abs(number) >= 100 else ".3g"))

@@ -19,7 +19,7 @@ _GREY = "#5b6570"
 
 
 def plot_targets(outcomes: Sequence[Outcome], scale: float, path: Path) -> None:
-    rows = [(n, figure) for n, outcome in enumerate(outcomes) for figure in outcome.figures]
+    rows = [(n, it) for n, each in enumerate(outcomes) for it in each.figures if it.has_target]
     canvas = Canvas(figsize=(11.5, 1.5 + 0.27 * len(rows)), layout="constrained")
     axes, columns = canvas.subplots(1, 2, width_ratios=(3, 2))
     columns.axis("off")

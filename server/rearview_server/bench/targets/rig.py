@@ -4,7 +4,7 @@ import itertools
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -32,6 +32,7 @@ class Server(Protocol):
     """What scenarios use of `testing.LocalServer`."""
 
     address: str
+    http_address: str
     data_dir: Path
 
     @property
@@ -50,6 +51,8 @@ class Setup:
     """From a folder, or None for a temporary one, and flags."""
     scale: float = 1.0
     data_dir: Path | None = None
+    database_url: str = field(default="", repr=False)
+    database_pids: tuple[int, ...] = ()
 
     def size(self, full: int, least: int = 1) -> int:
         return max(least, round(full * self.scale))

@@ -10,8 +10,8 @@ from rearview_server.bench.targets.bare_embedder import BareEmbedder
 from rearview_server.bench.targets.figure import Figure, failures_in, ratio
 from rearview_server.bench.targets.rig import Setup, own_server
 
-_MEMORIES = 600
-_SECONDS_TO_SAVE_USES = 5.2
+MEMORIES = 600
+SECONDS_TO_SAVE_USES = 5.2
 
 
 async def text_search(setup: Setup) -> list[Figure]:
@@ -25,9 +25,9 @@ async def hybrid_search(setup: Setup) -> list[Figure]:
 async def _cost(setup: Setup, sort: str, name: str, target: float) -> Figure:
     async with own_server(setup) as rig:
         embedder = BareEmbedder() if sort == "text" else None
-        searches = await rig.fill("searched", setup.size(_MEMORIES, 50), sort)
+        searches = await rig.fill("searched", setup.size(MEMORIES, 50), sort)
         rounds, runs, rate = [], [], 2000.0
-        await asyncio.sleep(setup.seconds(_SECONDS_TO_SAVE_USES))
+        await asyncio.sleep(setup.seconds(SECONDS_TO_SAVE_USES))
         for _ in counting(range(setup.size(5)), "Rounds"):
             searches.prepare(1.5 * rate * setup.seconds(3))
             empty, embedding = await rig.empty_rpc_ms(), 0.0
@@ -38,7 +38,7 @@ async def _cost(setup: Setup, sort: str, name: str, target: float) -> Figure:
             before = rig.usage.cpu_seconds()
             _, samples = await rig.cpu_of(searches, setup.seconds(3))
             # The server saves uses and the trace later. That is the searches' work.
-            await asyncio.sleep(setup.seconds(_SECONDS_TO_SAVE_USES))
+            await asyncio.sleep(setup.seconds(SECONDS_TO_SAVE_USES))
             search = 1000 * (rig.usage.cpu_seconds() - before) / len(samples.calls)
             rounds.append({"search_ms": search, "empty_rpc_ms": empty, "embedding_ms": embedding})
             runs.append(samples)

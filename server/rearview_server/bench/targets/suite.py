@@ -8,6 +8,9 @@ from typing import Any
 from rearview_server.bench.load.connection import BenchError, run_to_end
 from rearview_server.bench.load.machine import StolenTime, describe_machine, host_warnings
 from rearview_server.bench.targets.churn import churn
+from rearview_server.bench.targets.cluster.load import cluster_load
+from rearview_server.bench.targets.cluster.search import cluster_search
+from rearview_server.bench.targets.cluster.write import cluster_write
 from rearview_server.bench.targets.figure import Figure
 from rearview_server.bench.targets.ingest import text_ingest, vector_ingest
 from rearview_server.bench.targets.interference import during_build, during_ingest, during_reflect
@@ -18,7 +21,15 @@ from rearview_server.bench.targets.rig import Setup
 from rearview_server.bench.targets.search_cost import hybrid_search, text_search
 from rearview_server.bench.targets.write_then_search import write_then_search
 
-SCENARIOS: dict[str, Callable[[Setup], Coroutine[Any, Any, list[Figure]]]] = {
+Scenario = Callable[[Setup], Coroutine[Any, Any, list[Figure]]]
+
+CLUSTER_SCENARIOS: dict[str, Scenario] = {
+    # First, as the space that the others free would hide the growth of the tables.
+    "cluster-write": cluster_write,
+    "cluster-search": cluster_search,
+    "cluster-load": cluster_load,
+}
+SCENARIOS: dict[str, Scenario] = {
     "text-search": text_search,
     "hybrid-search": hybrid_search,
     "text-ingest": text_ingest,
@@ -31,6 +42,7 @@ SCENARIOS: dict[str, Callable[[Setup], Coroutine[Any, Any, list[Figure]]]] = {
     "write-then-search": write_then_search,
     "overload": overload,
     "churn": churn,
+    **CLUSTER_SCENARIOS,
 }
 
 
@@ -56,10 +68,8 @@ def run_scenario(name: str, setup: Setup) -> Outcome:
 def outcome_lines(outcome: Outcome) -> list[str]:
     lines = [f"{outcome.scenario} ({outcome.seconds:,.0f} s)"]
     for figure in outcome.figures:
-        verdict = "met" if figure.met else f"missed{figure.fault and ': '}{figure.fault}"
-        lines.append(
-            f"  {figure.name:<61} {figure.measured_text:>14}  {figure.target_text:<23} {verdict}"
-        )
+        columns = f"{figure.name:<61} {figure.measured_text:>14}  {figure.target_text:<23}"
+        lines.append(f"  {columns} {figure.verdict}".rstrip())
     lines += (f"  Warning: {warning}" for warning in host_warnings(outcome.stolen_share))
     return lines + [f"  failed: {outcome.failure}"] * bool(outcome.failure)
 
@@ -70,7 +80,10 @@ def as_report(outcomes: Sequence[Outcome], setup: Setup) -> dict[str, Any]:
             "seconds": outcome.seconds,
             "failure": outcome.failure,
             "stolen_share": outcome.stolen_share,
-            "figures": [asdict(figure) | {"met": figure.met} for figure in outcome.figures],
+            "figures": [
+                asdict(figure) | {"met": figure.met if figure.has_target else None}
+                for figure in outcome.figures
+            ],
         }
         for outcome in outcomes
     }
