@@ -1,5 +1,6 @@
 """`rearview serve`."""
 
+import gc
 import logging
 import os
 from collections.abc import Callable
@@ -58,20 +59,29 @@ def serve(config: Path | None, **flags: str | None) -> None:
     start_logging(settings.log_format, settings.log_level)
     for variable in unknown_variables(os.environ):
         log.warning("%s is not a setting of this server, and has no effect", variable)
-    _tune_native_libraries()
+    tune_native_libraries()
     try:
         with tracing():
-            from rearview_server.api.server import run_server
-
-            run_server(settings)
+            _import_server()(settings)
     except StartupError as error:
         if settings.log_format == "text":
             raise click.ClickException(str(error)) from None
         log.error("The server cannot start: %s", str(error))
         raise SystemExit(1) from None
+    gc.freeze()  # All is closed. The exit need not search every module for garbage.
 
 
-def _tune_native_libraries() -> None:
+def _import_server() -> Callable[[Settings], None]:
+    gc.disable()  # Imports make much that lasts and little garbage.
+    try:
+        from rearview_server.api.server import run_server
+    finally:
+        gc.freeze()
+        gc.enable()
+    return run_server
+
+
+def tune_native_libraries() -> None:
     """These are read when the libraries load, so they are set before anything imports them."""
     # Calls already run in parallel. A pool inside each would only spin.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
