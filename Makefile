@@ -12,6 +12,9 @@ PEER_ENVS ?= .venv-peers
 PEER_PINS := benchmarks/peers/requirements
 CONDA_CREATE := micromamba create --quiet --yes --override-channels --channel conda-forge
 
+# The tests start Python hundreds of times, and each start would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run demo test test-clients test-console lint lint-clients lint-console format-console
 .PHONY: generate generate-python check-protos check-wheel lock clean
 .PHONY: fuzz bench-peers install-peers lock-peers
