@@ -6,6 +6,7 @@ import pytest
 from rearview_server.testing import LocalServer
 from tests.calls import Calls
 from tests.embeddings_endpoint import EmbeddingsEndpoint
+from tests.forking import UnforkedServer, forking_servers
 
 ONLY_WHEN_ASKED = ("--reflect-every-turns", "0", "--reflect-every-tokens", "0")
 
@@ -16,10 +17,16 @@ def hears_ctrl_c():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def forks_servers(hears_ctrl_c):
+    with forking_servers():
+        yield
+
+
 @pytest.fixture(scope="session")
 def server():
     """It reflects only when asked to, or in a namespace that sets when."""
-    with LocalServer(None, *ONLY_WHEN_ASKED) as running:
+    with UnforkedServer(None, *ONLY_WHEN_ASKED) as running:
         yield running
     assert "Traceback" not in running.log, running.log
 

@@ -69,16 +69,9 @@ class LocalServer:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("REARVIEW_")}
         if self.api_key:
             inherited["REARVIEW_API_KEY"] = self.api_key
-        command = [sys.executable, "-m", "rearview_server.cli", "serve"]
-        command += ["--data-dir", str(self.data_dir), "--grpc-port", self._port]
-        command += ["--http-port", self._http_port or "-1", *self.flags]
-        self._process = process = subprocess.Popen(
-            command,
-            env=inherited | self._env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
+        arguments = ["serve", "--data-dir", str(self.data_dir), "--grpc-port", self._port]
+        arguments += ["--http-port", self._http_port or "-1", *self.flags]
+        self._process = process = self._spawn(arguments, inherited | self._env)
         self._log_reader = threading.Thread(target=self._read_log, args=[process], daemon=True)
         self._log_reader.start()
         watchdog = threading.Timer(_START_SECONDS, process.kill)
@@ -112,6 +105,15 @@ class LocalServer:
         self.stop()
         if self._temporary is not None:
             self._temporary.cleanup()
+
+    def _spawn(self, arguments: list[str], env: dict[str, str]) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-m", "rearview_server.cli", *arguments],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
 
     def _await_ready(self, process: subprocess.Popen[bytes]) -> re.Match[str] | None:
         assert process.stdout is not None
