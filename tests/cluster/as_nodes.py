@@ -10,9 +10,8 @@ import pytest
 
 from rearview_server.storage.data_folder import STORE
 from rearview_server.testing import LocalServer
+from tests.cluster.nodes import PATIENT
 from tests.cluster.postgres import Postgres
-
-_PATIENT = ["--database-timeout-seconds", "60", "--lease-seconds", "60"]  # For a busy machine.
 
 
 def pytest_collection_modifyitems(config, items):
@@ -34,7 +33,7 @@ def servers_are_nodes():
         if server.data_dir not in urls:
             urls[server.data_dir] = postgres.new_database()
         if "--database-url" not in server.flags:
-            server.flags += ["--database-url", urls[server.data_dir], *_PATIENT]
+            server.flags += ["--database-url", urls[server.data_dir], *PATIENT]
         shutil.rmtree(server.data_dir / STORE, ignore_errors=True)
         return start(server)
 

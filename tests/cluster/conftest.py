@@ -2,8 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.cluster.nodes import Nodes
+from tests.access.tenants import ADMINISTRATOR
+from tests.cluster.nodes import PATIENT, Nodes
 from tests.cluster.postgres import Postgres
+from tests.telemetry.watching import METRICS_KEY
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +33,19 @@ def start_nodes(request):
             return nodes
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def three_nodes(postgres):
+    flags = ["--metrics-key", METRICS_KEY, *PATIENT]
+    with Nodes(postgres.new_database(), *flags, api_key=ADMINISTRATOR) as nodes:
+        nodes.start(3)
+        yield nodes
+
+
+@pytest.fixture
+def nodes(three_nodes, namespace):
+    """Three that tests share, in a namespace of the test's own."""
+    for calls in three_nodes:
+        calls.namespace = namespace
+    return three_nodes

@@ -1,11 +1,18 @@
 """Real nodes on one database."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
+
+import grpc
+import psutil
 
 from rearview_server.testing import LocalServer
-from tests.calls import Calls
+from tests.calls import Calls, eventually
 from tests.conftest import ONLY_WHEN_ASKED
+
+# So that a busy machine does not pass for a fault.
+PATIENT = ("--database-timeout-seconds", "60", "--lease-seconds", "60")
+NO_MODEL = ("--embedder", "none")
 
 
 class Nodes:
@@ -38,10 +45,13 @@ class Nodes:
 
     def start(self, count, *flags):
         """Starts more nodes, together and with empty caches, and gives calls to each."""
-        servers = [LocalServer(None, *self._flags, *flags, **self._options) for _ in range(count)]
+        return self.start_each([flags] * count)
+
+    def start_each(self, flags_of_each):
+        servers = [LocalServer(None, *self._flags, *it, **self._options) for it in flags_of_each]
         for server in servers:
             self._stack.push(server)
-        with ThreadPoolExecutor(count) as pool:
+        with ThreadPoolExecutor(len(servers)) as pool:
             list(pool.map(LocalServer.start, servers))
         started = [self._stack.enter_context(Calls(server, self.namespace)) for server in servers]
         self._calls += started
@@ -49,3 +59,33 @@ class Nodes:
 
     def add(self, *flags):
         return self.start(1, *flags)[0]
+
+
+@contextmanager
+def frozen(pid):
+    """The process and its children answer nothing and close nothing, as in a partition."""
+    processes = [parent := psutil.Process(pid)]
+    parent.suspend()
+    try:
+        for child in parent.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.suspend()
+                processes.append(child)
+        yield
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
+def soon(call):
+    """Retries, as a client does, while the call is UNAVAILABLE."""
+
+    def attempt():
+        try:
+            return [call()]
+        except grpc.RpcError as error:
+            if error.code() != grpc.StatusCode.UNAVAILABLE:
+                raise
+
+    return eventually(attempt)[0]

@@ -33,33 +33,37 @@ def as_then(now, then):
     return now
 
 
+def check_sample(api, version):
+    sample = json.loads((FOLDER / f"v{version}.json").read_text("utf-8"))
+    for rpc, fields, reply in sample["calls"]:
+        assert as_then(MessageToDict(getattr(api, rpc)(**fields)), reply) == reply
+    assert api.found(queries=[vector("a young cat")])[0] == "My kitten naps in the sun."
+    assert "我对花生过敏。" in api.found(queries=[keyword("花生")])
+    assert "I moved to York." in api.found(queries=[entity("York")])
+    assert api.found("sun", filter={"tags_all": ["pets"]}) == ["My kitten naps in the sun."]
+    assert api.watch(after_revision=1).told(1) == [("created", "leeds")]
+
+    revision = api.info().revision
+    assert api.Write(**RETRIED).revision == api.info().revision == revision
+    api.learn(
+        turn("I moved to Oslo.", "Ana", **on("2025-09-01")),
+        turn("I ordered a latte.", "Ana", "later", **on("2025-08-15")),
+    )
+    assert {"Oslo", "York"} & set(api.claims()) == {"Oslo"}
+    assert "latte" in api.texts(kinds=["KIND_PATTERN"])[0]
+    api.Delete(ids=["york"])
+    assert "York" not in api.claims(include_superseded=True)
+    with Calls(api.server, "own/vectors", key=sample["reader_key"]) as reader:
+        assert reader.found(queries=[vector([1, -2, 4])]) == ["mine"]
+        with refused("PERMISSION_DENIED"):
+            reader.List(namespace="ana")
+
+
 @every_version
 def test_a_stored_sample_opens_whole_and_goes_on_working(version, tmp_path):
-    sample = json.loads((FOLDER / f"v{version}.json").read_text("utf-8"))
     server = LocalServer(unpacked(version, tmp_path), *LASTING, api_key=ADMINISTRATOR)
     with server, Calls(server, "ana") as api:
-        for rpc, fields, reply in sample["calls"]:
-            assert as_then(MessageToDict(getattr(api, rpc)(**fields)), reply) == reply
-        assert api.found(queries=[vector("a young cat")])[0] == "My kitten naps in the sun."
-        assert "我对花生过敏。" in api.found(queries=[keyword("花生")])
-        assert "I moved to York." in api.found(queries=[entity("York")])
-        assert api.found("sun", filter={"tags_all": ["pets"]}) == ["My kitten naps in the sun."]
-        assert api.watch(after_revision=1).told(1) == [("created", "leeds")]
-
-        revision = api.info().revision
-        assert api.Write(**RETRIED).revision == api.info().revision == revision
-        api.learn(
-            turn("I moved to Oslo.", "Ana", **on("2025-09-01")),
-            turn("I ordered a latte.", "Ana", "later", **on("2025-08-15")),
-        )
-        assert {"Oslo", "York"} & set(api.claims()) == {"Oslo"}
-        assert "latte" in api.texts(kinds=["KIND_PATTERN"])[0]
-        api.Delete(ids=["york"])
-        assert "York" not in api.claims(include_superseded=True)
-        with Calls(server, "own/vectors", key=sample["reader_key"]) as reader:
-            assert reader.found(queries=[vector([1, -2, 4])]) == ["mine"]
-            with refused("PERMISSION_DENIED"):
-                reader.List(namespace="ana")
+        check_sample(api, version)
     assert problems_in(tmp_path) == []
 
 
