@@ -3,6 +3,9 @@
 import json
 import shutil
 import urllib.request
+from contextlib import contextmanager
+
+import psutil
 
 from tests.cluster import postgres, programs
 
@@ -11,6 +14,7 @@ from tests.cluster import postgres, programs
 TIMING = {"ttl": 5, "loop_wait": 1, "retry_timeout": 2}
 
 _HAS_SYNCHRONOUS_STANDBY = "SELECT true FROM pg_stat_replication WHERE sync_state = 'sync'"
+_AWAITS_STANDBY = "SELECT true FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -114,6 +118,20 @@ class Patroni:
         primary = self.await_primary()
         primary.kill()
         return primary
+
+    @contextmanager
+    def commit_in_doubt(self):
+        """Holds a commit between the two members: sent to the standby, but not confirmed."""
+        primary, standby = self.await_primary(), self.await_standby()
+        receiver = psutil.Process(
+            postgres.answer(standby.url(), "SELECT pid FROM pg_stat_wal_receiver")
+        )
+        receiver.suspend()
+        try:
+            self._until(lambda: postgres.answer(primary.url(), _AWAITS_STANDBY))
+            yield
+        finally:
+            receiver.resume()
 
     def _synchronous_standby(self):
         for member in self.members:
