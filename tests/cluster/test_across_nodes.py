@@ -3,13 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
+import psycopg
 import pytest
 
 from rearview.v1.job_pb2 import JOB_STATE_SUCCEEDED
 from tests.access.tenants import grant
 from tests.calls import Calls, entity, eventually, fact, keyword, refused, turn, vector
 from tests.json_calls import JsonCalls
-from tests.telemetry.watching import growth
+from tests.telemetry.watching import Scrape, growth
 
 
 def test_every_sort_of_read_finds_a_write_made_through_another_node(nodes):
@@ -42,7 +43,8 @@ def test_every_sort_of_read_finds_a_write_made_through_another_node(nodes):
     ]
     for read, name in zip(reads, names, strict=True):
         a.write({"id": name, "text": f"I met {name} today.", "entities": [name]})
-        assert all(f"I met {name} today." in read(api, name) for api in (b, c))
+        for api in (b, c):
+            assert f"I met {name} today." in read(api, name)
 
 
 def test_an_index_that_follows_others_ranks_as_one_that_is_built_afresh(nodes):
@@ -192,10 +194,13 @@ def test_jobs_from_every_node_learn_each_thing_once(nodes):
 
 
 def test_reads_that_come_together_share_their_head_checks(nodes):
-    api, count = nodes[0], 400
+    api, count = nodes[0], 200
     api.write({"id": "m", "text": "hello"})
-    grown, get = growth(api.server), api.rpc("Get")
-    for _ in range(count // 50):
-        calls = [get.future(api.request("Get", id="m"), 120, api.metadata) for _ in range(50)]
-        assert {call.result().memory.text for call in calls} == {"hello"}
-    assert 0 < grown("rearview_head_checks_total") < count / 2
+    get, request = api.rpc("Get"), api.request("Get", id="m")
+    with psycopg.connect(nodes.url) as other:
+        other.execute("LOCK TABLE rearview.namespaces")  # Holds up the first check.
+        calls = [get.future(request, 120, api.metadata) for _ in range(count)]
+        eventually(lambda: Scrape(api.server)("rearview_calls_in_progress") == count)
+        grown = growth(api.server)
+    assert {call.result().memory.text for call in calls} == {"hello"}
+    assert 0 < grown("rearview_head_checks_total") < count / 4  # Heartbeats count too.

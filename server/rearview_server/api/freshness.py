@@ -5,10 +5,11 @@ make all commits take one lock.
 """
 
 import asyncio
+import logging
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import Context
 from functools import partial
 from typing import Any
@@ -26,6 +27,8 @@ from rearview_server.storage.keys import name_digest
 from rearview_server.storage.postgres.head_checks import HeadChecks
 from rearview_server.storage.postgres.heads import Commit
 from rearview_server.telemetry.readiness import DATABASE, Readiness
+
+log = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS, _HEARTBEAT_SECONDS = 0.05, 0.5
 _MOST_SHARE_OF_TIME = 0.05  # Following very many namespaces slows the pace.
@@ -127,16 +130,21 @@ class Freshness:
             names, started = {*self._followed, *self.duties.held}, time.monotonic()
             if names or started > last_asked + _HEARTBEAT_SECONDS:
                 last_asked = started
-                with suppress(CallError):
-                    for name, head, seen in await self._behind(names):
-                        self._catch_up(
-                            name, partial(self._has_reached, name_digest(name), head, seen)
-                        )
+                await self._begin_catch_ups(names)
             if self.checks.is_up == (DATABASE in self._readiness.obstacles):
                 tell = self._readiness.release if self.checks.is_up else self._readiness.hold
                 await tell(DATABASE)
             rest = (time.monotonic() - started) / _MOST_SHARE_OF_TIME
             await asyncio.sleep(min(max(rest, _FOLLOW_SECONDS), _HEARTBEAT_SECONDS))
+
+    async def _begin_catch_ups(self, names: Iterable[str]) -> None:
+        try:
+            for name, head, seen in await self._behind(names):
+                self._catch_up(name, partial(self._has_reached, name_digest(name), head, seen))
+        except CallError:
+            pass
+        except Exception:
+            log.exception("Following other nodes' changes failed, and will be tried again")
 
     def names_in(self, request: Any) -> set[str]:
         """A request that names more than the limits allow is about to be refused."""

@@ -53,7 +53,7 @@ def move_in(store: Database, session: Session, on_progress: Callable[[Moved], No
             _copy_namespace(store, session, namespace, own, there)
             moved.namespace_count += own.record is not None
             moved.memory_count += own.record.info.memory_count if own.record else 0
-        session.run("COMMIT")
+        session.commit()
         on_progress(moved)
     return moved
 
@@ -95,7 +95,7 @@ def _copy_keys(store: Database, session: Session) -> int:
     ]
     for record in news:
         api_keys.write_key(session, record)
-    session.run("COMMIT")
+    session.commit()
     return len(news)
 
 

@@ -96,7 +96,7 @@ class ReflectJob:
         except _GoneError:
             self.is_gone = True
         except _OvertakenError:
-            pass
+            self.is_gone = self.has_ended
 
     def _is_llm_left_out(self) -> bool:
         """It may have been turned off, or a later job of the session may have taken over."""

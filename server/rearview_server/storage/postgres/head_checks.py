@@ -8,7 +8,7 @@ from typing import Any
 
 import psycopg
 
-from rearview_server.errors import StartupError, database_unavailable
+from rearview_server.errors import database_unavailable
 from rearview_server.storage.postgres.api_keys import KEYS_AFTER, KEYS_VERSION, SharedKeyStore
 from rearview_server.storage.postgres.dialing import Blobs, in_one_line
 from rearview_server.storage.postgres.heads import Commit
@@ -19,7 +19,6 @@ from rearview_server.storage.postgres.schema import OLDEST_NODE, check_may_serve
 log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 0.2
-_FAILURES = (psycopg.Error, OSError, StartupError)
 _HEADS = f"""
     SELECT NULL, CASE WHEN NOT pg_is_in_recovery() THEN {KEYS_VERSION} END, {OLDEST_NODE}
     UNION ALL
@@ -76,7 +75,7 @@ class HeadChecks:
             self._wanted, self._waiting = set(), []
             try:
                 _answer(waiting, await self._ask_again_if_ended(Blobs(wanted)))
-            except _FAILURES as error:
+            except Exception as error:  # Whatever it is, those who wait must be answered.
                 log.error("The database cannot be reached: %s", in_one_line(error))
                 self.is_up = False
                 _answer([*waiting, *self._waiting], None)
@@ -114,7 +113,7 @@ class HeadChecks:
             await asyncio.sleep(_PAUSE_SECONDS)
             try:
                 await self._ask(line := await self._connect({}), Blobs())
-            except _FAILURES:
+            except Exception:
                 await self._hang_up()
             else:
                 self._link.open(line.host)

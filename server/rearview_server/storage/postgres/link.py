@@ -77,7 +77,7 @@ class Link:
         with self.session() as session:
             session.run_script("BEGIN; SET LOCAL synchronous_commit = off")
             rows = session.run(statement, parameters)
-            session.run("COMMIT")
+            session.commit()
             return rows
 
     @contextmanager
@@ -116,7 +116,7 @@ class Link:
 
         The database would go on waiting for its standby, and new connections would pile up there.
         """
-        commit = self._committers.submit(session.run, "COMMIT")
+        commit = self._committers.submit(session.commit)
         try:
             commit.result(self.dial.timeout_seconds)
         except TimeoutError:
@@ -142,7 +142,7 @@ class Link:
         raise database_unavailable()
 
     def _give_back(self, session: Session) -> None:
-        if session.is_in_transaction and session in self._sessions:
+        if session.is_in_transaction:
             with suppress(CallError):
                 session.run("ROLLBACK")
         with self._lock:

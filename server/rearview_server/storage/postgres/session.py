@@ -11,6 +11,7 @@ from typing import Any
 import psycopg
 from psycopg.pq import TransactionStatus
 
+from rearview_server.errors import database_unavailable
 from rearview_server.storage.postgres.dialing import for_caller
 
 Row = tuple[Any, ...]
@@ -31,12 +32,19 @@ class Session:
 
     @property
     def is_in_transaction(self) -> bool:
-        status = self.connection.pgconn.transaction_status
-        return status in (TransactionStatus.INTRANS, TransactionStatus.INERROR)
+        with self._speaking:
+            return self._is_in_transaction()
 
     def run(self, statement: str, parameters: Parameters | None = None) -> list[Row]:
         with self._speaking:
             return self._run(statement, parameters)
+
+    def commit(self) -> None:
+        with self._speaking:
+            # PostgreSQL answers the COMMIT of a failed transaction by rolling back, with no error.
+            if self.connection.pgconn.transaction_status != TransactionStatus.INTRANS:
+                raise database_unavailable("broke off the transaction")
+            self._run("COMMIT", None)
 
     def run_script(self, statements: str) -> None:
         with self._speaking:
@@ -63,7 +71,7 @@ class Session:
         if self._speaking.acquire(blocking=False):
             try:
                 is_silent = time.monotonic() > self._last_spoke + most_silent_seconds
-                if is_silent and self.is_in_transaction:
+                if is_silent and self._is_in_transaction():
                     self._run("SELECT 1", None)
             finally:
                 self._speaking.release()
@@ -75,6 +83,12 @@ class Session:
 
     def close(self) -> None:
         self._socket.close()
+
+    def _is_in_transaction(self) -> bool:
+        if self._socket.fileno() < 0:  # The connection may be another thread's by now.
+            return False
+        status = self.connection.pgconn.transaction_status
+        return status in (TransactionStatus.INTRANS, TransactionStatus.INERROR)
 
     def _run(self, statement: str, parameters: Parameters | None) -> list[Row]:
         try:
