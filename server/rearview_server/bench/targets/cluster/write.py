@@ -34,12 +34,12 @@ class _Load:
 
 
 _COSTED = {
-    "Write of a turn as text": _Load(240, vectors=False),
-    "Write of a turn with its vector": _Load(400, vectors=True),
-    "Each turn of 50 with vectors": _Load(48, vectors=True, batch=50),
+    "Write of a turn as text": _Load(128, vectors=False),
+    "Write of a turn with its vector": _Load(192, vectors=True),
+    "Each turn of 50 with vectors": _Load(32, vectors=True, batch=50),
 }
-_REFLECTED = _Load(240, vectors=False, reflects=True)
-_CONTENDED = _Load(300, vectors=True, namespaces=1)
+_REFLECTED = _Load(160, vectors=False, reflects=True)
+_CONTENDED = _Load(192, vectors=True, namespaces=1)
 
 
 async def cluster_write(setup: Setup) -> list[Figure]:
