@@ -42,7 +42,8 @@ def test_every_sort_of_read_finds_a_write_made_through_another_node(nodes):
         "Kofi",
     ]
     for read, name in zip(reads, names, strict=True):
-        a.write({"id": name, "text": f"I met {name} today.", "entities": [name]})
+        met = fact(name, "met", "today", id=name, entities=[name])
+        a.write(met | {"text": f"I met {name} today."})
         for api in (b, c):
             assert f"I met {name} today." in read(api, name)
 

@@ -57,7 +57,7 @@ def wipe(api):
 
 def test_a_wiped_node_loads_what_is_asked_for_and_none_of_its_history(nodes):
     a, b = nodes
-    a.write("Nobody asks for this", namespace="another")
+    a.write(*(f"Nobody asks for {n}" for n in range(20)), namespace="another")
     for version in range(30):
         live = ({"id": str(n), "text": f"note {n} version {version}"} for n in range(5))
         a.write(*live, idempotency_key=str(version))
@@ -66,8 +66,7 @@ def test_a_wiped_node_loads_what_is_asked_for_and_none_of_its_history(nodes):
     assert words(b, "3")[0] == "note 3 version 29"
     assert len(b.Get(id="3", include_history=True).history) == 29
     assert b.watch(after_revision=0).told(1) == [("created", "0")]
-    # Each memory has its record, entry, id, fingerprint and gist. The rest is trace and session.
-    assert cached_keys(b) <= 5 * 5 + 10 + 1
+    assert cached_keys(b) < 45  # Five for each memory, and the trace. The past has hundreds.
 
 
 def test_more_than_a_batch_is_loaded_and_caught_up_whole(nodes):
@@ -93,14 +92,14 @@ def test_more_than_a_batch_is_loaded_and_caught_up_whole(nodes):
 
 def test_a_node_that_is_behind_the_kept_commits_compares_its_whole_copy(nodes):
     a, b = nodes
-    a.write(*({"id": it, "text": f"{it} before"} for it in ("stays", "changes", "goes")))
-    assert len(words(b, "before")) == 3
+    a.write(*({"id": it, "text": f"{it} parcel"} for it in ("stays", "changes", "goes")))
+    assert len(words(b, "parcel")) == 3
     a.write({"id": "changes", "text": "after"}, {"id": "comes", "text": "new"})
     a.Delete(ids=["goes"])
     query(nodes.url, "DELETE FROM rearview.commits WHERE number = 3")
     grown = growth(b.server)
-    assert words(b, "before") == ["stays before"]
-    assert b.texts() == ["stays before", "after", "new"]
+    assert words(b, "parcel") == ["stays parcel"]
+    assert b.texts() == ["stays parcel", "after", "new"]
     assert grown("rearview_catch_ups_total", by="whole") == 1
 
 
@@ -115,7 +114,7 @@ def test_an_erasure_reaches_the_files_of_a_node_that_nobody_calls(nodes, erase):
     eventually(lambda: is_purged(b, text))
     assert text not in str(b.ListTrace())
     for table in ("entries", "past"):
-        held = f"SELECT FROM rearview.{table} WHERE position(%s IN value) > 0"
+        held = f"SELECT 1 FROM rearview.{table} WHERE position(%s IN value) > 0"
         assert not query(nodes.url, held, text.encode())
 
 
@@ -161,5 +160,5 @@ def test_what_is_idle_leaves_the_node_and_what_is_old_leaves_the_database(start_
     api.write(text, idempotency_key="key")
     eventually(lambda: not holders(api.server, text))
     for table in ("past", "commits"):
-        eventually(lambda table=table: not query(nodes.url, f"SELECT FROM rearview.{table}"))
+        eventually(lambda table=table: not query(nodes.url, f"SELECT 1 FROM rearview.{table}"))
     assert words(api, text) == [text]

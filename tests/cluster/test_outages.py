@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from rearview.v1.job_pb2 import JOB_STATE_SUCCEEDED
-from tests.calls import eventually, keyword, refused, turn
+from tests.calls import eventually, fact, keyword, refused, turn
 from tests.cluster.nodes import NO_MODEL, Nodes, frozen, soon
 from tests.cluster.postgres import Postgres, query
 from tests.json_calls import JsonCalls
@@ -35,7 +35,7 @@ def nodes(pair, postgres, namespace):
     postgres.start()
     for api in pair:
         api.namespace = namespace
-    soon(lambda: pair[0].write({"id": "m", "text": "Ana's kettle is blue", "entities": ["Ana"]}))
+    soon(lambda: pair[0].write({"id": "m", "text": "Ana's kettle is blue"}))
     assert soon(pair[1].texts)
     return pair
 
@@ -88,7 +88,7 @@ def test_a_read_may_ask_for_the_nodes_own_copy(nodes, postgres):
         "Explore": {"entities": ["Ana"]},
     }
     assert not any(getattr(a, rpc)(allow_stale=True, **reads[rpc]).stale for rpc in reads)
-    a.write({"id": "m", "text": "Ana's kettle is red", "entities": ["Ana"]})
+    a.write(fact("Ana", "kettle", "red", id="m", text="Ana's kettle is red"))
     a.write("elsewhere", namespace=f"{a.namespace}/new")
     postgres.kill()
 
@@ -107,9 +107,9 @@ def test_a_read_may_ask_for_the_nodes_own_copy(nodes, postgres):
 def test_a_silent_database_fails_the_calls_that_wait_on_it(nodes, postgres):
     a, _ = nodes
     with psycopg.connect(nodes.url) as other, ThreadPoolExecutor() as pool:
-        other.execute("SELECT FROM rearview.namespaces FOR UPDATE")
+        other.execute("SELECT 1 FROM rearview.namespaces FOR UPDATE")
         writing = pool.submit(check_unavailable, lambda: a.write("It waits for the lock"))
-        waits = "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+        waits = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
         eventually(lambda: writing.done() or query(nodes.url, waits))
         with frozen(postgres.pid):
             check_unavailable(a.List)
@@ -147,7 +147,7 @@ def test_a_write_is_not_acknowledged_until_a_required_standby_has_it(nodes):
         eventually(is_waited_for)
         for _ in range(20):
             assert "standby" in check_unavailable(write)
-        waiting = query(nodes.url, "SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
+        waiting = query(nodes.url, "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
         assert len(waiting) <= 6  # The probe, and each node's saving of uses.
         assert soon(b.texts) == ["Ana's kettle is blue"]
     finally:
@@ -159,10 +159,10 @@ def test_a_write_is_not_acknowledged_until_a_required_standby_has_it(nodes):
 def test_a_node_that_freezes_in_a_commit_loses_the_lock_and_the_commit(nodes):
     a, b = nodes
     with psycopg.connect(nodes.url) as other, ThreadPoolExecutor() as pool:
-        other.execute("SELECT FROM rearview.namespaces FOR UPDATE")
+        other.execute("SELECT 1 FROM rearview.namespaces FOR UPDATE")
         writing = pool.submit(check_unavailable, lambda: a.write("From the frozen node"))
         waits = """
-            SELECT FROM pg_locks JOIN rearview.namespaces it ON it.ctid = (page, tuple)::text::tid
+            SELECT 1 FROM pg_locks JOIN rearview.namespaces it ON it.ctid = (page, tuple)::text::tid
             WHERE locktype = 'tuple' AND name = %s
         """
         eventually(lambda: writing.done() or query(nodes.url, waits, a.namespace.encode()))
@@ -182,7 +182,7 @@ def test_a_restored_database_is_noticed_though_it_has_since_gone_further(nodes, 
 
     run("pg_dump", "--format", "custom", "--file", dump)
     b.write(undone)
-    b.write(undone, namespace=made_later)
+    b.write(gone := secret(), namespace=made_later)
     assert b.found(queries=[keyword(undone)], peek=True) == [undone]
     b.server.stop()
     run("pg_restore", "--clean", "--single-transaction", dump)
@@ -193,4 +193,4 @@ def test_a_restored_database_is_noticed_though_it_has_since_gone_further(nodes, 
     assert soon(b.texts) == ["Ana's kettle is blue", "one", "two", "three"]
     assert b.found(queries=[keyword(undone)], peek=True) == []
     assert b.listed(namespace=made_later) == []
-    eventually(lambda: not holders(b.server, undone))
+    eventually(lambda: not holders(b.server, gone))

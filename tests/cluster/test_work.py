@@ -27,7 +27,7 @@ def succeeded(api, job):
 
 
 def unclaimed(nodes):
-    return not query(nodes.url, "SELECT FROM rearview.claims WHERE worker IS NOT NULL")
+    return not query(nodes.url, "SELECT 1 FROM rearview.claims WHERE worker IS NOT NULL")
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_a_node_that_stops_hands_its_jobs_on_with_no_wait_for_the_lease(start_no
     first = a.Reflect(turns=[turn(SAID)]).job
     eventually(lambda: llm.requests)
     # The one node does all of a namespace's work, whichever node was asked for it.
-    second = b.Reflect(turns=[turn("I'm allergic to pollen.", session="other")]).job
+    second = b.Reflect(turns=[turn(f"{SAID} I'm allergic to pollen.", session="other")]).job
     eventually(lambda: "pollen" in b.claims())
     assert a.server.stop() == 0
     llm.release()
