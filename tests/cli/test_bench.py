@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from rearview_server.cli.main import rearview
 from tests.tiny_cross_encoder import build_cross_encoder
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -12,8 +14,8 @@ EVERYDAY = EXAMPLES / "everyday.jsonl"
 
 
 def bench(*arguments, name="quality"):
-    command = [sys.executable, "-m", "rearview_server.cli", "bench", name]
-    return subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True)
+    words = ["bench", name, *map(str, arguments)]
+    return CliRunner().invoke(rearview, words, catch_exceptions=False)
 
 
 @pytest.fixture
@@ -26,16 +28,17 @@ def file_of(tmp_path):
 
 
 def groups(result):
-    assert result.returncode == 0, result.stderr
+    assert result.exit_code == 0, result.stderr
     return {group["name"]: group for group in json.loads(result.stdout)["groups"]}
 
 
 def test_everyday_conversations_are_recalled_better_than_by_vector_alone():
-    result = bench(EVERYDAY, "--json")
-    found = groups(result)
+    command = [sys.executable, "-m", "rearview_server.cli", "bench", "quality", EVERYDAY, "--json"]
+    summary = json.loads(subprocess.check_output(command))
+    found = {group["name"]: group for group in summary["groups"]}
     assert found["all"]["recall@10"] >= 0.88
     assert found["all"]["recall@3"] >= max(0.73, found["all, by vector alone"]["recall@3"] + 0.1)
-    assert json.loads(result.stdout)["server"]["cpu_ms_per_search"] > 0
+    assert summary["server"]["cpu_ms_per_search"] > 0
 
 
 def test_the_rules_are_precise_on_utterances_that_they_were_not_written_from():
@@ -75,7 +78,7 @@ def test_recall_is_the_share_of_the_evidence_that_is_found(server, api, tmp_path
 def test_a_bad_file_is_explained(tmp_path, content, message):
     (tmp_path / "set.jsonl").write_text(content)
     result = bench(tmp_path / "set.jsonl")
-    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert (result.exit_code, len(result.stderr.splitlines())) == (1, 1)
     assert message in result.stderr
 
 
@@ -99,7 +102,7 @@ def test_a_server_that_cannot_rerank_gives_no_figures(file_of):
     result = bench(
         file_of(conversation(["tea"], "tea")), "--embedder", "none", "--reranker", "none"
     )
-    assert (result.returncode, result.stdout) == (1, "")
+    assert (result.exit_code, result.stdout) == (1, "")
     assert "cannot rerank" in result.stderr
 
 
