@@ -30,15 +30,16 @@ def test_the_exact_identifier_comes_first(api, plan):
         assert api.found(**plan(query))[0] == "Part ZX-4417 is in stock"
 
 
-@pytest.mark.parametrize("plan", PLANS)
-def test_a_fact_at_the_end_of_a_long_unspaced_text_is_found(api, plan):
+def test_a_fact_at_the_end_of_a_long_unspaced_text_is_found(api):
     filler = "".join(
         random.Random(1).choices("天地玄黄宇宙洪荒日月盈昃辰宿列张寒来暑往秋收冬藏", k=30_000)
     )
     long_id, _, _, _ = api.write(
         filler + "保险柜密码是蓝鲸", "好" * 60_000, "密码本丢了", "买了保险"
     )
-    assert api.Search(**plan("保险柜的密码是什么")).hits[0].memory.id == long_id
+    question = "保险柜的密码是什么"
+    assert api.Search(query=question).hits[0].memory.id == long_id
+    assert api.Search(queries=[keyword(question)]).hits[0].memory.id == long_id
 
 
 def test_the_end_of_a_long_text_is_found_by_meaning(api):
