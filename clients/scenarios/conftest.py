@@ -11,11 +11,18 @@ from tests.calls import Calls
 from tests.certificates import Certificates
 from tests.chat_endpoint import ChatEndpoint
 from tests.conftest import ONLY_WHEN_ASKED
+from tests.forking import forking_servers
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
         item.add_marker(pytest.mark.timeout(180))  # Only to end a driver that hangs.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forks_servers():
+    with forking_servers():
+        yield
 
 
 def _serving(*flags, **options):
