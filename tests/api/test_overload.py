@@ -3,6 +3,7 @@
 from collections import Counter
 
 import grpc
+import psutil
 import pytest
 
 from tests.calls import eventually, keyword, refused
@@ -85,8 +86,14 @@ def test_a_flood_of_searches_that_need_no_thread_is_shed_too(own_server):
     assert search(request, timeout=120).hits
 
     def flood():
-        return {call.code() for call in [search.future(request, timeout=120) for _ in range(600)]}
+        process = psutil.Process(api.server.pid)
+        process.suspend()  # So that the calls reach it together.
+        try:
+            calls = [search.future(request, timeout=120) for _ in range(600)]
+        finally:
+            process.resume()
+        return {call.code() for call in calls}
 
-    # On a busy machine, the calls may come too slowly to be a flood.
+    # On a busy machine, the calls may still come too slowly to be a flood.
     assert eventually(lambda: flood() - {OK}) == {EXHAUSTED}
     assert search(request, timeout=120).hits
