@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+BEHAVIOUR := access api context index lifecycle reflect safekeeping search storage telemetry transfer write
 GENERATOR := .venv-generate
 FUZZER := .venv-fuzz
 SECONDS := 120
@@ -15,9 +17,9 @@ CONDA_CREATE := micromamba create --quiet --yes --override-channels --channel co
 # The tests start Python hundreds of times, and each start would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo test test-clients test-console lint lint-clients lint-console format-console
+.PHONY: run demo test test-cluster test-clients test-console lint lint-clients lint-console format-console
 .PHONY: generate generate-python check-protos check-wheel lock clean
-.PHONY: fuzz bench-peers install-peers lock-peers
+.PHONY: fuzz bench-cluster bench-peers install-peers lock-peers
 
 run: $(VENV)/.ready  ## Serve. Pass flags as ARGS="--data-dir DIR".
 	@exec $(BIN)/rearview serve $(ARGS)
@@ -26,7 +28,12 @@ demo: $(VENV)/.ready  ## With ARGS=--stay, it stays up with its console filled.
 	@exec $(BIN)/rearview demo $(ARGS)
 
 test: $(VENV)/.ready
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --ignore tests/console $(ARGS)
+	$(PYTEST) --ignore tests/console --ignore tests/cluster $(ARGS)
+
+test-cluster: $(VENV)/.ready  ## Needs Debian's apt, or PostgreSQL, etcd, Patroni and HAProxy on PATH.
+	scripts/install_cluster_tools.sh
+	$(PYTEST) tests/cluster $(ARGS)
+	$(PYTEST) -p tests.cluster.as_nodes $(BEHAVIOUR:%=tests/%) $(ARGS)
 
 test-console: $(VENV)/.ready  ## Needs Chromium too: on PATH, or named by CHROMIUM.
 	$(BIN)/pytest -n 2 --dist worksteal tests/console $(ARGS)
@@ -84,6 +91,10 @@ lock:  ## Pin the dependencies again. Needs uv.
 		--extra bench --extra cluster --extra langchain --extra langgraph --extra llamaindex --extra otel \
 		pyproject.toml requirements/dev.in -c requirements/server.txt -o requirements/dev.txt
 
+bench-cluster: $(VENV)/.ready  ## Takes about 10 minutes. See docs/load-testing.md.
+	scripts/install_cluster_tools.sh
+	@exec $(BIN)/python -m benchmarks.cluster $(ARGS)
+
 bench-peers: $(VENV)/.ready install-peers  ## Needs DATA=locomo10.json. See docs/peers.md.
 	@exec $(BIN)/python -m benchmarks.peers --envs "$(PEER_ENVS)" $(if $(DATA),--data "$(DATA)") $(ARGS)
 
@@ -97,7 +108,7 @@ lock-peers:  ## Needs uv.
 	done
 
 clean:
-	rm -rf $(VENV) $(GENERATOR) $(FUZZER) build .venv-peers .toolchains dist clients/*/build clients/*/dist clients/*/node_modules clients/*/target
+	rm -rf $(VENV) $(GENERATOR) $(FUZZER) build .venv-peers .toolchains .cluster-tools dist clients/*/build clients/*/dist clients/*/node_modules clients/*/target
 
 $(VENV)/.ready: pyproject.toml requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rearview needs Python 3.11 or later: try make PYTHON=python3.11")'

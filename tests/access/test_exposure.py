@@ -8,6 +8,7 @@ from rearview_server.settings import Settings
 from rearview_server.testing import LocalServer
 
 
+@pytest.mark.single_machine
 def test_a_new_server_refuses_before_it_loads_a_model(tmp_path):
     with pytest.raises(RuntimeError, match=r"Set REARVIEW_API_KEY .* or pass --allow-no-key"):
         LocalServer(tmp_path, "--host", "0.0.0.0", "--embedder", str(tmp_path / "absent")).start()

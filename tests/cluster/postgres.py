@@ -117,8 +117,8 @@ class Postgres:
     def url(self, database="postgres"):
         return f"postgresql://{SUPERUSER}@{self.address}/{database}"
 
-    def new_database(self):
-        """Gives the URL of an empty one."""
+    def new_database(self, like="template1"):
+        """Gives the URL of an empty one, or of a copy of the one at that URL."""
         name = f"test_{uuid.uuid4().hex}"
-        query(self.url(), f"CREATE DATABASE {name}")
+        query(self.url(), f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
         return self.url(name)

@@ -7,11 +7,13 @@ import psycopg
 import pytest
 
 from rearview.v1.job_pb2 import JOB_STATE_SUCCEEDED
-from tests.calls import eventually, fact, keyword, refused, turn
+from rearview_server.testing import LocalServer
+from tests.calls import Calls, eventually, fact, keyword, refused, turn
 from tests.cluster.nodes import NO_MODEL, Nodes, frozen, soon
 from tests.cluster.postgres import Postgres, query
 from tests.json_calls import JsonCalls
 from tests.lifecycle.test_purge import holders, secret
+from tests.storage.full_disk import fill, small_disk
 
 BRIEF = ("--database-timeout-seconds", "2", "--lease-seconds", "2")
 KETTLE = [keyword("kettle")]
@@ -194,3 +196,22 @@ def test_a_restored_database_is_noticed_though_it_has_since_gone_further(nodes, 
     assert b.found(queries=[keyword(undone)], peek=True) == []
     assert b.listed(namespace=made_later) == []
     eventually(lambda: not holders(b.server, gone))
+
+
+def test_a_node_whose_disk_is_full_stands_aside_and_comes_back(nodes, tmp_path):
+    a, _ = nodes
+    flags = [*NO_MODEL, *BRIEF, "--database-url", nodes.url]
+    with (
+        small_disk(tmp_path) as disk,
+        LocalServer(disk / "data", *flags) as server,
+        Calls(server, a.namespace) as full,
+    ):
+        fill(disk / "ballast")
+        with refused("UNAVAILABLE"):
+            for n in range(10_000):  # The log has some room in hand.
+                soon(lambda n=n: a.write({"text": f"{n}", "metadata": {"pad": "x" * 60_000}}))
+                full.Get(id="m")
+        eventually(lambda: status_of(full, "/readyz") == 503)
+        (disk / "ballast").unlink()
+        eventually(lambda: status_of(full, "/readyz") == 200)
+        assert soon(full.texts) == soon(a.texts)

@@ -90,7 +90,9 @@ def test_a_purge_takes_history_derived_memories_the_trace_and_jobs(api, server):
     api.write({"id": "kept", "text": kept})
     api.Update(memory={"id": "家", "state": "STATE_ARCHIVED"})
     assert all(holders(server, word) for word in words)
-    list(api.Backup())
+    api.Delete(ids=["none"], purge=True)  # Which moves the log into a table.
+    api.Search(query=f"Is {words[3]} where I live?")
+    api.ListTrace()
     assert any(name.endswith(".sst") for word in words for name in holders(server, word))
 
     api.Delete(filter={"kinds": ["KIND_TURN"]}, purge=True)
@@ -159,6 +161,7 @@ def engine_in(folder):
     return closing(Engine(Settings(data_dir=str(folder), embedder="none")))
 
 
+@pytest.mark.single_machine
 def test_a_purge_that_was_cut_off_is_done_at_the_next_start(tmp_path, own_server):
     word = secret()
     with engine_in(tmp_path / "data") as engine:

@@ -241,6 +241,7 @@ def test_what_was_never_retrieved_is_known_after_a_restart_and_an_eviction(own_s
     eventually(lambda: [it.text for it in api.listed(never_retrieved=True)] == ["black coffee"])
 
 
+@pytest.mark.single_machine
 def test_the_trace_is_bounded_on_disk_and_survives_a_restart(own_server):
     api = own_server("--embedder", "none", "--trace-events", "3")
     api.write("tea")
@@ -263,6 +264,7 @@ def test_the_trace_is_bounded_on_disk_and_survives_a_restart(own_server):
     assert b"query-" not in stored_bytes(api.server)
 
 
+@pytest.mark.single_machine
 def test_deleting_a_memory_a_session_or_the_namespace_takes_its_words_from_the_trace(own_server):
     with ChatEndpoint() as llm:
         api = own_server("--embedder", "none", *llm.flags)

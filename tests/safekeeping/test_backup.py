@@ -161,6 +161,7 @@ def test_a_restore_replaces_nothing(backup, tmp_path):
     assert contents_of(tmp_path) == before
 
 
+@pytest.mark.single_machine
 def test_no_server_starts_empty_on_half_a_restore_or_a_lost_store(backup, tmp_path):
     (tmp_path / "restoring").mkdir()
     with pytest.raises(RuntimeError, match="did not finish"):

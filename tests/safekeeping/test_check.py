@@ -12,6 +12,8 @@ from tests.calls import Calls, entity, eventually, keyword, on, turn, vector
 from tests.conftest import ONLY_WHEN_ASKED
 from tests.safekeeping.stores import contents_of, problems_in, run
 
+pytestmark = pytest.mark.single_machine
+
 FLAGS = (*ONLY_WHEN_ASKED, "--exact-vectors", "40")
 
 

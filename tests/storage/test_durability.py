@@ -3,6 +3,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+import pytest
 import rocksdict
 
 from rearview_server.storage import keys
@@ -112,6 +113,7 @@ def open_store(data_dir):
     return rocksdict.Rdict(str(data_dir / "store"), rocksdict.Options(raw_mode=True))
 
 
+@pytest.mark.single_machine
 def test_keys_hold_no_words_and_a_delete_leaves_no_value_with_them(own_server):
     api, word = own_server(), "wombat"
     api.namespace = f"{word}-space"

@@ -15,6 +15,8 @@ from tests.calls import Calls, entity, keyword, on, refused, turn, vector
 from tests.safekeeping.stores import contents_of, problems_in, run
 from tests.storage.formats.sample import ADMINISTRATOR, FOLDER, LASTING, RETRIED
 
+pytestmark = pytest.mark.single_machine
+
 every_version = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 
 

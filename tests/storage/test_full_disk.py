@@ -1,34 +1,17 @@
-"""A real disk of a few megabytes, which a child process mounts where no other can see it."""
-
-import shutil
-import subprocess
-from contextlib import suppress
-from pathlib import Path
-
 import grpc
 import pytest
 
 from rearview_server.testing import LocalServer
 from tests.calls import Calls, eventually, refused
+from tests.storage.full_disk import fill, small_disk
 
-MOUNT = 'mount -t tmpfs -o size=64m tmpfs "$0" && echo mounted && cat'
+pytestmark = pytest.mark.single_machine
 
 
 @pytest.fixture
 def disk(tmp_path):
-    if shutil.which("unshare") is None:
-        pytest.skip("needs Linux's unshare")
-    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", MOUNT, tmp_path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        if holder.stdout.readline() != b"mounted\n":
-            pytest.skip("this machine lets no user mount a disk")
-        yield Path(f"/proc/{holder.pid}/root{tmp_path}")
-
-
-def fill(path):
-    with suppress(OSError), path.open("wb", buffering=0) as file:
-        while file.write(bytes(1 << 20)):
-            pass
+    with small_disk(tmp_path) as mounted:
+        yield mounted
 
 
 def succeeds(call):

@@ -25,6 +25,8 @@ from tests.calls import eventually, keyword, turn, vector
 from tests.embeddings_endpoint import EmbeddingsEndpoint
 from tests.safekeeping.stores import problems_in
 
+pytestmark = pytest.mark.single_machine
+
 MOMENTS = ["write", "reflect", "index build", "backup", "re-embed"]
 ROUNDS = int(os.environ.get("KILL_ROUNDS", len(MOMENTS)))
 SEED = int(os.environ.get("KILL_SEED", 7))

@@ -26,7 +26,7 @@ from rearview_server.limits import Limits
 from rearview_server.storage.keys import name_digest
 from rearview_server.storage.postgres.head_checks import HeadChecks
 from rearview_server.storage.postgres.heads import Commit
-from rearview_server.telemetry.readiness import DATABASE, Readiness
+from rearview_server.telemetry.readiness import DATABASE, DISK, Readiness
 
 log = logging.getLogger(__name__)
 
@@ -131,11 +131,15 @@ class Freshness:
             if names or started > last_asked + _HEARTBEAT_SECONDS:
                 last_asked = started
                 await self._begin_catch_ups(names)
-            if self.checks.is_up == (DATABASE in self._readiness.obstacles):
-                tell = self._readiness.release if self.checks.is_up else self._readiness.hold
-                await tell(DATABASE)
+            await self._tell_readiness(DATABASE, not self.checks.is_up)
+            # A node that cannot catch up cannot read either, and others can take its calls.
+            await self._tell_readiness(DISK, self._cache.is_failing)
             rest = (time.monotonic() - started) / _MOST_SHARE_OF_TIME
             await asyncio.sleep(min(max(rest, _FOLLOW_SECONDS), _HEARTBEAT_SECONDS))
+
+    async def _tell_readiness(self, obstacle: str, holds: bool) -> None:
+        if holds != (obstacle in self._readiness.obstacles):
+            await (self._readiness.hold if holds else self._readiness.release)(obstacle)
 
     async def _begin_catch_ups(self, names: Iterable[str]) -> None:
         try:

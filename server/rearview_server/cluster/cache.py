@@ -3,9 +3,10 @@
 import logging
 import secrets
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
-from rearview_server.errors import StartupError
+from rearview_server.errors import CallError, StartupError
 from rearview_server.storage import data_folder
 from rearview_server.storage.data_folder import FORMAT_FILE, INDEXES, NODE_FILE, STORE
 from rearview_server.storage.database import DamagedStoreError, Database
@@ -19,6 +20,12 @@ class Cache(Database):
 
     def sync(self) -> None:
         """What a power cut takes is fetched again: a copy's mark is in the batch of its changes."""
+
+    def try_again(self) -> None:
+        """Only a write shows that a disk has recovered, and a node that is not ready gets none."""
+        if self.is_failing:
+            with suppress(CallError):
+                self._write_format()
 
     def _check_folder(self, data_dir: Path) -> None:
         file = data_dir / NODE_FILE

@@ -30,6 +30,7 @@ from rearview_server.storage.postgres.opening import open_link
 from rearview_server.storage.records_pb2 import NamespaceRecord
 
 _START_WAIT_SECONDS = 60.0
+_DISK_PAUSE_SECONDS = 1.0
 _COMMITS_KEPT_SECONDS = 86_400.0
 
 
@@ -82,7 +83,12 @@ class Node:
             raise StartupError(str(error)) from None
         kept_seconds = min(settings.retention_seconds, _COMMITS_KEPT_SECONDS)
         commits = retention_loop(partial(forget_commits, self.link), kept_seconds)
-        return [self.link.loop, *work.loops, self.sweeps.loop, commits]
+        disk = BackgroundLoop("cache-disk", self._try_disk)
+        return [self.link.loop, *work.loops, self.sweeps.loop, commits, disk]
+
+    def _try_disk(self) -> float:
+        self.cache.try_again()
+        return _DISK_PAUSE_SECONDS
 
     def hurry(self) -> None:
         """For the exit, when nothing checks any more that the database answers."""

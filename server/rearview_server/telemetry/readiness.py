@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-STARTING, DRAINING, DATABASE = "starting", "draining", "database"
+STARTING, DRAINING = "starting", "draining"
+DATABASE, DISK = "database", "disk"  # For a node of a cluster.
 
 
 class Readiness:
