@@ -9,6 +9,8 @@ import pytest
 from rearview.v1.job_pb2 import JOB_STATE_SUCCEEDED
 from tests.access.tenants import grant
 from tests.calls import Calls, entity, eventually, fact, keyword, refused, turn, vector
+from tests.chat_endpoint import ChatEndpoint
+from tests.cluster.nodes import NO_MODEL, PATIENT
 from tests.json_calls import JsonCalls
 from tests.telemetry.watching import Scrape, growth
 
@@ -205,3 +207,60 @@ def test_reads_that_come_together_share_their_head_checks(nodes):
         grown = growth(api.server)
     assert {call.result().memory.text for call in calls} == {"hello"}
     assert 0 < grown("rearview_head_checks_total") < count / 4  # Heartbeats count too.
+
+
+def test_many_readers_keep_up_with_writers_on_another_node(nodes):
+    a, b, _ = nodes
+    a.write({"id": "m", "text": "hello", "vector": [1]})
+
+    def write(writer):
+        for n in range(250):
+            a.write({"id": f"{writer}-{n}", "text": "news", "vector": [1]})
+
+    def read():
+        while not all(it.done() for it in writers):
+            assert b.memory("m").text == "hello"
+
+    with ThreadPoolExecutor(10) as pool:
+        writers = [pool.submit(write, it) for it in "xy"]
+        for each in [*writers, *[pool.submit(read) for _ in range(8)]]:
+            each.result()
+    assert b.info().memory_count == 501
+
+
+def test_readers_of_the_past_and_writers_do_not_starve_each_other_of_connections(start_nodes):
+    [api] = start_nodes(1, *NO_MODEL, *PATIENT, "--database-connections", "3")
+
+    def write(name):
+        for n in range(60):
+            api.write({"id": "m", "text": f"version {n}"}, namespace=name)
+
+    def read(name):
+        for _ in range(60):
+            api.Get(id="m", include_history=True, namespace=name)
+
+    for name in "abcd":
+        api.write({"id": "m", "text": "first"}, namespace=name)
+    with ThreadPoolExecutor(8) as pool:
+        for each in [pool.submit(work, name) for name in "abcd" for work in (write, read)]:
+            each.result()
+    assert len(api.Get(id="m", include_history=True, namespace="d").history) == 60
+
+
+def test_a_chat_has_one_answer_and_none_from_what_another_node_purges(start_nodes):
+    with ChatEndpoint(answer="An answer", hang=True) as llm, ThreadPoolExecutor() as pool:
+        a, b = start_nodes(2, *NO_MODEL, *PATIENT, *llm.flags)
+        calls = [pool.submit(api.Chat, text="Hello", idempotency_key="once") for api in (a, b)]
+        eventually(lambda: len(llm.requests) == 2)
+        llm.release()
+        assert calls[0].result() == calls[1].result()
+        assert a.texts() == ["Hello", "An answer"]
+
+        ids = a.write("The key is under the flowerpot", namespace="shared")
+        llm.hang = True
+        call = pool.submit(a.Chat, text="Where is the key?", shared_namespaces=["shared"])
+        eventually(lambda: len(llm.requests) == 3)
+        b.Delete(namespace="shared", ids=ids, purge=True)
+        llm.release()
+        with refused("ABORTED"):
+            call.result()

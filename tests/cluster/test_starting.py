@@ -37,6 +37,8 @@ def test_a_single_machine_needs_no_driver_and_a_node_says_how_to_get_it(postgres
     [
         ("mysql://ana:{password}@{address}/db", "is not a PostgreSQL URL"),
         ("postgresql://ana:{password}%zz@{address}/db", "is not a PostgreSQL URL"),
+        ("postgresql://ana:{password}/x@{address}/db", "is not a PostgreSQL URL"),
+        ("postgresql://ana:x@{password}@{address}/db", "is not a PostgreSQL URL"),
         ("postgresql://ana:{password}@{address}/postgres", 'role "ana" does not exist'),
         ("postgresql://postgres:{password}@{address}/none", 'database "none" does not exist'),
         ("postgresql://postgres:{password}@{address}/postgres?sslmode=odd", "sslmode"),

@@ -1,10 +1,12 @@
 """Background work is claimed from the database, and outlives the node that began it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from rearview.v1.job_pb2 import JOB_STATE_SUCCEEDED
 from rearview.v1.memory_pb2 import STATE_ARCHIVED
-from tests.calls import eventually, turn, vector
+from tests.calls import eventually, refused, turn, vector
 from tests.chat_endpoint import ChatEndpoint
 from tests.cluster.nodes import NO_MODEL, frozen, soon
 from tests.cluster.postgres import query
@@ -122,3 +124,19 @@ def test_a_move_to_another_model_outlives_its_worker_and_reaches_every_node(star
         for api in (b, c):
             assert api.found(queries=[vector("parcel7 depot7")])[0] == "parcel7 went to depot7"
             assert api.found(queries=[vector("reworded")])[0] == "reworded meanwhile"
+
+
+def test_an_outage_ends_the_wait_for_a_job_and_not_the_job(start_nodes, own_postgres, llm):
+    flags = [*NO_MODEL, *BRIEF_LEASE, *llm.flags, "--llm-retry-seconds", "0"]
+    [api] = start_nodes(1, *flags, url=own_postgres.url())
+    with ThreadPoolExecutor() as pool:
+        asked = {"turns": [turn(SAID)], "idempotency_key": "once", "wait": True}
+        waiting = pool.submit(api.Reflect, **asked)
+        eventually(lambda: llm.requests)
+        own_postgres.kill()
+        with refused("UNAVAILABLE"):
+            waiting.result()
+    llm.release()
+    own_postgres.start()
+    succeeded(api, soon(lambda: api.Reflect(**asked)).job)
+    assert sorted(api.claims()) == ["Fabrikam", "Porto"]

@@ -8,8 +8,8 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import Context
 from functools import partial
 from typing import Any
@@ -42,6 +42,9 @@ class Freshness:
         self.checks = HeadChecks(node.link, node.keys)
         self.checks.on_key = keyring.notice
         self.checks.on_loss.append(node.sweeps.doubt_all)
+        self.checks.on_loss.append(self._tell_of_loss)
+        self._lost = asyncio.Event()
+        """Set, and replaced, when the connection to the database is lost."""
         self.copies, self.duties = node.copies, node.duties
         self.pool = Pool("catch_up", 8)
         self.stale_count = 0
@@ -78,7 +81,7 @@ class Freshness:
         for name, head, seen in await self._behind(names):
             has_reached = partial(self._has_reached, name_digest(name), head, seen)
             while not has_reached():
-                is_own = name not in self._catching_up
+                is_own = not self._is_catching_up(name)
                 # A catch-up that began earlier may end short of this head.
                 if await asyncio.shield(self._catch_up(name, has_reached)) and is_own:
                     break
@@ -93,9 +96,25 @@ class Freshness:
             if not self._followed[name]:
                 del self._followed[name]
 
+    @asynccontextmanager
+    async def awaiting(self, name: str) -> AsyncIterator[asyncio.Event]:
+        """Around a wait for a change, which should end at the event. The call then fails."""
+        if not self.checks.is_up:
+            raise database_unavailable()
+        lost = self._lost
+        with self.following(name):
+            yield lost
+        if lost.is_set():
+            raise database_unavailable()
+        await self.reach([name])
+
     async def close(self) -> None:
         self._task.cancel()
         await self.checks.close()
+
+    def _tell_of_loss(self) -> None:
+        self._lost.set()
+        self._lost = asyncio.Event()
 
     async def _behind(self, names: Iterable[str]) -> list[tuple[str, Commit, Commit]]:
         """Each with its head, and with where its copy stood before that was asked for."""
@@ -113,15 +132,20 @@ class Freshness:
         now = read_mark(self._cache, digest).commit
         return now != seen and now.number >= head.number
 
+    def _is_catching_up(self, name: str) -> bool:
+        """One that has just ended is still listed, and to await it would never yield."""
+        return name in self._catching_up and not self._catching_up[name].done()
+
     def _catch_up(self, name: str, is_needless: Callable[[], bool]) -> asyncio.Future[bool]:
-        if name not in self._catching_up:
+        if not self._is_catching_up(name):
             future = self.pool.run(name, partial(self.copies.catch_up_unless, name, is_needless))
             self._catching_up[name] = future
             future.add_done_callback(partial(self._end_catch_up, name))
         return self._catching_up[name]
 
     def _end_catch_up(self, name: str, future: asyncio.Future[bool]) -> None:
-        del self._catching_up[name]
+        if self._catching_up.get(name) is future:
+            del self._catching_up[name]
         future.exception()  # Or asyncio would log it, if no call was waiting.
 
     async def _follow(self) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import math
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -232,13 +232,16 @@ class Operations:
             return await read()
         finished = asyncio.Event()
         notify = partial(asyncio.get_running_loop().call_soon_threadsafe, finished.set)
-        following = self.freshness.following(request.namespace) if self.freshness else nullcontext()
-        with runner.watching(request.namespace, request.id, notify), following:
+        with runner.watching(request.namespace, request.id, notify):
             job = await read()
             if job.HasField("finish_time"):
                 return job
-            await _first_of([finished.wait(), self._draining.wait()], end_of_wait)
+            async with self._following(request.namespace) as lost:
+                await _first_of([finished.wait(), self._draining.wait(), lost.wait()], end_of_wait)
         return await read()
+
+    def _following(self, name: str) -> AbstractAsyncContextManager[asyncio.Event]:
+        return self.freshness.awaiting(name) if self.freshness else nullcontext(asyncio.Event())
 
 
 def _end_of_wait(seconds_left: float | None) -> float | None:

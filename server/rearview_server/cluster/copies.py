@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from rearview_server.cluster import differences, marks
 from rearview_server.cluster.differences import Values
@@ -61,12 +61,13 @@ class Copies(Namespaces):
         self.arrivals = {"changes": 0, "whole": 0}
         self._link, self._duties = link, duties
         self._locks: dict[OpenNamespace, _Lock] = {}
+        self._by_digest: WeakValueDictionary[bytes, OpenNamespace] = WeakValueDictionary()
         self._lock_failures: WeakKeyDictionary[OpenNamespace, float] = WeakKeyDictionary()
 
     def listed(
         self, prefix: str, after: bytes, wanted: Callable[[str], bool], count: int
     ) -> Iterator[NamespaceRecord]:
-        records = heads.records_by_name(self._link, prefix.encode(), after)
+        records = heads.records_by_name(self._link, prefix.encode(), after, count)
         return islice((it for it in records if wanted(it.info.name)), count)
 
     def is_worker_for(self, name: str) -> bool:
@@ -121,19 +122,18 @@ class Copies(Namespaces):
             if not self._duties.record(lock.session, name, lock.head, lock.head):
                 self._duties.note(name, None)
 
-    def drop_unless_open(self, found: Iterable[tuple[bytes, Mark]]) -> int:
-        """Takes marks as they were read, and gives the count of the copies that it dropped."""
+    def drop_unless_open(self, namespace: bytes, mark: Mark) -> bool:
+        """Takes a mark as it was read. Gives whether it dropped the copy."""
         with self._lock:
-            in_use = set(map(keys.name_digest, list(self._open)))
-            idle = [
-                (namespace, mark)
-                for namespace, mark in found
-                if namespace not in in_use and read_mark(self.database, namespace) == mark
-            ]
-            for namespace, mark in idle:
-                self._loader.files.remove(mark.incarnation)
-                self.database.write(marks.removal(namespace, mark).as_batch())
-        return len(idle)
+            if namespace in self._by_digest or read_mark(self.database, namespace) != mark:
+                return False
+            self._loader.files.remove(mark.incarnation)
+            self.database.write(marks.removal(namespace, mark).as_batch())
+            return True
+
+    def _newly_open(self, name: str) -> OpenNamespace:
+        self._by_digest[keys.name_digest(name)] = namespace = super()._newly_open(name)
+        return namespace
 
     def _put_on_record(self, namespace: OpenNamespace, changes: ChangeSet) -> Edits:
         lock, digest = self._locks[namespace], keys.name_digest(namespace.name)

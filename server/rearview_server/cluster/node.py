@@ -46,7 +46,8 @@ class Node:
         )
         with ExitStack() as opened:
             self.cache = opened.enter_context(closing(open_cache(data_dir)))
-            link = open_link(dial, settings.database_connections, _START_WAIT_SECONDS)
+            pooled = settings.database_connections - 1  # One is for head checks.
+            link = open_link(dial, pooled, _START_WAIT_SECONDS)
             self.link = opened.enter_context(closing(link))
             self.cache.past = past.SharedPast(link, self.cache.past)
             self._claims = Claims(link, self.cache.node_id)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from rearview_server.background import BackgroundLoop
 from rearview_server.clock import MICROS_PER_SECOND, now_micros
-from rearview_server.cluster.copies import Copies
+from rearview_server.cluster.copies import Arrival, Copies
 from rearview_server.cluster.marks import TORN, Mark, read_mark, read_marks
 from rearview_server.storage import keys
 from rearview_server.storage.postgres import heads
@@ -28,6 +28,8 @@ class Sweeps:
         self._copies, self._link, self._purge = copies, link, purge
         self._idle_seconds = idle_seconds
         self._last_look = self._next_pass = 0.0
+        self._just_loaded: set[bytes] = set()
+        copies.on_arrival.append(self._notice)
 
     def doubt_all(self) -> None:
         """After an outage, in which the database may have been restored."""
@@ -40,10 +42,9 @@ class Sweeps:
         try:
             while found := list(islice(read_marks(self._copies.database, after), _MARKS_PER_QUERY)):
                 epochs = heads.epochs_of(self._link, [namespace for namespace, _ in found])
-                self._drop(
-                    [it for it in found if it[1].changed_micros < oldest or it[1].commit == TORN]
-                )
-                for namespace, _ in found:
+                for namespace, mark in found:
+                    if mark.changed_micros < oldest or mark.commit == TORN:
+                        self._drop(namespace, mark)
                     self._follow(namespace, epochs.get(namespace))
                 after = found[-1][0]
         except BaseException:
@@ -56,6 +57,9 @@ class Sweeps:
             self.pass_over_all()
             return _PAUSE_SECONDS
         recent = heads.recent_epochs(self._link, now - self._last_look + _RECENT_SECONDS)
+        if loaded := list(self._just_loaded):
+            recent |= heads.epochs_of(self._link, loaded)
+            self._just_loaded.difference_update(loaded)
         for namespace, epoch in recent.items():
             self._follow(namespace, epoch)
         self._last_look = now
@@ -67,10 +71,15 @@ class Sweeps:
         if not mark.incarnation or mark.epoch == epoch:
             return
         if (record := self._copies.database.get(keys.NAMESPACES + namespace)) is None:
-            self._drop([(namespace, mark)])
+            self._drop(namespace, mark)
         else:
             self._copies.catch_up(NamespaceRecord.FromString(record).info.name)
 
-    def _drop(self, found: list[tuple[bytes, Mark]]) -> None:
-        if found and self._copies.drop_unless_open(found):
+    def _drop(self, namespace: bytes, mark: Mark) -> None:
+        if self._copies.drop_unless_open(namespace, mark):
             self._purge()
+
+    def _notice(self, arrival: Arrival) -> None:
+        """An erasure during a long load may no longer be recent by its end."""
+        if arrival.may_have_deleted:
+            self._just_loaded.add(keys.name_digest(arrival.name))

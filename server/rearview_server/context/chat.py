@@ -74,6 +74,8 @@ def _answer(resources: Resources, request: ChatRequest, exchange: Exchange) -> l
     context = write_out(gathered.layout)
     prompt = chat_prompt(request, context, local_day(now_micros(), gathered.zone))
     completion = _complete(resources, request.namespace, prompt, exchange)
+    for name in request.shared_namespaces:  # Another node may have purged one meanwhile.
+        resources.namespaces.catch_up(name)
     # The query is the user's turn. A copy in the trace would outlive a Delete.
     retrieval = Retrieval(request.namespace, ACTION_CHAT, exchange.receipt.session_id, query="")
     count_as_used(resources, retrieval, context.memories)

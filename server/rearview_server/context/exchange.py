@@ -67,6 +67,10 @@ class Exchange:
             self._turn(
                 transaction.stored, transaction.changes.namespace.incarnation, receipt.user_turn_id
             )
+            earlier = self._attempt.earlier_reply(transaction.stored, ChatResponse)
+            if earlier is not None and earlier.assistant_turn_id:  # By a retry on another node.
+                self.receipt = earlier
+                return
             if is_stale():
                 raise CallError(
                     ERROR_REASON_VERSION_CONFLICT,

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from rearview_server.clock import micros_of
+from rearview_server.errors import CallError
 from rearview_server.index.arrays import Arrays, locate
 from rearview_server.index.index_files import IndexFiles
 from rearview_server.index.namespace_index import NamespaceIndex
@@ -46,6 +47,8 @@ class IndexLoader:
             revision, micros, vector_set = arrays[_STAMP].tolist()
             is_current = vector_set == record.vector_set
             changed = changed_since(revision, micros, record, stored) if is_current else None
+        except CallError:  # A cluster's log is out of reach, which is no fault of the file's.
+            return None
         except Exception as error:  # As when another version of FAISS wrote it.
             log.warning("A saved index cannot be used, so it will be built again: %r", error)
             changed = None

@@ -83,8 +83,7 @@ class Namespaces:
         with self._lock:
             namespace = self._open.get(name)
             if namespace is None:
-                namespace = OpenNamespace(name, read_namespace(self.database, name))
-                self._open[name] = namespace
+                self._open[name] = namespace = self._newly_open(name)
             return namespace
 
     def listed(
@@ -207,6 +206,9 @@ class Namespaces:
             if namespace.index is not None:
                 namespace.weighed_cache_bytes = caches
                 self._add_weight(namespace, size)
+
+    def _newly_open(self, name: str) -> OpenNamespace:
+        return OpenNamespace(name, read_namespace(self.database, name))
 
     def _put_on_record(self, namespace: OpenNamespace, changes: ChangeSet) -> Edits:
         """Gives what is to be written to RocksDB, which here is the record."""

@@ -11,16 +11,27 @@ from rearview_server.storage.postgres.link import Link
 from rearview_server.storage.postgres.rows import Rows
 from rearview_server.storage.postgres.session import Row, Session
 
-_PUT_ROWS = """
+
+def _deletion(table: str) -> str:
+    """Key by key. For `key = ANY(...)`, the planner may choose to read the whole namespace."""
+    return f"""
+        DELETE FROM rearview.{table} WHERE ctid = ANY(ARRAY(
+            SELECT (SELECT ctid FROM rearview.{table} WHERE namespace = %(namespace)s AND key = it)
+            FROM unnest(%(old_{table})s) AS it
+        ))
+    """
+
+
+_PUT_ROWS = f"""
     old_entries AS (
-        DELETE FROM rearview.entries WHERE namespace = %(namespace)s AND key = ANY(%(old_entries)s)
+        {_deletion("entries")}
     ), new_entries AS (
         INSERT INTO rearview.entries
         SELECT %(namespace)s, * FROM unnest(%(entry_keys)s, %(entry_values)s)
         ON CONFLICT (namespace, key) DO UPDATE SET value = excluded.value
         WHERE entries.value <> excluded.value
     ), old_past AS (
-        DELETE FROM rearview.past WHERE namespace = %(namespace)s AND key = ANY(%(old_past)s)
+        {_deletion("past")}
     ), new_past AS (
         INSERT INTO rearview.past
         SELECT %(namespace)s, key, value, nullif(expiry, '')

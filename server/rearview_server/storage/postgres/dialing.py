@@ -58,14 +58,12 @@ class Dial:
 
     @classmethod
     def of(cls, url: str, timeout_seconds: float, lease_seconds: float) -> "Dial":
-        try:
-            given = conninfo_to_dict(url)
-        except (psycopg.Error, UnicodeError):  # Its message may quote the password.
+        if (given := _parsed(url)) is None:
             raise StartupError(
                 "--database-url is not a PostgreSQL URL. It should read like"
                 " postgresql://user:password@host1:5432,host2:5432/database, with any of"
                 " @ : / ? % in the password percent-encoded"
-            ) from None
+            )
         defaults = {
             "application_name": "rearview",
             "connect_timeout": math.ceil(timeout_seconds),
@@ -121,6 +119,16 @@ class Dial:
                 log.warning("Waiting up to %.0f s for the database: %s", most_seconds, cause)
                 has_warned = True
             time.sleep(_PAUSE_SECONDS)
+
+
+def _parsed(url: str) -> dict[str, Any] | None:
+    try:
+        given = conninfo_to_dict(url)
+    except (psycopg.Error, UnicodeError):  # Its message may quote the password.
+        return None
+    # A bare @ or / in the password spills the rest of it into these, which errors quote.
+    spilt = "@" in f"{given.get('host')}{given.get('dbname')}"
+    return None if spilt or not re.fullmatch(r"[0-9,]*", str(given.get("port", ""))) else given
 
 
 def host_of(connection: psycopg.BaseConnection[Any]) -> dict[str, Any]:

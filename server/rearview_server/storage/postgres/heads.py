@@ -61,7 +61,10 @@ def all_heads(session: Session) -> Iterator[tuple[bytes, Head]]:
         after = rows[-1][0]
 
 
-def records_by_name(link: Link, prefix: bytes, after: bytes) -> Iterator[NamespaceRecord]:
+def records_by_name(
+    link: Link, prefix: bytes, after: bytes, count: int
+) -> Iterator[NamespaceRecord]:
+    """In order. It fetches `count` first, and more only if they are asked for."""
     start, end = max(prefix, after + b"\0"), prefix + b"\xff"  # No UTF-8 has that byte.
     while True:
         rows = link.run(
@@ -69,12 +72,12 @@ def records_by_name(link: Link, prefix: bytes, after: bytes) -> Iterator[Namespa
             SELECT name, record FROM rearview.namespaces
             WHERE name >= %(start)s AND name < %(end)s ORDER BY name LIMIT %(count)s
             """,
-            {"start": start, "end": end, "count": _NAMES_PER_PAGE},
+            {"start": start, "end": end, "count": count},
         )
         yield from (NamespaceRecord.FromString(record) for _, record in rows)
-        if len(rows) < _NAMES_PER_PAGE:
+        if len(rows) < count:
             return
-        start = rows[-1][0] + b"\0"
+        start, count = rows[-1][0] + b"\0", _NAMES_PER_PAGE
 
 
 def epochs_of(link: Link, namespaces: list[bytes]) -> dict[bytes, int]:

@@ -1,4 +1,4 @@
-"""A node's pool of connections to the primary. While it is cut, every use of it fails at once."""
+"""A node's pooled connections to the primary. While it is cut, every use of it fails at once."""
 
 import logging
 import selectors
@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Literal
 
 import psycopg
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 logging.getLogger("psycopg").setLevel(logging.ERROR)  # It repeats each failure that we tell of.
 
 _Pool = ConnectionPool[psycopg.Connection[Row]]
+_Use = Literal["statements", "transactions"]
 _UNCONFIRMED = "has not confirmed a commit in time, as when its standby is lost"
 _PINGS_IN_A_LEASE = 5
 
@@ -34,34 +35,31 @@ class Link:
         self.dial = dial
         self.host: dict[str, Any] = {}
         self.loop = BackgroundLoop("database-keepalive", self._keep_alive)
-        self._most_connections = most_connections
+        # A transaction may wait for a namespace's readers, so they must never wait for one to end.
+        for_statements = max(most_connections // 3, 1)
+        self._sizes: dict[_Use, int] = {
+            "statements": for_statements,
+            "transactions": most_connections - for_statements,
+        }
         self._lock = threading.Lock()
-        self._pool: _Pool | None = None
+        self._pools: dict[_Use, _Pool] = {}
         self._sessions: dict[Session, _Pool] = {}
         self._unconfirmed: set[Session] = set()
         self._borrowed = _Borrowed()
         self._committers = ThreadPoolExecutor(most_connections, "database-commit")
 
     def open(self, host: dict[str, Any]) -> None:
-        """With a new pool, as the old one would be slow to try again."""
+        """With new pools, as the old ones would be slow to try again."""
         self.cut()
         self.host = host
-        self._pool = ConnectionPool(
-            kwargs=self.dial.options(**host),
-            min_size=1,
-            max_size=self._most_connections,
-            configure=self._set_up,
-            timeout=self.dial.lease_seconds,
-            reconnect_timeout=self.dial.lease_seconds,
-            open=True,
-        )
+        self._pools = {use: self._new_pool(size) for use, size in self._sizes.items()}
 
     def cut(self) -> None:
         with self._lock:
-            pool, self._pool = self._pool, None
+            pools, self._pools = self._pools, {}
             for session in self._sessions:
                 session.sever()
-        if pool is not None:
+        for pool in pools.values():
             pool.close(timeout=0)
 
     def close(self) -> None:
@@ -69,24 +67,24 @@ class Link:
         self._committers.shutdown()
 
     def run(self, statement: str, parameters: Parameters | None = None) -> list[Row]:
-        with self.session() as session:
+        with self._session("statements") as session:
             return session.run(statement, parameters)
 
     def run_unsynced(self, statement: str, parameters: Parameters) -> list[Row]:
         """For upkeep that a failover may undo. It waits for neither the disk nor a standby."""
-        with self.session() as session:
+        with self._session("statements") as session:
             session.run_script("BEGIN; SET LOCAL synchronous_commit = off")
             rows = session.run(statement, parameters)
             session.commit()
             return rows
 
     @contextmanager
-    def session(self) -> Iterator[Session]:
+    def _session(self, use: _Use) -> Iterator[Session]:
         """A thread that has one gets the same, or all might wait for a second."""
         if (held := self._borrowed.session) is not None:
             yield held
             return
-        self._borrowed.session = session = self._borrow()
+        self._borrowed.session = session = self._borrow(use)
         try:
             yield session
         finally:
@@ -97,7 +95,7 @@ class Link:
     @contextmanager
     def snapshot(self) -> Iterator[Session]:
         """Its reads agree with each other."""
-        with self.session() as session:
+        with self._session("transactions") as session:
             session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield session
 
@@ -106,7 +104,7 @@ class Link:
         """It is rolled back, unless the block calls `commit`."""
         if self._unconfirmed:
             raise database_unavailable(_UNCONFIRMED)
-        with self.session() as session:
+        with self._session("transactions") as session:
             session.run("BEGIN")
             yield session
 
@@ -125,8 +123,19 @@ class Link:
             commit.add_done_callback(lambda _: self._give_back(session))
             raise database_unavailable(_UNCONFIRMED) from None
 
-    def _borrow(self) -> Session:
-        while (pool := self._pool) is not None:
+    def _new_pool(self, size: int) -> _Pool:
+        return ConnectionPool(
+            kwargs=self.dial.options(**self.host),
+            min_size=1,
+            max_size=size,
+            configure=self._set_up,
+            timeout=self.dial.lease_seconds,
+            reconnect_timeout=self.dial.lease_seconds,
+            open=True,
+        )
+
+    def _borrow(self, use: _Use) -> Session:
+        while (pool := self._pools.get(use)) is not None:
             try:
                 connection = pool.getconn()
             except PoolClosed:
@@ -134,7 +143,7 @@ class Link:
             except PoolTimeout:
                 raise database_unavailable("has no connection to spare") from None
             with self._lock:
-                if pool is self._pool and not _has_been_ended(connection):
+                if pool is self._pools.get(use) and not _has_been_ended(connection):
                     self._sessions[session := Session(connection)] = pool
                     return session
             connection.close()
