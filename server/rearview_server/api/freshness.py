@@ -9,7 +9,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import Context
 from functools import partial
 from typing import Any
@@ -30,7 +30,7 @@ from rearview_server.telemetry.readiness import DATABASE, DISK, Readiness
 
 log = logging.getLogger(__name__)
 
-_FOLLOW_SECONDS, _HEARTBEAT_SECONDS = 0.05, 0.5
+_FOLLOW_SECONDS, _SLOWEST_FOLLOW_SECONDS, _HEARTBEAT_SECONDS = 0.05, 0.5, 1.0
 _MOST_SHARE_OF_TIME = 0.05  # Following very many namespaces slows the pace.
 _NO_COMMIT = Commit()
 
@@ -51,6 +51,7 @@ class Freshness:
         self._cache, self._readiness, self._limits = node.cache, readiness, limits
         self._catching_up: dict[str, asyncio.Future[bool]] = {}
         self._followed: Counter[str] = Counter()
+        self._needs_look = asyncio.Event()
         self._task = asyncio.create_task(self._follow(), context=Context())
 
     async def serve(self, caller: Caller, request: Any, run: Callable[[], Awaitable[Any]]) -> Any:
@@ -89,6 +90,7 @@ class Freshness:
     @contextmanager
     def following(self, name: str) -> Iterator[None]:
         self._followed[name] += 1
+        self._needs_look.set()
         try:
             yield
         finally:
@@ -108,11 +110,12 @@ class Freshness:
             raise database_unavailable()
         await self.reach([name])
 
-    async def close(self) -> None:
+    def close(self) -> None:
         self._task.cancel()
-        await self.checks.close()
+        self.checks.close()
 
     def _tell_of_loss(self) -> None:
+        self._needs_look.set()
         self._lost.set()
         self._lost = asyncio.Event()
 
@@ -149,17 +152,20 @@ class Freshness:
         future.exception()  # Or asyncio would log it, if no call was waiting.
 
     async def _follow(self) -> None:
-        last_asked = 0.0
+        """With nothing to follow, it only shows that the database is there."""
         while True:
             names, started = {*self._followed, *self.duties.held}, time.monotonic()
-            if names or started > last_asked + _HEARTBEAT_SECONDS:
-                last_asked = started
-                await self._begin_catch_ups(names)
+            self._needs_look.clear()
+            await self._begin_catch_ups(names)
             await self._tell_readiness(DATABASE, not self.checks.is_up)
             # A node that cannot catch up cannot read either, and others can take its calls.
             await self._tell_readiness(DISK, self._cache.is_failing)
             rest = (time.monotonic() - started) / _MOST_SHARE_OF_TIME
-            await asyncio.sleep(min(max(rest, _FOLLOW_SECONDS), _HEARTBEAT_SECONDS))
+            await asyncio.sleep(min(max(rest, _FOLLOW_SECONDS), _SLOWEST_FOLLOW_SECONDS))
+            if self.checks.is_up and not (self._followed or self.duties.held):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_HEARTBEAT_SECONDS):
+                        await self._needs_look.wait()
 
     async def _tell_readiness(self, obstacle: str, holds: bool) -> None:
         if holds != (obstacle in self._readiness.obstacles):

@@ -158,6 +158,8 @@ class Operations:
         self._watches.stop()
 
     def close(self) -> None:
+        if self.freshness is not None:
+            self.freshness.close()
         self._engine.interrupt()
         for queue in self.queues:
             if isinstance(queue, Pool):

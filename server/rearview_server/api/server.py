@@ -7,7 +7,8 @@ import os
 import signal
 import sys
 import time
-from contextlib import AsyncExitStack, ExitStack, closing
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
 
 import grpc
 from google.rpc import error_details_pb2  # noqa: F401  Lets reflection describe our error details.
@@ -32,6 +33,9 @@ from rearview_server.engine import Engine
 from rearview_server.errors import StartupError
 from rearview_server.settings import Settings
 from rearview_server.telemetry.readiness import DRAINING, STARTING, Readiness
+
+if TYPE_CHECKING:  # It needs the driver.
+    from rearview_server.api.freshness import Freshness
 
 log = logging.getLogger(__name__)
 
@@ -84,17 +88,8 @@ async def _serve(
             await http.stop(0)
         raise
 
-    async with AsyncExitStack() as serving:
-        freshness = None
-        if engine.node is not None:
-            from rearview_server.api.freshness import Freshness
-
-            freshness = Freshness(engine.node, keyring, readiness, settings.limits)
-        operations = serving.enter_context(
-            closing(Operations(engine, keyring, settings, freshness))
-        )
-        if freshness is not None:
-            serving.push_async_callback(freshness.close)
+    freshness = _freshness_of(engine, keyring, readiness, settings)
+    with closing(Operations(engine, keyring, settings, freshness)) as operations:
         opening.open(reception := Reception(operations, keyring, settings))
         if http is not None:
             http.open(reception, Metrics(engine, reception, readiness, settings))
@@ -123,6 +118,16 @@ async def _open_engine(settings: Settings, stop: asyncio.Event) -> Engine:
         log.info("Stopped before it was ready")
         os._exit(0)
     return engine.result()
+
+
+def _freshness_of(
+    engine: Engine, keyring: Keyring, readiness: Readiness, settings: Settings
+) -> "Freshness | None":
+    if engine.node is None:
+        return None
+    from rearview_server.api.freshness import Freshness
+
+    return Freshness(engine.node, keyring, readiness, settings.limits)
 
 
 async def _drain_grpc(server: grpc.aio.Server, reception: Reception, seconds: float) -> None:

@@ -30,7 +30,6 @@ from rearview_server.storage.postgres.opening import open_link
 from rearview_server.storage.records_pb2 import NamespaceRecord
 
 _START_WAIT_SECONDS = 60.0
-_DISK_PAUSE_SECONDS = 1.0
 _COMMITS_KEPT_SECONDS = 86_400.0
 
 
@@ -74,7 +73,9 @@ class Node:
         """Drops what was erased while it was away, and gives its loops, yet to be started."""
         settings = self._settings
         work = Work(resources, self.copies, self.duties, settings.lease_seconds, workers)
-        self.sweeps = Sweeps(self.copies, self.link, settings.copy_idle_seconds, purger.loop.wake)
+        self.sweeps = Sweeps(
+            self.copies, self.cache, self.link, settings.copy_idle_seconds, purger.loop.wake
+        )
         self.copies.on_arrival.append(partial(_follow_deletions, resources, purger))
         try:
             self.keys = SharedKeyStore(self.link)
@@ -84,12 +85,7 @@ class Node:
             raise StartupError(str(error)) from None
         kept_seconds = min(settings.retention_seconds, _COMMITS_KEPT_SECONDS)
         commits = retention_loop(partial(forget_commits, self.link), kept_seconds)
-        disk = BackgroundLoop("cache-disk", self._try_disk)
-        return [self.link.loop, *work.loops, self.sweeps.loop, commits, disk]
-
-    def _try_disk(self) -> float:
-        self.cache.try_again()
-        return _DISK_PAUSE_SECONDS
+        return [self.link.loop, *work.loops, self.sweeps.loop, commits]
 
     def hurry(self) -> None:
         """For the exit, when nothing checks any more that the database answers."""

@@ -6,6 +6,7 @@ from itertools import islice
 
 from rearview_server.background import BackgroundLoop
 from rearview_server.clock import MICROS_PER_SECOND, now_micros
+from rearview_server.cluster.cache import Cache
 from rearview_server.cluster.copies import Arrival, Copies
 from rearview_server.cluster.marks import TORN, Mark, read_mark, read_marks
 from rearview_server.storage import keys
@@ -22,10 +23,15 @@ _MARKS_PER_QUERY = 500
 
 class Sweeps:
     def __init__(
-        self, copies: Copies, link: Link, idle_seconds: float, purge: Callable[[], None]
+        self,
+        copies: Copies,
+        cache: Cache,
+        link: Link,
+        idle_seconds: float,
+        purge: Callable[[], None],
     ) -> None:
         self.loop = BackgroundLoop("sweep", self._step)
-        self._copies, self._link, self._purge = copies, link, purge
+        self._copies, self._cache, self._link, self._purge = copies, cache, link, purge
         self._idle_seconds = idle_seconds
         self._last_look = self._next_pass = 0.0
         self._just_loaded: set[bytes] = set()
@@ -40,7 +46,7 @@ class Sweeps:
         self._next_pass = started + min(self._idle_seconds, _LONGEST_BETWEEN_PASSES_SECONDS)
         oldest = now_micros() - int(self._idle_seconds * MICROS_PER_SECOND)
         try:
-            while found := list(islice(read_marks(self._copies.database, after), _MARKS_PER_QUERY)):
+            while found := list(islice(read_marks(self._cache, after), _MARKS_PER_QUERY)):
                 epochs = heads.epochs_of(self._link, [namespace for namespace, _ in found])
                 for namespace, mark in found:
                     if mark.changed_micros < oldest or mark.commit == TORN:
@@ -53,6 +59,7 @@ class Sweeps:
         self._last_look = started
 
     def _step(self) -> float:
+        self._cache.try_again()
         if (now := time.monotonic()) >= self._next_pass:
             self.pass_over_all()
             return _PAUSE_SECONDS
@@ -67,10 +74,10 @@ class Sweeps:
 
     def _follow(self, namespace: bytes, epoch: int | None) -> None:
         """None is for a namespace that the database has never had."""
-        mark = read_mark(self._copies.database, namespace)
+        mark = read_mark(self._cache, namespace)
         if not mark.incarnation or mark.epoch == epoch:
             return
-        if (record := self._copies.database.get(keys.NAMESPACES + namespace)) is None:
+        if (record := self._cache.get(keys.NAMESPACES + namespace)) is None:
             self._drop(namespace, mark)
         else:
             self._copies.catch_up(NamespaceRecord.FromString(record).info.name)

@@ -58,7 +58,7 @@ class Claims:
         return bool(claimed)
 
     def claim_due(self, limit: int) -> list[str]:
-        rows = self._link.run_unsynced(
+        rows = self._link.run(
             f"""
             UPDATE rearview.claims SET worker = %(worker)s, due = {_LEASE_END}
             WHERE namespace = ANY(ARRAY(
@@ -74,7 +74,7 @@ class Claims:
     def renew(self, namespaces: list[bytes]) -> dict[bytes, bool]:
         """Those still its own, and whether each was renewed: a commit may hold its lock."""
         own = "namespace = ANY(%(namespaces)s) AND worker = %(worker)s"
-        rows = self._link.run_unsynced(
+        rows = self._link.run(
             f"""
             WITH renewed AS (
                 UPDATE rearview.claims SET due = {_LEASE_END} WHERE namespace = ANY(ARRAY(
@@ -89,7 +89,7 @@ class Claims:
 
     def give_up_all(self, wakes_unembedded: bool = False) -> None:
         """Makes them due for any node, and if asked those that await an embedder too."""
-        self._link.run_unsynced(
+        self._link.run(
             """
             UPDATE rearview.claims SET worker = NULL, due = now() WHERE namespace = ANY(ARRAY(
                 SELECT namespace FROM rearview.claims

@@ -129,7 +129,7 @@ def all_entries(session: Session, namespace: bytes) -> Generator[Row, None, None
 
 def forget_commits(link: Link, made_before_micros: int, limit: int) -> int:
     """A node whose copy is older than those that are left compares the whole of it."""
-    gone = link.run_unsynced(
+    gone = link.run(
         """
         DELETE FROM rearview.commits WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM rearview.commits WHERE made < to_timestamp(%(before)s / 1e6)

@@ -5,7 +5,7 @@ import math
 import re
 import struct
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,14 +33,19 @@ class Blobs(list[bytes]):
     """A parameter of type bytea[]. The driver's own lists are slow, and have no type if empty."""
 
 
+def as_array(blobs: Collection[bytes]) -> bytes:
+    """A bytea[] in PostgreSQL's binary form."""
+    parts = [_ARRAY_HEAD.pack(1, 0, _BYTEA.oid, len(blobs), 1)]
+    for item in blobs:
+        parts += _LENGTH.pack(len(item)), item
+    return b"".join(parts)
+
+
 class _BlobsDumper(Dumper):
     format, oid = Format.BINARY, _BYTEA.array_oid
 
     def dump(self, obj: Blobs) -> bytes:
-        parts = [_ARRAY_HEAD.pack(1, 0, _BYTEA.oid, len(obj), 1)]
-        for item in obj:
-            parts += _LENGTH.pack(len(item)), item
-        return b"".join(parts)
+        return as_array(obj)
 
 
 _ADAPTERS = AdaptersMap(psycopg.adapters)

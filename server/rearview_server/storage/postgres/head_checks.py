@@ -2,32 +2,47 @@
 
 import asyncio
 import logging
+import struct
 from collections.abc import Callable, Iterable
 from contextvars import Context
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import psycopg
+from psycopg.pq.abc import PGresult
 
 from rearview_server.errors import database_unavailable
+from rearview_server.storage import keys
 from rearview_server.storage.postgres.api_keys import KEYS_AFTER, KEYS_VERSION, SharedKeyStore
-from rearview_server.storage.postgres.dialing import Blobs, in_one_line
+from rearview_server.storage.postgres.dialing import as_array, in_one_line
+from rearview_server.storage.postgres.gathering import Gathering
 from rearview_server.storage.postgres.heads import Commit
 from rearview_server.storage.postgres.line import Line
 from rearview_server.storage.postgres.link import Link
-from rearview_server.storage.postgres.schema import OLDEST_NODE, check_may_serve
+from rearview_server.storage.postgres.schema import OLDEST_NODE, SCHEMA_VERSION, check_may_serve
 
 log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 0.2
-_HEADS = f"""
-    SELECT NULL, CASE WHEN NOT pg_is_in_recovery() THEN {KEYS_VERSION} END, {OLDEST_NODE}
-    UNION ALL
-    SELECT namespace, number, token FROM rearview.namespaces WHERE namespace = ANY($1)
-    ORDER BY 1 NULLS FIRST
-""".encode()
-_KEYS_AFTER = (KEYS_AFTER % {"version": "$1"}).encode()
+_STATEMENTS = {
+    b"keys": KEYS_AFTER % {"version": "$1::bigint"},
+    b"heads": f"""
+        SELECT boolsend(pg_is_in_recovery()) || int8send({KEYS_VERSION}) || int4send({OLDEST_NODE})
+            || coalesce(string_agg(namespace || int8send(number) || int8send(token), ''), '')
+        FROM rearview.namespaces WHERE namespace = ANY($1::bytea[])
+    """,
+}
+_ABOUT_ALL, _HEAD = struct.Struct(">?qi"), struct.Struct(f">{keys.DIGEST_BYTES}sqq")
 
 Heads = dict[bytes, Commit]
+_Waiting = list[asyncio.Future[Heads | None]]
+
+
+class _Answer(NamedTuple):
+    is_standby: bool
+    keys_version: int
+    oldest_node: int
+    heads: Heads
 
 
 class HeadChecks:
@@ -45,9 +60,10 @@ class HeadChecks:
         self._loop = asyncio.get_running_loop()
         self._line: Line | None = None
         self._wanted: set[bytes] = set()
-        self._waiting: list[asyncio.Future[Heads | None]] = []
-        self._woken = asyncio.Event()
-        self._task = asyncio.create_task(self._serve(), context=Context())
+        self._waiting: _Waiting = []
+        self._gathering = Gathering(lambda: len(self._waiting), self._send)
+        self._is_busy = self._is_closed = False
+        self._mending: asyncio.Task[None] | None = None
 
     async def heads(self, namespaces: Iterable[bytes]) -> Heads:
         """A namespace that has had no commit is left out."""
@@ -55,56 +71,89 @@ class HeadChecks:
             self._wanted.update(namespaces)
             answer: asyncio.Future[Heads | None] = self._loop.create_future()
             self._waiting.append(answer)
-            self._woken.set()
+            if not self._is_busy:
+                self._is_busy = True
+                self._gathering.begin()
             if (heads := await answer) is not None:
                 return heads
         raise database_unavailable()
 
-    async def close(self) -> None:
-        if self._line is not None:
-            self._line.sever()
-        self._task.cancel()
-        await asyncio.wait([self._task])
-        await self._hang_up()
+    def close(self) -> None:
+        self.is_up, self._is_closed = False, True
+        if self._mending is not None:
+            self._mending.cancel()
+        self._hang_up()
 
-    async def _serve(self) -> None:
-        while True:
-            await self._woken.wait()
-            self._woken.clear()
-            wanted, waiting = self._wanted, self._waiting
+    def _send(self) -> None:
+        wanted, waiting = as_array(self._wanted), self._waiting
+        self._wanted, self._waiting = set(), []
+        self.count += 1
+        if self._line is None:
+            self._begin_mending(wanted, waiting)
+        else:
+            self._line.ask(b"heads", wanted, partial(self._take_answer, wanted, waiting))
+
+    def _take_answer(self, wanted: bytes, waiting: _Waiting, result: PGresult | Exception) -> None:
+        answer = None if isinstance(result, Exception) else _parsed(result)
+        if answer is None or not self._is_as_usual(answer):
+            self._begin_mending(wanted, waiting)
+        else:
+            self._finish(waiting, answer.heads)
+
+    def _is_as_usual(self, answer: _Answer) -> bool:
+        is_ours = not answer.is_standby and answer.oldest_node <= SCHEMA_VERSION
+        return is_ours and answer.keys_version == self._keys.version
+
+    def _finish(self, waiting: _Waiting, heads: Heads) -> None:
+        _tell(waiting, heads)
+        self._is_busy = bool(self._waiting)
+        if self._waiting:
+            self._gathering.begin()
+
+    def _begin_mending(self, wanted: bytes, waiting: _Waiting) -> None:
+        if not self._is_closed:
+            self._mending = asyncio.create_task(self._mend(wanted, waiting), context=Context())
+
+    async def _mend(self, wanted: bytes, waiting: _Waiting) -> None:
+        """Makes the check again, and does whatever else it turns out to need."""
+        heads: Heads = {}
+        try:
+            heads = await self._ask_again_if_ended(wanted)
+        except Exception as error:  # Whatever it is, those who wait must be answered.
+            log.error("The database cannot be reached: %s", in_one_line(error))
+            self.is_up = False
+            _tell([*waiting, *self._waiting], None)
             self._wanted, self._waiting = set(), []
-            try:
-                _answer(waiting, await self._ask_again_if_ended(Blobs(wanted)))
-            except Exception as error:  # Whatever it is, those who wait must be answered.
-                log.error("The database cannot be reached: %s", in_one_line(error))
-                self.is_up = False
-                _answer([*waiting, *self._waiting], None)
-                await self._lose_line()
-                await self._reconnect()
+            self._lose_line()
+            await self._reconnect()
+        self._finish(waiting, heads)
 
-    async def _ask_again_if_ended(self, wanted: Blobs) -> Heads:
+    async def _ask_again_if_ended(self, wanted: bytes) -> Heads:
         """One connection may have been ended while the database stayed up."""
         try:
             return await self._ask(self._line or await self._connect(self._link.host), wanted)
         except psycopg.OperationalError:
-            await self._lose_line()
+            self._lose_line()
         async with asyncio.timeout(self._link.dial.timeout_seconds):
             line = await self._connect({})
         self._link.open(line.host)
         return await self._ask(line, wanted)
 
-    async def _ask(self, line: Line, wanted: Blobs) -> Heads:
-        self.count += 1
-        (_, keys_version, oldest_node), *rows = await line.run(_HEADS, wanted)
-        if keys_version is None:
-            raise psycopg.OperationalError("it has become a standby")
-        check_may_serve(oldest_node)
-        if keys_version != self._keys.version:
-            await self._read_keys(line, are_all=keys_version < self._keys.version)
-        return {namespace: Commit(number, token) for namespace, number, token in rows}
+    async def _ask(self, line: Line, wanted: bytes) -> Heads:
+        answer = _parsed(await line.run(b"heads", wanted))
+        if answer is None or answer.is_standby:
+            raise psycopg.OperationalError("it has become a standby, or has lost its schema")
+        check_may_serve(answer.oldest_node)
+        if answer.keys_version != self._keys.version:
+            await self._read_keys(line, are_all=answer.keys_version < self._keys.version)
+        return answer.heads
 
     async def _read_keys(self, line: Line, are_all: bool) -> None:
-        rows = await line.run(_KEYS_AFTER, 0 if are_all else self._keys.version)
+        result = await line.run(b"keys", keys.pack(0 if are_all else self._keys.version))
+        rows = (
+            (keys.unpack(result.get_value(row, 0) or b""), result.get_value(row, 1))
+            for row in range(result.ntuples)
+        )
         for key_id in self._keys.take_in(rows, are_all):
             self.on_key(key_id)
 
@@ -112,9 +161,9 @@ class HeadChecks:
         while not self.is_up:
             await asyncio.sleep(_PAUSE_SECONDS)
             try:
-                await self._ask(line := await self._connect({}), Blobs())
+                await self._ask(line := await self._connect({}), as_array([]))
             except Exception:
-                await self._hang_up()
+                self._hang_up()
             else:
                 self._link.open(line.host)
                 self.is_up = True
@@ -123,23 +172,33 @@ class HeadChecks:
     async def _connect(self, host: dict[str, Any]) -> Line:
         """With no `host`, to whichever of the URL's is the primary."""
         self._line = line = await Line.connect(self._link.dial, host)
-        await line.run(self._link.dial.setup.encode())
+        for name, statement in {b"setup": self._link.dial.setup, **_STATEMENTS}.items():
+            await line.prepare(name, statement)
+        await line.run(b"setup")
         await self._read_keys(line, are_all=True)
         return line
 
-    async def _lose_line(self) -> None:
+    def _lose_line(self) -> None:
         self._link.cut()
         for listener in self.on_loss:
             listener()
-        await self._hang_up()
+        self._hang_up()
 
-    async def _hang_up(self) -> None:
-        line, self._line = self._line, None
-        if line is not None:
-            await line.close()
+    def _hang_up(self) -> None:
+        if self._line is not None:
+            self._line.close()
+        self._line = None
 
 
-def _answer(waiting: list[asyncio.Future[Heads | None]], heads: Heads | None) -> None:
+def _parsed(result: PGresult) -> _Answer | None:
+    if (data := result.get_value(0, 0)) is None:
+        return None
+    heads = _HEAD.iter_unpack(data[_ABOUT_ALL.size :])
+    is_standby, keys_version, oldest_node = _ABOUT_ALL.unpack_from(data)
+    return _Answer(is_standby, keys_version, oldest_node, {it[0]: Commit(*it[1:]) for it in heads})
+
+
+def _tell(waiting: _Waiting, heads: Heads | None) -> None:
     for answer in waiting:
         if not answer.done():
             answer.set_result(heads)

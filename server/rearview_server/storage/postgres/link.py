@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, Literal
 
 import psycopg
@@ -52,7 +53,7 @@ class Link:
         """With new pools, as the old ones would be slow to try again."""
         self.cut()
         self.host = host
-        self._pools = {use: self._new_pool(size) for use, size in self._sizes.items()}
+        self._pools = {use: self._new_pool(use) for use in self._sizes}
 
     def cut(self) -> None:
         with self._lock:
@@ -67,16 +68,9 @@ class Link:
         self._committers.shutdown()
 
     def run(self, statement: str, parameters: Parameters | None = None) -> list[Row]:
+        """For reads, and for upkeep that a failover may undo: it waits for no disk or standby."""
         with self._session("statements") as session:
             return session.run(statement, parameters)
-
-    def run_unsynced(self, statement: str, parameters: Parameters) -> list[Row]:
-        """For upkeep that a failover may undo. It waits for neither the disk nor a standby."""
-        with self._session("statements") as session:
-            session.run_script("BEGIN; SET LOCAL synchronous_commit = off")
-            rows = session.run(statement, parameters)
-            session.commit()
-            return rows
 
     @contextmanager
     def _session(self, use: _Use) -> Iterator[Session]:
@@ -123,12 +117,12 @@ class Link:
             commit.add_done_callback(lambda _: self._give_back(session))
             raise database_unavailable(_UNCONFIRMED) from None
 
-    def _new_pool(self, size: int) -> _Pool:
+    def _new_pool(self, use: _Use) -> _Pool:
         return ConnectionPool(
             kwargs=self.dial.options(**self.host),
             min_size=1,
-            max_size=size,
-            configure=self._set_up,
+            max_size=self._sizes[use],
+            configure=partial(self._set_up, use),
             timeout=self.dial.lease_seconds,
             reconnect_timeout=self.dial.lease_seconds,
             open=True,
@@ -161,8 +155,10 @@ class Link:
         if pool is not None:
             pool.putconn(session.connection)
 
-    def _set_up(self, connection: psycopg.Connection[Row]) -> None:
+    def _set_up(self, use: _Use, connection: psycopg.Connection[Row]) -> None:
         connection.execute(self.dial.setup.encode(), prepare=False)
+        if use == "statements":
+            connection.execute("SET synchronous_commit = off", prepare=False)
 
     def _keep_alive(self) -> float:
         pause = self.dial.lease_seconds / _PINGS_IN_A_LEASE

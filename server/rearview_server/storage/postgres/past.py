@@ -69,7 +69,7 @@ def all_past(session: Session, namespace: bytes) -> Generator[Row, None, None]:
 
 
 def remove_expired(link: Link, queue: bytes, stored_before_micros: int, limit: int) -> int:
-    gone = link.run_unsynced(
+    gone = link.run(
         """
         DELETE FROM rearview.past WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM rearview.past WHERE expiry >= %(queue)s AND expiry < %(end)s
