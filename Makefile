@@ -3,6 +3,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 BEHAVIOUR := access api context index lifecycle reflect safekeeping search storage telemetry transfer write
+# Long, and about the front doors or the wording of replies. `make test-cluster LEFT_OUT=` runs them.
+LEFT_OUT := api/http api/test_limits.py api/test_overload.py context/test_budget.py
 GENERATOR := .venv-generate
 FUZZER := .venv-fuzz
 SECONDS := 120
@@ -33,7 +35,7 @@ test: $(VENV)/.ready
 test-cluster: $(VENV)/.ready  ## Needs Debian's apt, or PostgreSQL, etcd, Patroni and HAProxy on PATH.
 	scripts/install_cluster_tools.sh
 	$(PYTEST) tests/cluster $(ARGS)
-	$(PYTEST) -p tests.cluster.as_nodes $(BEHAVIOUR:%=tests/%) $(ARGS)
+	$(PYTEST) -p tests.cluster.as_nodes $(BEHAVIOUR:%=tests/%) $(LEFT_OUT:%=--ignore=tests/%) $(ARGS)
 
 test-console: $(VENV)/.ready  ## Needs Chromium too: on PATH, or named by CHROMIUM.
 	$(BIN)/pytest -n 2 --dist worksteal tests/console $(ARGS)

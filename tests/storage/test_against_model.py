@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass, replace
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -168,6 +169,7 @@ def machine_for(api):
     return Machine
 
 
+@pytest.mark.single_machine  # tests/cluster runs the same machine over three nodes.
 def test_the_server_behaves_as_a_dictionary_across_restarts(own_server):
     api = own_server()
     api.restarts = 0
