@@ -136,6 +136,9 @@ def test_an_outage_ends_the_wait_for_a_job_and_not_the_job(start_nodes, own_post
         own_postgres.kill()
         with refused("UNAVAILABLE"):
             waiting.result()
+    stale = api.Search(query="What about that?", rewrite=True, allow_stale=True)
+    assert stale.stale and "while the database is away" in str(stale.warnings)
+    assert len(llm.requests) == 1
     llm.release()
     own_postgres.start()
     succeeded(api, soon(lambda: api.Reflect(**asked)).job)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from rearview_server.background import BackgroundLoop
 from rearview_server.cluster.cache import open_cache
-from rearview_server.cluster.copies import Arrival, Copies
+from rearview_server.cluster.copies import Arrival
 from rearview_server.cluster.duties import Duties
+from rearview_server.cluster.namespaces import SharedNamespaces
 from rearview_server.cluster.snapshot import whole_store
 from rearview_server.cluster.sweeps import Sweeps
 from rearview_server.cluster.work import Work
@@ -34,7 +35,7 @@ _COMMITS_KEPT_SECONDS = 86_400.0
 
 
 class Node:
-    copies: Copies
+    copies: SharedNamespaces
     sweeps: Sweeps
     keys: SharedKeyStore
 
@@ -53,9 +54,9 @@ class Node:
             self.duties = Duties(self._claims, settings.lease_seconds)
             self._opened = opened.pop_all()
 
-    def open_copies(self, loader: IndexLoader) -> Copies:
+    def open_copies(self, loader: IndexLoader) -> SharedNamespaces:
         budget = self._settings.cache_mib * MIB
-        self.copies = Copies(self.cache, loader, budget, self.link, self.duties)
+        self.copies = SharedNamespaces(self.cache, loader, budget, self.link, self.duties)
         return self.copies
 
     def whole_store(self, is_stopping: Callable[[], bool]) -> AbstractContextManager[Database]:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 from rearview.v1.admin_service_pb2 import NamespaceSettings
 from rearview_server.background import BackgroundLoop
-from rearview_server.cluster.copies import Arrival, Copies
+from rearview_server.cluster.copies import Arrival
 from rearview_server.cluster.duties import Duties, is_due
+from rearview_server.cluster.namespaces import SharedNamespaces
 from rearview_server.lifecycle.archiving import sweep_due_micros
 from rearview_server.lifecycle.backfill import can_fill
 from rearview_server.resources import Resources
@@ -32,7 +33,7 @@ class Work:
     def __init__(
         self,
         resources: Resources,
-        copies: Copies,
+        copies: SharedNamespaces,
         duties: Duties,
         lease_seconds: float,
         workers: Sequence[Callable[[NamespaceRecord], None]],

@@ -64,7 +64,7 @@ class CacheFigures:
 
 
 class Namespaces:
-    """Those of a single machine. cluster/copies.py has what differs on a node of a cluster."""
+    """Those of a single machine. cluster/namespaces.py has what differs on a node of a cluster."""
 
     def __init__(self, database: Database, loader: IndexLoader, budget_bytes: int) -> None:
         self.database = database
@@ -85,6 +85,11 @@ class Namespaces:
             if namespace is None:
                 self._open[name] = namespace = self._newly_open(name)
             return namespace
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether it is known that no change can be stored, for want of a database."""
+        return False
 
     def listed(
         self, prefix: str, after: bytes, wanted: Callable[[str], bool], count: int

@@ -63,6 +63,8 @@ class MeteredLlm:
                         del _reserved[incarnation]
 
     def _reserve(self, tokens: int) -> bytes:
+        if self._resources.namespaces.is_cut_off:  # As in a stale search that is to be rewritten.
+            raise LlmError("The LLM's tokens cannot be counted while the database is away.")
         with _reserving:
             record, now = self._resources.namespaces.open(self._namespace).record, now_micros()
             if record is None:

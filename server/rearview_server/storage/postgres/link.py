@@ -49,6 +49,10 @@ class Link:
         self._borrowed = _Borrowed()
         self._committers = ThreadPoolExecutor(most_connections, "database-commit")
 
+    @property
+    def is_cut(self) -> bool:
+        return not self._pools
+
     def open(self, host: dict[str, Any]) -> None:
         """With new pools, as the old ones would be slow to try again."""
         self.cut()
