@@ -17,15 +17,17 @@ CALLS, STAGES = "rearview_calls_total", "rearview_stage_duration_seconds_count"
 def test_the_page_lists_exactly_the_metrics_served(calls, watched):
     calls.List()
     scrape = Scrape(watched)
+    is_node = "--database-url" in watched.flags
+    page = PAGE if is_node else re.sub(r"(?s)### A node of a cluster.*?(?=###)", "", PAGE)
     served = {}
     for family in scrape.families:
         labels = {label for sample in family.samples for label in sample.labels} - {"le"}
         served[family.name + "_total" * (family.type == "counter")] = family.type, labels
-    rows = re.findall(r"^\| `((?:rearview|process)_\w+)` \| (\w+) \|([^|]*)\|", PAGE, re.MULTILINE)
+    rows = re.findall(r"^\| `((?:rearview|process)_\w+)` \| (\w+) \|([^|]*)\|", page, re.MULTILINE)
     assert len(rows) == len(served)
     assert {name: (kind, set(re.findall(r"`(\w+)`", it))) for name, kind, it in rows} == served
 
-    for name in re.findall(r"\b(?:rearview(?!_server)|process)_\w+", PAGE):
+    for name in re.findall(r"\b(?:rearview(?!_server)|process)_\w+", page):
         assert re.sub(r"_(bucket|count|sum)$", "", name) in served
     for value in re.findall(r'\b(?:stage|queue|state|outcome|part|model)="(\w+)"', scrape.text):
         assert f"`{value}`" in PAGE
