@@ -125,7 +125,7 @@ class Settings:
     backup_keep: int = _setting(7, "How many of them are kept.", least=1)
 
     database_connections: int = _setting(
-        12, "The most connections that a node opens.", least=3, most=256
+        16, "The most connections that a node opens.", least=4, most=256
     )
     database_timeout_seconds: float = _setting(
         3.0, "The silence after which the database counts as unreachable.", least=0.1, most=3600

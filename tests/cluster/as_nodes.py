@@ -60,7 +60,7 @@ class Databases:
         if not (folder / NODE_FILE).exists():
             return check_folder(folder, **options)
         with (
-            closing(open_link(Dial.of(self.of(folder), 60, 60), 2, 0)) as link,
+            closing(open_link(Dial.of(self.of(folder), 60, 60), 3, 0)) as link,
             whole_store(link, folder, lambda: False) as store,
             store.checkpoint() as checkpoint,
         ):

@@ -229,7 +229,7 @@ def test_many_readers_keep_up_with_writers_on_another_node(nodes):
 
 
 def test_readers_of_the_past_and_writers_do_not_starve_each_other_of_connections(start_nodes):
-    [api] = start_nodes(1, *NO_MODEL, *PATIENT, "--database-connections", "3")
+    [api] = start_nodes(1, *NO_MODEL, *PATIENT, "--database-connections", "4")
 
     def write(name):
         for n in range(60):

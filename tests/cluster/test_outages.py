@@ -3,6 +3,7 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import psycopg
 import pytest
 
@@ -138,20 +139,24 @@ def test_a_write_is_not_acknowledged_until_a_required_standby_has_it(nodes):
     def write():
         return a.write(turn("Hello"), idempotency_key="once")
 
-    def is_waited_for():
+    def is_waited_for(probe):
         try:
-            a.write(turn("A probe"), namespace="probe")
-        except Exception:
+            a.write(turn("A probe"), namespace=f"probe/{probe}")
+        except grpc.RpcError:
             return True
 
+    soon(lambda: b.write("Not yet on the first node", namespace=f"{a.namespace}/cold"))
     require_standby("absent")
     try:
-        eventually(is_waited_for)
+        # Enough at once to take every connection that a write can have.
+        with ThreadPoolExecutor(16) as pool:
+            eventually(lambda: all(list(pool.map(is_waited_for, range(16)))))
         for _ in range(20):
             assert "standby" in check_unavailable(write)
         waiting = query(nodes.url, "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
-        assert len(waiting) <= 6  # The probe, and each node's saving of uses.
+        assert len(waiting) < 16
         assert soon(b.texts) == ["Ana's kettle is blue"]
+        assert soon(lambda: a.listed(namespace=f"{a.namespace}/cold"))
     finally:
         require_standby("")
     soon(write)

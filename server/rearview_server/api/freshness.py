@@ -22,7 +22,7 @@ from rearview_server.api.pools import Pool
 from rearview_server.cluster.marks import read_mark
 from rearview_server.cluster.node import Node
 from rearview_server.errors import CallError, database_unavailable, quote
-from rearview_server.settings import Settings
+from rearview_server.limits import Limits
 from rearview_server.storage.keys import name_digest
 from rearview_server.storage.postgres.head_checks import HeadChecks
 from rearview_server.storage.postgres.heads import Commit
@@ -38,9 +38,7 @@ _NO_COMMIT = Commit()
 class Freshness:
     """For the event loop alone."""
 
-    def __init__(
-        self, node: Node, keyring: Keyring, readiness: Readiness, settings: Settings
-    ) -> None:
+    def __init__(self, node: Node, keyring: Keyring, readiness: Readiness, limits: Limits) -> None:
         self.checks = HeadChecks(node.link, node.keys)
         self.checks.on_key = keyring.notice
         self.checks.on_loss.append(node.sweeps.doubt_all)
@@ -48,10 +46,9 @@ class Freshness:
         self._lost = asyncio.Event()
         """Set, and replaced, when the connection to the database is lost."""
         self.copies, self.duties = node.copies, node.duties
-        # Long loads must leave some connections to changes.
-        self.pool = Pool("catch_up", max(settings.database_connections // 2, 2))
+        self.pool = Pool("catch_up", max(node.link.sizes["snapshots"], 2))
         self.stale_count = 0
-        self._cache, self._readiness, self._limits = node.cache, readiness, settings.limits
+        self._cache, self._readiness, self._limits = node.cache, readiness, limits
         self._catching_up: dict[str, asyncio.Future[bool]] = {}
         self._followed: Counter[str] = Counter()
         self._needs_look = asyncio.Event()

@@ -127,7 +127,7 @@ def _freshness_of(
         return None
     from rearview_server.api.freshness import Freshness
 
-    return Freshness(engine.node, keyring, readiness, settings)
+    return Freshness(engine.node, keyring, readiness, settings.limits)
 
 
 async def _drain_grpc(server: grpc.aio.Server, reception: Reception, seconds: float) -> None:

@@ -66,9 +66,9 @@ class Sweeps:
         recent = heads.recent_epochs(self._link, now - self._last_look + _RECENT_SECONDS)
         if loaded := list(self._just_loaded):
             recent |= heads.epochs_of(self._link, loaded)
-            self._just_loaded.difference_update(loaded)
         for namespace, epoch in recent.items():
             self._follow(namespace, epoch)
+        self._just_loaded.difference_update(loaded)
         self._last_look = now
         return _PAUSE_SECONDS
 

@@ -61,6 +61,7 @@ class HeadChecks:
         self._line: Line | None = None
         self._wanted: set[bytes] = set()
         self._waiting: _Waiting = []
+        self._in_flight: _Waiting = []
         self._gathering = Gathering(lambda: len(self._waiting), self._send)
         self._is_busy = self._is_closed = False
         self._mending: asyncio.Task[None] | None = None
@@ -83,10 +84,12 @@ class HeadChecks:
         if self._mending is not None:
             self._mending.cancel()
         self._hang_up()
+        _tell([*self._in_flight, *self._waiting], None)
 
     def _send(self) -> None:
         wanted, waiting = as_array(self._wanted), self._waiting
         self._wanted, self._waiting = set(), []
+        self._in_flight = waiting
         self.count += 1
         if self._line is None:
             self._begin_mending(wanted, waiting)
@@ -120,12 +123,12 @@ class HeadChecks:
         try:
             heads = await self._ask_again_if_ended(wanted)
         except Exception as error:  # Whatever it is, those who wait must be answered.
-            log.error("The database cannot be reached: %s", in_one_line(error))
+            log.error("The database cannot be reached: %s", cause := in_one_line(error))
             self.is_up = False
             _tell([*waiting, *self._waiting], None)
             self._wanted, self._waiting = set(), []
             self._lose_line()
-            await self._reconnect()
+            await self._reconnect(cause)
         self._finish(waiting, heads)
 
     async def _ask_again_if_ended(self, wanted: bytes) -> Heads:
@@ -157,24 +160,32 @@ class HeadChecks:
         for key_id in self._keys.take_in(rows, are_all):
             self.on_key(key_id)
 
-    async def _reconnect(self) -> None:
+    async def _reconnect(self, first_cause: str) -> None:
+        told = {first_cause}
         while not self.is_up:
             await asyncio.sleep(_PAUSE_SECONDS)
             try:
                 await self._ask(line := await self._connect({}), as_array([]))
-            except Exception:
-                self._hang_up()
-            else:
                 self._link.open(line.host)
                 self.is_up = True
+            except Exception as error:
+                self._hang_up()
+                if (cause := in_one_line(error)) not in told:
+                    told.add(cause)
+                    log.error("The database still cannot be used: %s", cause)
         log.info("The database is back")
 
     async def _connect(self, host: dict[str, Any]) -> Line:
         """With no `host`, to whichever of the URL's is the primary."""
-        self._line = line = await Line.connect(self._link.dial, host)
-        for name, statement in {b"setup": self._link.dial.setup, **_STATEMENTS}.items():
+        dial = self._link.dial
+        self._line = line = await Line.connect(dial, host)
+        # First, as a backend that waits for a lock does not notice that its node has hung up.
+        brief_waits = f"SET lock_timeout = {int(1000 * dial.timeout_seconds)}"
+        for statement in (dial.setup, brief_waits):
+            await line.prepare(b"", statement)
+            await line.run(b"")
+        for name, statement in _STATEMENTS.items():
             await line.prepare(name, statement)
-        await line.run(b"setup")
         await self._read_keys(line, are_all=True)
         return line
 

@@ -3,6 +3,7 @@
 import logging
 import selectors
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -22,9 +23,10 @@ log = logging.getLogger(__name__)
 logging.getLogger("psycopg").setLevel(logging.ERROR)  # It repeats each failure that we tell of.
 
 _Pool = ConnectionPool[psycopg.Connection[Row]]
-_Use = Literal["statements", "transactions"]
+_Use = Literal["statements", "snapshots", "transactions"]
 _UNCONFIRMED = "has not confirmed a commit in time, as when its standby is lost"
 _PINGS_IN_A_LEASE = 5
+_WAIT_STEP_SECONDS = 0.5
 
 
 class _Borrowed(threading.local):
@@ -36,12 +38,13 @@ class Link:
         self.dial = dial
         self.host: dict[str, Any] = {}
         self.loop = BackgroundLoop("database-keepalive", self._keep_alive)
-        # A transaction may wait for a namespace's readers, so they must never wait for one to end.
-        for_statements = max(most_connections // 3, 1)
-        self._sizes: dict[_Use, int] = {
-            "statements": for_statements,
-            "transactions": most_connections - for_statements,
+        # Apart, as a snapshot or transaction may wait for readers who need a statement, and
+        # transactions that wait for a standby must not hold up the snapshots that reads need.
+        self.sizes: dict[_Use, int] = {
+            "statements": max(most_connections // 4, 1),
+            "snapshots": max(most_connections // 3, 1),
         }
+        self.sizes["transactions"] = most_connections - sum(self.sizes.values())
         self._lock = threading.Lock()
         self._pools: dict[_Use, _Pool] = {}
         self._sessions: dict[Session, _Pool] = {}
@@ -57,7 +60,7 @@ class Link:
         """With new pools, as the old ones would be slow to try again."""
         self.cut()
         self.host = host
-        self._pools = {use: self._new_pool(use) for use in self._sizes}
+        self._pools = {use: self._new_pool(use) for use in self.sizes}
 
     def cut(self) -> None:
         with self._lock:
@@ -93,15 +96,13 @@ class Link:
     @contextmanager
     def snapshot(self) -> Iterator[Session]:
         """Its reads agree with each other."""
-        with self._session("transactions") as session:
+        with self._session("snapshots") as session:
             session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield session
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
         """It is rolled back, unless the block calls `commit`."""
-        if self._unconfirmed:
-            raise database_unavailable(_UNCONFIRMED)
         with self._session("transactions") as session:
             session.run("BEGIN")
             yield session
@@ -125,20 +126,24 @@ class Link:
         return ConnectionPool(
             kwargs=self.dial.options(**self.host),
             min_size=1,
-            max_size=self._sizes[use],
+            max_size=self.sizes[use],
             configure=partial(self._set_up, use),
-            timeout=self.dial.lease_seconds,
             reconnect_timeout=self.dial.lease_seconds,
             open=True,
         )
 
     def _borrow(self, use: _Use) -> Session:
+        end = time.monotonic() + self.dial.lease_seconds
         while (pool := self._pools.get(use)) is not None:
+            if use == "transactions" and self._unconfirmed:
+                raise database_unavailable(_UNCONFIRMED)
             try:
-                connection = pool.getconn()
+                connection = pool.getconn(_WAIT_STEP_SECONDS)
             except PoolClosed:
                 break
             except PoolTimeout:
+                if time.monotonic() < end:
+                    continue
                 raise database_unavailable("has no connection to spare") from None
             with self._lock:
                 if pool is self._pools.get(use) and not _has_been_ended(connection):
