@@ -8,12 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis.stateful import run_state_machine_as_test
 
 from tests.calls import eventually, keyword, turn
 from tests.cluster.nodes import PATIENT, Nodes
-from tests.storage.test_against_model import machine_for
+from tests.storage.test_against_model import run_machine
 
 CLIENTS, KILLS, ROUNDS_BETWEEN_KILLS = 6, 3, 40
 SPACES = ("one", "二")
@@ -42,17 +40,7 @@ class AnyNode:
 
 def test_calls_through_any_node_behave_as_a_dictionary(nodes):
     api = AnyNode(nodes, seed=1)
-    run_state_machine_as_test(
-        machine_for(api),
-        settings=settings(
-            max_examples=6,
-            stateful_step_count=50,
-            derandomize=True,
-            deadline=None,
-            phases=[Phase.generate],
-            suppress_health_check=list(HealthCheck),
-        ),
-    )
+    run_machine(api, examples=6, steps=50)
     assert api.restarts
 
 

@@ -169,19 +169,23 @@ def machine_for(api):
     return Machine
 
 
-@pytest.mark.single_machine  # tests/cluster runs the same machine over three nodes.
-def test_the_server_behaves_as_a_dictionary_across_restarts(own_server):
-    api = own_server()
-    api.restarts = 0
+def run_machine(api, examples, steps):
     run_state_machine_as_test(
         machine_for(api),
         settings=settings(
-            max_examples=12,
-            stateful_step_count=70,
+            max_examples=examples,
+            stateful_step_count=steps,
             derandomize=True,
             deadline=None,
             phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),
         ),
     )
+
+
+@pytest.mark.single_machine  # tests/cluster runs the same machine over three nodes.
+def test_the_server_behaves_as_a_dictionary_across_restarts(own_server):
+    api = own_server()
+    api.restarts = 0
+    run_machine(api, examples=12, steps=70)
     assert api.restarts >= 3

@@ -7,7 +7,6 @@ from itertools import chain, groupby
 
 import numpy as np
 
-from rearview_server.index.arrays import locate
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.limits import MIB
 from rearview_server.precedence import paced
@@ -68,10 +67,7 @@ def prepare_index(
 ) -> Callable[[], None] | None:
     """As `NamespaceIndex.prepare`. `values` are all that commits have changed, in order of key."""
     table = keys.NamespaceKeys(record.incarnation, record.vector_set)
-    gone, is_there = locate(
-        index.sequence.values, np.array(removed_sequences(record, values), np.int64)
-    )
-    gone = gone[is_there]
+    gone = index.known_rows(removed_sequences(record, values))
     if index.is_mostly_dead(len(gone)) or index.vectors.dimension not in (0, record.info.dimension):
         return None
     entries = [

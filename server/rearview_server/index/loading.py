@@ -8,7 +8,7 @@ import numpy as np
 
 from rearview_server.clock import micros_of
 from rearview_server.errors import CallError
-from rearview_server.index.arrays import Arrays, locate
+from rearview_server.index.arrays import Arrays
 from rearview_server.index.index_files import IndexFiles
 from rearview_server.index.namespace_index import NamespaceIndex
 from rearview_server.precedence import giving_way, let_searches_pass
@@ -97,9 +97,7 @@ def changed_since(
 def catch_up(index: NamespaceIndex, stored: NamespaceReader, changed: list[int]) -> None:
     entries = ((sequence, stored.entry(sequence)) for sequence in changed)
     existing = set(stored.existing(changed))
-    gone = np.array([sequence for sequence in changed if sequence not in existing], np.int64)
-    rows, is_there = locate(index.sequence.values, gone)
-    index.remove(rows[is_there])
+    index.remove(index.known_rows([sequence for sequence in changed if sequence not in existing]))
     _put(index, stored, (it for it in entries if it[0] in existing))
 
 

@@ -21,6 +21,7 @@ from rearview_server.index.arrays import (
     Hashes,
     Ints,
     Mask,
+    locate,
     runs,
     under,
     within,
@@ -156,6 +157,11 @@ class NamespaceIndex:
     def rows_of(self, sequences: Ints | Sequence[int]) -> Ints:
         """For memories that it holds, or has held."""
         return self.sequence.values.searchsorted(sequences)
+
+    def known_rows(self, sequences: Sequence[int]) -> Ints:
+        """As `rows_of`, but it leaves out the memories that it has never held."""
+        rows, is_there = locate(self.sequence.values, np.array(sequences, np.int64))
+        return rows[is_there]
 
     def is_mostly_dead(self, further_removals: int = 0) -> bool:
         live = self.live_passages - further_removals

@@ -17,8 +17,9 @@ from rearview_server.index.vector_space import CALLER
 from rearview_server.safekeeping.audit import Audit
 from rearview_server.storage import keys
 from rearview_server.storage.changes import Put
+from rearview_server.storage.commit import Edits
 from rearview_server.storage.data_folder import FORMAT_FILE, INDEXES, STORE
-from rearview_server.storage.database import Database, new_batch
+from rearview_server.storage.database import Database
 from rearview_server.storage.reader import NamespaceReader
 from rearview_server.storage.records_pb2 import (
     VECTOR_STATE_NONE,
@@ -117,10 +118,7 @@ class _Check:
         self._build_index(record)
 
     def _mend(self, audit: Audit) -> NamespaceRecord:
-        batch = new_batch()
-        for key, value in audit.corrections.items():
-            batch.delete(key) if value is None else batch.put(key, value)
-        self._database.write(batch)
+        self._database.write(Edits(audit.corrections).as_batch())
         namespaces, record = Namespaces(self._database, self._loader, 0), audit.namespace
         for sequences in _parts(sorted(audit.unindexed | audit.without_vectors)):
             with changing(namespaces, record.info.name, syncs=False) as transaction:

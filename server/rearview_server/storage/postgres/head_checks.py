@@ -87,37 +87,36 @@ class HeadChecks:
         _tell([*self._in_flight, *self._waiting], None)
 
     def _send(self) -> None:
-        wanted, waiting = as_array(self._wanted), self._waiting
+        wanted, self._in_flight = as_array(self._wanted), self._waiting
         self._wanted, self._waiting = set(), []
-        self._in_flight = waiting
         self.count += 1
         if self._line is None:
-            self._begin_mending(wanted, waiting)
+            self._begin_mending(wanted)
         else:
-            self._line.ask(b"heads", wanted, partial(self._take_answer, wanted, waiting))
+            self._line.ask(b"heads", wanted, partial(self._take_answer, wanted))
 
-    def _take_answer(self, wanted: bytes, waiting: _Waiting, result: PGresult | Exception) -> None:
+    def _take_answer(self, wanted: bytes, result: PGresult | Exception) -> None:
         answer = None if isinstance(result, Exception) else _parsed(result)
         if answer is None or not self._is_as_usual(answer):
-            self._begin_mending(wanted, waiting)
+            self._begin_mending(wanted)
         else:
-            self._finish(waiting, answer.heads)
+            self._finish(answer.heads)
 
     def _is_as_usual(self, answer: _Answer) -> bool:
         is_ours = not answer.is_standby and answer.oldest_node <= SCHEMA_VERSION
         return is_ours and answer.keys_version == self._keys.version
 
-    def _finish(self, waiting: _Waiting, heads: Heads) -> None:
-        _tell(waiting, heads)
+    def _finish(self, heads: Heads) -> None:
+        _tell(self._in_flight, heads)
         self._is_busy = bool(self._waiting)
         if self._waiting:
             self._gathering.begin()
 
-    def _begin_mending(self, wanted: bytes, waiting: _Waiting) -> None:
+    def _begin_mending(self, wanted: bytes) -> None:
         if not self._is_closed:
-            self._mending = asyncio.create_task(self._mend(wanted, waiting), context=Context())
+            self._mending = asyncio.create_task(self._mend(wanted), context=Context())
 
-    async def _mend(self, wanted: bytes, waiting: _Waiting) -> None:
+    async def _mend(self, wanted: bytes) -> None:
         """Makes the check again, and does whatever else it turns out to need."""
         heads: Heads = {}
         try:
@@ -125,11 +124,11 @@ class HeadChecks:
         except Exception as error:  # Whatever it is, those who wait must be answered.
             log.error("The database cannot be reached: %s", cause := in_one_line(error))
             self.is_up = False
-            _tell([*waiting, *self._waiting], None)
+            _tell([*self._in_flight, *self._waiting], None)
             self._wanted, self._waiting = set(), []
             self._lose_line()
             await self._reconnect(cause)
-        self._finish(waiting, heads)
+        self._finish(heads)
 
     async def _ask_again_if_ended(self, wanted: bytes) -> Heads:
         """One connection may have been ended while the database stayed up."""

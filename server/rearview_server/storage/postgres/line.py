@@ -1,6 +1,6 @@
 """The event loop's own connection to the primary, for one statement at a time.
 
-It drives libpq through psycopg's lower layer, as a cursor would cost a search a fifth more CPU.
+It drives libpq through psycopg's lower layer, which spares each search the cost of a cursor.
 """
 
 import asyncio

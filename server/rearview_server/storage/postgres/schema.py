@@ -39,7 +39,7 @@ def migrate(session: Session) -> None:
         session.run_script(f"INSERT INTO rearview.migrations VALUES ({number}, {number})")
         session.run_script(file.read_text())
         log.info("The database's schema goes to version %d", number)
-    session.run_script("COMMIT")
+    session.commit()
 
 
 def check_may_serve(oldest_node: int) -> None:
